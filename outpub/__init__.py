@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from outpub.publishing.api import (
+    from outpub.api import (
         IncompleteError,
         OutpubError,
         RefusedError,
@@ -26,4 +26,4 @@ if not TYPE_CHECKING:
         """Loaded on first use, so that the command line imports only what its command needs."""
         if name not in __all__:
             raise AttributeError(f"module 'outpub' has no attribute {name!r}")
-        return getattr(import_module("outpub.publishing.api"), name)
+        return getattr(import_module("outpub.api"), name)

@@ -8,9 +8,9 @@ from outpub.cli.console import complain, progress, reporting, show, show_report
 from outpub.config.request import Request, load
 from outpub.planning.changes import Permissions
 from outpub.publishing import runs
-from outpub.publishing.live import Cluster
-from outpub.publishing.refresh import DEFAULT_TIMEOUT, refresh
-from outpub.reports.refreshed import as_refreshed
+from outpub.verify.cluster import Cluster
+from outpub.verify.refresh import DEFAULT_TIMEOUT, refresh
+from outpub.verify.refresh_report import as_refreshed
 
 
 @click.command()
@@ -57,12 +57,12 @@ def apply(
         raise click.UsageError("--refresh-timeout goes with --refresh. Add that.")
     config = load(source, request)
     with reporting(form), Cluster(where, config.eso) if where else nullcontext() as live:
-        report, draft = runs.apply(config, permissions, progress)
+        report, desired = runs.apply(config, permissions, progress)
         if live is None:
             show_report(report, form)
             return
         timeout = refresh_timeout or DEFAULT_TIMEOUT
-        report = refresh(report, draft, live, timeout, lambda news: complain("info", [news]))
+        report = refresh(report, desired, live, timeout, lambda news: complain("info", [news]))
         try:
             show_report(report, form)
         finally:

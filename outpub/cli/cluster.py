@@ -3,7 +3,7 @@
 import click
 
 from outpub.cli import options
-from outpub.publishing.live import Where
+from outpub.verify.cluster import Where
 
 flags = options.together(
     click.option("--context", metavar="NAME", help="The kubeconfig's context.  [default: the current one]"),

@@ -7,9 +7,9 @@ from outpub.cli import options
 from outpub.cli.console import complain, progress, reporting, show, show_report
 from outpub.config.request import Request, load_scopes
 from outpub.model.errors import OutpubError
+from outpub.publishing.apply import carry_out
 from outpub.publishing.connections import Connections
 from outpub.publishing.destroy import plan_destroy
-from outpub.publishing.writer import carry_out
 from outpub.reports.text import as_terminal_text
 
 

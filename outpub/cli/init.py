@@ -25,7 +25,7 @@ def init(source: str, **request: Unpack[Request]) -> None:
       outpub init terraform.tfstate --to ssm://prod/eks --secret apps/eks
       outpub init live/prod --to vault://secret/prod
     """
-    from outpub.publishing.init import start  # loads pydantic, which `outpub --help` need not wait for
+    from outpub.init.run import start  # loads pydantic, which `outpub --help` need not wait for
 
     started = start(source, request)
     complain("warning", started.warnings)

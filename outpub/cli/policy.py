@@ -4,9 +4,9 @@ import click
 
 from outpub.cli import options
 from outpub.cli.console import show
+from outpub.config.policy import policy_for
 from outpub.config.request import Request, load_scopes
 from outpub.model.identity import Role
-from outpub.publishing.policies import policy_for
 
 
 @click.command()

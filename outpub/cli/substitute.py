@@ -4,9 +4,9 @@ from pathlib import Path
 import click
 
 from outpub.cli.console import REFUSED, complain
-from outpub.manifests.placeholders.filling import NotAllowedError
 from outpub.model.urls import Url
-from outpub.publishing import substitute as run
+from outpub.substitute import run
+from outpub.substitute.filling import NotAllowedError
 
 
 @click.command()

@@ -5,8 +5,8 @@ import click
 from outpub.cli import cluster, options
 from outpub.cli.console import DIFFERENCES, complain, show
 from outpub.config.request import Request, load
-from outpub.publishing import verify as run
-from outpub.reports.verification import as_verification
+from outpub.verify import run
+from outpub.verify.report import as_verification
 
 
 @click.command()

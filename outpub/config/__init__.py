@@ -1,0 +1,1 @@
+"""From outpub.yaml, flags or a Terraform request to one typed Config. Start at `request`."""

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from outpub.config.document import Bare, Data
 from outpub.config.validation import Findings
-from outpub.model.consumers import Section, Slot
+from outpub.model.consumers import Assignment, Section
 from outpub.model.errors import ConfigError, suggestion
 from outpub.model.references import Binding, Fixed, Reference, Steps, format_steps
 from outpub.model.sources import Source
@@ -44,7 +44,7 @@ class Binder:
     def names_a_source(self, text: str) -> bool:
         return "." in text and text.partition(".")[0] in self.sources
 
-    def slots(
+    def assignments(
         self,
         bindings: Mapping[str, Data],
         steps: Steps,
@@ -52,16 +52,16 @@ class Binder:
         *,
         exposure: str | None = None,
         is_reference: Callable[[str], bool] = always,
-    ) -> tuple[Slot, ...]:
-        slots = []
+    ) -> tuple[Assignment, ...]:
+        assignments = []
         for key, data in bindings.items():
             with self.findings.at(*steps, key):
-                slots.append(
-                    Slot(key, self.binding(data, (*steps, key), is_reference), section, (), exposure)
+                assignments.append(
+                    Assignment(key, self.binding(data, (*steps, key), is_reference), section, (), exposure)
                 )
-        return tuple(slots)
+        return tuple(assignments)
 
-    def config_slots(self, data: Data, steps: Steps, inner: Steps = ()) -> Iterator[Slot]:
+    def config_slots(self, data: Data, steps: Steps, inner: Steps = ()) -> Iterator[Assignment]:
         """Each leaf of a cluster's `config`."""
         if isinstance(data, list) and data:
             for index, item in enumerate(data):
@@ -82,7 +82,7 @@ class Binder:
                     raise ConfigError(
                         "this is fixed text, which would be committed. Refer to an output instead."
                     )
-                yield Slot(format_steps(inner) or "config", binding, Section.CONFIG, inner)
+                yield Assignment(format_steps(inner) or "config", binding, Section.CONFIG, inner)
 
     def binding(self, data: Data, steps: Steps, is_reference: Callable[[str], bool]) -> Binding:
         if isinstance(data, str):

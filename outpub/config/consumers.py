@@ -9,7 +9,15 @@ from outpub.config import schema
 from outpub.config.bindings import Binder, always, looks_like_reference
 from outpub.manifests import argocd_clusters, argocd_repositories, argocd_secret, flux
 from outpub.manifests.objects import split_name
-from outpub.model.consumers import Consumer, ExternalSecret, FluxConfigMap, Route, Section, Slot, ValuesFile
+from outpub.model.consumers import (
+    Assignment,
+    Consumer,
+    ExternalSecret,
+    FluxConfigMap,
+    Route,
+    Section,
+    ValuesFile,
+)
 from outpub.model.errors import ConfigError, suggestion
 from outpub.model.references import Fixed, Reference, Steps, parse_steps
 from outpub.stores.store import Store
@@ -55,10 +63,12 @@ class Consumers:
             self.binder.findings.warnings.append(
                 f"{self._place(steps)}: {key} goes wherever its namespaceSelector says. Name it {name} alone."
             )
-        slots = self.binder.slots(block.data, (*steps, "data")) + self._metadata(block, steps, never, never)
+        assignments = self.binder.assignments(block.data, (*steps, "data")) + self._metadata(
+            block, steps, never, never
+        )
         all_of = self.binder.whole_source(block.all, (*steps, "all"))
         secret = self._fetching(
-            block, steps, key, namespace if selector is None else None, name, slots, all_of
+            block, steps, key, namespace if selector is None else None, name, assignments, all_of
         )
         if (
             selector is not None
@@ -81,9 +91,11 @@ class Consumers:
         )
 
     def _argocd_secret(self, block: schema.ArgocdSecretBlock, steps: Steps) -> ExternalSecret:
-        slots = self.binder.slots(block.data, (*steps, "data"))
-        slots += tuple(Slot(key, Fixed(text), Section.ANNOTATION) for key, text in block.annotations.items())
-        secret = self._on_hub(block, steps, block.name, slots)
+        assignments = self.binder.assignments(block.data, (*steps, "data"))
+        assignments += tuple(
+            Assignment(key, Fixed(text), Section.ANNOTATION) for key, text in block.annotations.items()
+        )
+        secret = self._on_hub(block, steps, block.name, assignments)
         if block.mode == "merge":
             return argocd_secret.merged(secret)
         secret = argocd_secret.referenced(secret)
@@ -91,37 +103,41 @@ class Consumers:
         return secret
 
     def _cluster(self, name: str, block: schema.ClusterBlock, steps: Steps) -> ExternalSecret:
-        slots = self._metadata(block, steps, looks_like_reference, always)
+        assignments = self._metadata(block, steps, looks_like_reference, always)
         if block.config is not None:
-            slots += tuple(self.binder.config_slots(block.config, (*steps, "config")))
+            assignments += tuple(self.binder.config_slots(block.config, (*steps, "config")))
         server = (
             None
             if block.server is None
             else self.binder.binding(block.server, (*steps, "server"), looks_like_reference)
         )
         also = (server.source,) if isinstance(server, Reference) else ()
-        secret = self._on_hub(block, steps, block.secret_name or name, slots, also)
+        secret = self._on_hub(block, steps, block.secret_name or name, assignments, also)
         if block.mode == "merge":
             return argocd_clusters.merged(secret, server)
         return argocd_clusters.created(secret, name, server)
 
     def _repository(self, name: str, block: schema.RepositoryBlock, steps: Steps) -> ExternalSecret:
-        slots = self.binder.slots(block.data, (*steps, "data"), is_reference=looks_like_reference)
-        secret = self._on_hub(block, steps, name, slots)
+        assignments = self.binder.assignments(block.data, (*steps, "data"), is_reference=looks_like_reference)
+        secret = self._on_hub(block, steps, name, assignments)
         self.binder.findings.warnings += argocd_repositories.key_warnings(secret)
-        return argocd_repositories.repository(secret, block.kind) if len(slots) == len(block.data) else secret
+        return (
+            argocd_repositories.repository(secret, block.kind)
+            if len(assignments) == len(block.data)
+            else secret
+        )
 
     def _flux(self, key: str, block: schema.FluxBlock, steps: Steps) -> Consumer:
         namespace, name = split_name(key)
         exposure = "a ConfigMap" if block.kind == "ConfigMap" else None
-        slots = self.binder.slots(block.data, (*steps, "data"), exposure=exposure)
+        assignments = self.binder.assignments(block.data, (*steps, "data"), exposure=exposure)
         all_of = self.binder.whole_source(block.all, (*steps, "all"))
         if block.kind == "Secret":
-            return flux.watched(self._fetching(block, steps, key, namespace, name, slots, all_of))
+            return flux.watched(self._fetching(block, steps, key, namespace, name, assignments, all_of))
         return FluxConfigMap(
             label=key,
             place=self._place(steps),
-            slots=slots,
+            assignments=assignments,
             all_of=all_of,
             exposure=exposure,
             out=self.folder(self.file.out),
@@ -132,17 +148,17 @@ class Consumers:
     def _values_file(self, path: str, block: schema.FileBlock, steps: Steps) -> ValuesFile:
         if Path(path).suffix.lower() not in (".yaml", ".yml", ".json"):
             raise ConfigError("a values file is YAML or JSON. End its name in .yaml, .yml or .json.")
-        slots: dict[Steps, Slot] = {}
-        for slot in self.binder.slots(block.values, (*steps, "values"), exposure="a values file"):
-            with self.binder.findings.at(*steps, "values", slot.key):
-                inner = parse_steps(slot.key)
-                if inner in slots:
-                    raise ConfigError(f"this is the same path as {slots[inner].key}. Keep one.")
-                slots[inner] = replace(slot, steps=inner)
+        assignments: dict[Steps, Assignment] = {}
+        for assignment in self.binder.assignments(block.values, (*steps, "values"), exposure="a values file"):
+            with self.binder.findings.at(*steps, "values", assignment.key):
+                inner = parse_steps(assignment.key)
+                if inner in assignments:
+                    raise ConfigError(f"this is the same path as {assignments[inner].key}. Keep one.")
+                assignments[inner] = replace(assignment, steps=inner)
         return ValuesFile(
             label=path,
             place=self._place(steps),
-            slots=tuple(slots.values()),
+            assignments=tuple(assignments.values()),
             path=self.binder.findings.document.path(path),
             patch=block.mode == "patch",
             document=block.document,
@@ -154,11 +170,11 @@ class Consumers:
         steps: Steps,
         label_refers: Callable[[str], bool],
         annotation_refers: Callable[[str], bool],
-    ) -> tuple[Slot, ...]:
-        slots = self.binder.slots
-        return slots(
+    ) -> tuple[Assignment, ...]:
+        assignments = self.binder.assignments
+        return assignments(
             block.labels, (*steps, "labels"), Section.LABEL, exposure="a label", is_reference=label_refers
-        ) + slots(
+        ) + assignments(
             block.annotations,
             (*steps, "annotations"),
             Section.ANNOTATION,
@@ -171,7 +187,7 @@ class Consumers:
         block: schema.Fetching,
         steps: Steps,
         name: str,
-        slots: tuple[Slot, ...],
+        assignments: tuple[Assignment, ...],
         also: tuple[str, ...] = (),
     ) -> ExternalSecret:
         hub = self.file.argocd
@@ -180,7 +196,9 @@ class Consumers:
         chosen = block.model_copy(
             update={"store": block.store or hub.store, "secret_store": block.secret_store or inherited}
         )
-        secret = self._fetching(chosen, steps, ".".join(map(str, steps)), hub.namespace, name, slots, also)
+        secret = self._fetching(
+            chosen, steps, ".".join(map(str, steps)), hub.namespace, name, assignments, also
+        )
         return replace(secret, all_of=(), out=self.folder(hub.out) or secret.out)
 
     def _fetching(
@@ -190,14 +208,21 @@ class Consumers:
         label: str,
         namespace: str | None,
         name: str,
-        slots: tuple[Slot, ...],
+        assignments: tuple[Assignment, ...],
         all_of: tuple[str, ...],
     ) -> ExternalSecret:
-        read = {*all_of, *(slot.binding.source for slot in slots if isinstance(slot.binding, Reference))}
+        read = {
+            *all_of,
+            *(
+                assignment.binding.source
+                for assignment in assignments
+                if isinstance(assignment.binding, Reference)
+            ),
+        }
         return ExternalSecret(
             label=label,
             place=self._place(steps),
-            slots=slots,
+            assignments=assignments,
             all_of=all_of,
             out=self.folder(self.file.out),
             namespace=namespace,

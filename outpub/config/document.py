@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TypeAlias
 
 from outpub.disk import with_home
-from outpub.manifests.yaml_tree import Node, parse_documents
 from outpub.model.errors import ConfigError, in_file
 from outpub.model.references import Steps
 from outpub.model.values import UNKNOWN, Json
-from outpub.sources.shapes.text import encoding_of
+from outpub.sources.formats.text import encoding_of
+from outpub.yaml_files.tree import Node, parse_documents
 
 _MOST_NODES = 1_000_000
 _MOST_DEPTH = 100

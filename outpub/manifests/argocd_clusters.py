@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from outpub.model.consumers import ExternalSecret, Section, Slot
+from outpub.model.consumers import Assignment, ExternalSecret, Section
 from outpub.model.errors import ConfigError
 from outpub.model.references import Binding, Fixed
 
@@ -14,20 +14,20 @@ def created(secret: ExternalSecret, cluster: str, server: Binding | None) -> Ext
     if server is None and cluster != _LOCAL_NAME:
         raise ConfigError(f"a cluster other than {_LOCAL_NAME} needs its server. Add server: URL.")
     own = [
-        Slot("name", Fixed(cluster)),
-        Slot(
+        Assignment("name", Fixed(cluster)),
+        Assignment(
             "server", server or Fixed(_LOCAL_SERVER), exposure="a cluster's server, which Applications show"
         ),
-        Slot(SECRET_TYPE, Fixed("cluster"), Section.LABEL),
+        Assignment(SECRET_TYPE, Fixed("cluster"), Section.LABEL),
     ]
-    if not any(slot.section is Section.CONFIG for slot in secret.slots):
-        own.append(Slot("config", Fixed({"tlsClientConfig": {"insecure": False}}), Section.CONFIG))
+    if not any(assignment.section is Section.CONFIG for assignment in secret.assignments):
+        own.append(Assignment("config", Fixed({"tlsClientConfig": {"insecure": False}}), Section.CONFIG))
     # With Owner, removing the ExternalSecret would delete the cluster, and its Applications with it.
-    return replace(secret, slots=(*secret.slots, *own), creation_policy="Orphan")
+    return replace(secret, assignments=(*secret.assignments, *own), creation_policy="Orphan")
 
 
 def merged(secret: ExternalSecret, server: Binding | None) -> ExternalSecret:
-    if server is not None or any(slot.section is Section.CONFIG for slot in secret.slots):
+    if server is not None or any(assignment.section is Section.CONFIG for assignment in secret.assignments):
         raise ConfigError(
             "mode merge leaves server and config to the Secret's owner. Remove them, or use create."
         )

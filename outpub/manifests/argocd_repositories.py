@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from outpub.manifests.argocd_clusters import SECRET_TYPE
-from outpub.model.consumers import ExternalSecret, Section, Slot
+from outpub.model.consumers import Assignment, ExternalSecret, Section
 from outpub.model.errors import ConfigError, suggestion
 from outpub.model.references import Fixed
 
@@ -21,25 +21,27 @@ _URL_WITH_PASSWORD = re.compile(r"\w+://[^/@:]*:[^/@]+@")
 
 
 def repository(secret: ExternalSecret, kind: str) -> ExternalSecret:
-    if not any(slot.key == "url" for slot in secret.slots):
+    if not any(assignment.key == "url" for assignment in secret.assignments):
         raise ConfigError("Argo CD finds it by its url. Add url under data.")
-    for slot in secret.slots:
-        if not isinstance(slot.binding, Fixed):
+    for assignment in secret.assignments:
+        if not isinstance(assignment.binding, Fixed):
             continue
-        if _URL_WITH_PASSWORD.match(str(slot.binding.data)):
+        if _URL_WITH_PASSWORD.match(str(assignment.binding.data)):
             raise ConfigError(
-                f"{slot.key} holds a password, which would be committed. Refer to an output instead."
+                f"{assignment.key} holds a password, which would be committed. Refer to an output instead."
             )
-        if slot.key in _CREDENTIALS:
+        if assignment.key in _CREDENTIALS:
             raise ConfigError(
-                f"{slot.key} is fixed text, which would be committed. Refer to an output instead."
+                f"{assignment.key} is fixed text, which would be committed. Refer to an output instead."
             )
-    return replace(secret, slots=(*secret.slots, Slot(SECRET_TYPE, Fixed(kind), Section.LABEL)))
+    return replace(
+        secret, assignments=(*secret.assignments, Assignment(SECRET_TYPE, Fixed(kind), Section.LABEL))
+    )
 
 
 def key_warnings(secret: ExternalSecret) -> Iterator[str]:
     """Argo CD adds keys over time, so an unknown one is no error."""
     known = _CREDENTIALS | _SETTINGS
-    for slot in secret.slots:
-        if slot.key not in known and (hint := suggestion(slot.key, sorted(known))):
-            yield f"{secret.place}: {secret.label}: Argo CD may ignore the key {slot.key}.{hint}"
+    for assignment in secret.assignments:
+        if assignment.key not in known and (hint := suggestion(assignment.key, sorted(known))):
+            yield f"{secret.place}: {secret.label}: Argo CD may ignore the key {assignment.key}.{hint}"

@@ -7,7 +7,7 @@ from dataclasses import replace
 from outpub.manifests.eso_rules import MERGING, data_keys
 from outpub.manifests.generated import PATCH_SUFFIX, Generated
 from outpub.manifests.objects import document
-from outpub.model.consumers import ExternalSecret, Section, Slot
+from outpub.model.consumers import Assignment, ExternalSecret, Section
 from outpub.model.references import Fixed
 
 ARGOCD_SECRET = "argocd-secret"
@@ -18,22 +18,28 @@ _ARGOCD_WRITES = re.compile(
 
 def merged(secret: ExternalSecret) -> ExternalSecret:
     annotations = (
-        Slot("argocd.argoproj.io/sync-options", Fixed("Prune=false"), Section.ANNOTATION),
-        Slot("argocd.argoproj.io/compare-options", Fixed("IgnoreExtraneous"), Section.ANNOTATION),
+        Assignment("argocd.argoproj.io/sync-options", Fixed("Prune=false"), Section.ANNOTATION),
+        Assignment("argocd.argoproj.io/compare-options", Fixed("IgnoreExtraneous"), Section.ANNOTATION),
     )
     # An annotation that Git also sets must have the same value here, or ESO and Argo CD take turns.
-    own = {(slot.section, slot.key) for slot in secret.slots}
-    slots = secret.slots + tuple(slot for slot in annotations if (slot.section, slot.key) not in own)
+    own = {(assignment.section, assignment.key) for assignment in secret.assignments}
+    assignments = secret.assignments + tuple(
+        assignment for assignment in annotations if (assignment.section, assignment.key) not in own
+    )
     return replace(
-        secret, target=ARGOCD_SECRET, creation_policy="Merge", deletion_policy="Merge", slots=slots
+        secret,
+        target=ARGOCD_SECRET,
+        creation_policy="Merge",
+        deletion_policy="Merge",
+        assignments=assignments,
     )
 
 
 def referenced(secret: ExternalSecret) -> ExternalSecret:
-    label = Slot("app.kubernetes.io/part-of", Fixed("argocd"), Section.LABEL)
+    label = Assignment("app.kubernetes.io/part-of", Fixed("argocd"), Section.LABEL)
     # Inside argocd-secret, Argo CD follows a $name:key only for the webhook keys.
     pointers = tuple(key for key in sorted(data_keys(secret)) if key.startswith("webhook."))
-    return replace(secret, slots=(*secret.slots, label), argocd_pointers=pointers)
+    return replace(secret, assignments=(*secret.assignments, label), argocd_pointers=pointers)
 
 
 def reference_warnings(secret: ExternalSecret) -> Iterator[str]:
@@ -41,10 +47,10 @@ def reference_warnings(secret: ExternalSecret) -> Iterator[str]:
         "argocd.secret mode reference needs Argo CD 3.2 or later: before 3.2, a restart replaces a webhook's "
         "reference with its value, and rotation stops. Use mode merge there."
     )
-    for slot in secret.slots:
-        if slot.section is Section.DATA and slot.key not in secret.argocd_pointers:
-            pointer = f"${secret.target}:{slot.key}"
-            yield f"{slot.key} is not a webhook key, so it is not patched in. In argocd-cm, write {pointer}."
+    for assignment in secret.assignments:
+        if assignment.section is Section.DATA and assignment.key not in secret.argocd_pointers:
+            pointer = f"${secret.target}:{assignment.key}"
+            yield f"{assignment.key} is not a webhook key, so it is not patched in. In argocd-cm, write {pointer}."
 
 
 def patch_file(secret: ExternalSecret) -> Generated:

@@ -6,12 +6,20 @@ from dataclasses import replace
 from outpub.manifests import argocd_secret, eso_rules, flux, objects
 from outpub.manifests.external_secret import external_secret_file
 from outpub.manifests.generated import Generated
-from outpub.manifests.nesting import nest
 from outpub.manifests.secret_store import secret_store_file
 from outpub.manifests.values_file import values_file
-from outpub.model.consumers import Consumer, Eso, ExternalSecret, FluxConfigMap, Resolved, Section, ValuesFile
+from outpub.model.consumers import (
+    Consumer,
+    Eso,
+    ExternalSecret,
+    FluxConfigMap,
+    ResolvedConsumer,
+    Section,
+    ValuesFile,
+)
 from outpub.model.errors import ConfigError
 from outpub.stores.store import Store
+from outpub.yaml_files.nesting import nest
 
 
 def declaration_problems(consumers: Sequence[Consumer], eso: Eso) -> list[str]:
@@ -21,11 +29,13 @@ def declaration_problems(consumers: Sequence[Consumer], eso: Eso) -> list[str]:
     return problems + list(eso_rules.conflicts(secrets))
 
 
-def content_problems(resolved: Resolved) -> list[str]:
+def content_problems(resolved: ResolvedConsumer) -> list[str]:
     return _placed(resolved.consumer, _content_problems(resolved))
 
 
-def files_for(all_resolved: Iterable[Resolved], stores: Mapping[str, Store], eso: Eso) -> list[Generated]:
+def files_for(
+    all_resolved: Iterable[ResolvedConsumer], stores: Mapping[str, Store], eso: Eso
+) -> list[Generated]:
     files: list[Generated] = []
     secret_stores: dict[object, Generated] = {}
     for resolved in all_resolved:
@@ -62,19 +72,21 @@ def _declaration_problems(consumer: Consumer, eso: Eso) -> Iterator[str]:
             None, [objects.name_problem(consumer.name), objects.namespace_problem(consumer.namespace)]
         )
     if _is_for_flux(consumer):
-        yield from flux.name_problems(consumer.slots)
+        yield from flux.name_problems(consumer.assignments)
     if isinstance(consumer, ValuesFile) and not consumer.patch:
         try:
-            nest({slot.steps: None for slot in consumer.slots})
+            nest({assignment.steps: None for assignment in consumer.assignments})
         except ConfigError as error:
             yield from error.problems
 
 
-def _content_problems(resolved: Resolved) -> Iterator[str]:
+def _content_problems(resolved: ResolvedConsumer) -> Iterator[str]:
     consumer = resolved.consumer
     if isinstance(consumer, ExternalSecret):
         yield from eso_rules.content_problems(resolved, consumer)
-        keys = (filled.slot.key for filled in resolved.filled if filled.slot.section is Section.DATA)
+        keys = (
+            filled.assignment.key for filled in resolved.filled if filled.assignment.section is Section.DATA
+        )
         yield from argocd_secret.problems(consumer, keys)
     if _is_for_flux(consumer):
         yield from flux.content_problems(resolved)

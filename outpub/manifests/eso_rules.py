@@ -6,7 +6,7 @@ from itertools import combinations
 
 from outpub.manifests import objects
 from outpub.manifests.template import keys_used_by
-from outpub.model.consumers import Eso, ExternalSecret, Resolved, Section, Slot
+from outpub.model.consumers import Assignment, Eso, ExternalSecret, ResolvedConsumer, Section
 from outpub.model.errors import suggestion
 from outpub.model.references import Fixed, Reference
 from outpub.model.values import as_text
@@ -37,9 +37,9 @@ def declaration_problems(secret: ExternalSecret, eso: Eso) -> Iterator[str]:
         objects.namespace_problem(secret.namespace),
         *map(objects.data_key_problem, data_keys(secret)),
         *(
-            objects.metadata_key_problem(slot.key)
-            for slot in secret.slots
-            if slot.section in (Section.ANNOTATION, Section.LABEL)
+            objects.metadata_key_problem(assignment.key)
+            for assignment in secret.assignments
+            if assignment.section in (Section.ANNOTATION, Section.LABEL)
         ),
     ]
     yield from filter(None, checks)
@@ -51,26 +51,32 @@ def declaration_problems(secret: ExternalSecret, eso: Eso) -> Iterator[str]:
         )
     if secret.creation_policy == "CreateOrMerge" and eso.version < (2, 8):
         yield "creationPolicy CreateOrMerge needs ESO 2.8. Raise eso.version, or use Merge."
-    names_account = any(slot.key == "kubernetes.io/service-account.name" for slot in secret.slots)
+    names_account = any(
+        assignment.key == "kubernetes.io/service-account.name" for assignment in secret.assignments
+    )
     if secret.type == "bootstrap.kubernetes.io/token" or (
         secret.type == "kubernetes.io/service-account-token" and names_account
     ):
         yield f"ESO refuses to make a Secret of type {secret.type}. Use another type."
-    if not secret.all_of and not any(isinstance(slot.binding, Reference) for slot in secret.slots):
+    if not secret.all_of and not any(
+        isinstance(assignment.binding, Reference) for assignment in secret.assignments
+    ):
         yield "it refers to no output, and ESO rejects an ExternalSecret with no data. Add a reference."
     if secret.template_only and not secret.templates:
         yield "templateOnly leaves nothing without a template. Add one, or remove templateOnly."
     yield from _value_problems(
-        [(s, as_text(s.binding.data)) for s in secret.slots if isinstance(s.binding, Fixed)]
+        [(s, as_text(s.binding.data)) for s in secret.assignments if isinstance(s.binding, Fixed)]
     )
     if not secret.all_of:
-        yield from _key_problems(secret, secret.slots)
+        yield from _key_problems(secret, secret.assignments)
 
 
-def content_problems(resolved: Resolved, secret: ExternalSecret) -> Iterator[str]:
-    yield from _value_problems([(f.slot, f.value.text) for f in resolved.filled if f.value and f.value.known])
+def content_problems(resolved: ResolvedConsumer, secret: ExternalSecret) -> Iterator[str]:
+    yield from _value_problems(
+        [(f.assignment, f.value.text) for f in resolved.filled if f.value and f.value.known]
+    )
     if secret.all_of and not resolved.partial:
-        yield from _key_problems(secret, [filled.slot for filled in resolved.filled])
+        yield from _key_problems(secret, [filled.assignment for filled in resolved.filled])
 
 
 def conflicts(secrets: Iterable[ExternalSecret]) -> Iterator[str]:
@@ -87,17 +93,26 @@ def conflicts(secrets: Iterable[ExternalSecret]) -> Iterator[str]:
 
 
 def data_keys(secret: ExternalSecret) -> set[str]:
-    return {*secret.templates, *(slot.key for slot in secret.slots if slot.section is Section.DATA)}
+    return {
+        *secret.templates,
+        *(assignment.key for assignment in secret.assignments if assignment.section is Section.DATA),
+    }
 
 
-def _key_problems(secret: ExternalSecret, slots: Sequence[Slot]) -> Iterator[str]:
-    plain = (slot.key for slot in slots if slot.section is Section.DATA and not secret.template_only)
+def _key_problems(secret: ExternalSecret, assignments: Sequence[Assignment]) -> Iterator[str]:
+    plain = (
+        assignment.key
+        for assignment in assignments
+        if assignment.section is Section.DATA and not secret.template_only
+    )
     keys = {*secret.templates, *plain}
     for group in () if secret.creation_policy in MERGING else _KEYS_OF_TYPE.get(secret.type or "", ()):
         if keys.isdisjoint(group):
             yield f"Kubernetes rejects a {secret.type} Secret with no {' or '.join(group)}. Add that key."
     inputs = [
-        slot.key for slot in slots if slot.section is Section.DATA and isinstance(slot.binding, Reference)
+        assignment.key
+        for assignment in assignments
+        if assignment.section is Section.DATA and isinstance(assignment.binding, Reference)
     ]
     for name, template in secret.templates.items():
         for key in sorted(set(keys_used_by(template)) - set(inputs)):
@@ -105,13 +120,20 @@ def _key_problems(secret: ExternalSecret, slots: Sequence[Slot]) -> Iterator[str
             yield f"the template {name} uses .{key}, which is not a reference under data.{hint}"
 
 
-def _value_problems(known: list[tuple[Slot, str]]) -> Iterator[str]:
-    for slot, text in known:
-        if slot.section is Section.LABEL and not objects.is_label_value(text):
+def _value_problems(known: list[tuple[Assignment, str]]) -> Iterator[str]:
+    for assignment, text in known:
+        if assignment.section is Section.LABEL and not objects.is_label_value(text):
             yield (
-                f"the label {slot.key} can hold only 63 letters, digits, -, _ and dots, and its value is not "
+                f"the label {assignment.key} can hold only 63 letters, digits, -, _ and dots, and its value is not "
                 "like that. Use an annotation."
             )
     for section, most in ((Section.ANNOTATION, _MOST_ANNOTATION_BYTES), (Section.DATA, _MOST_SECRET_BYTES)):
-        if sum(len(slot.key) + len(text.encode()) for slot, text in known if slot.section is section) > most:
+        if (
+            sum(
+                len(assignment.key) + len(text.encode())
+                for assignment, text in known
+                if assignment.section is section
+            )
+            > most
+        ):
             yield f"its {section} values pass Kubernetes' limit of {most // 1024} KiB. Split them up."

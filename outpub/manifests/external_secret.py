@@ -9,7 +9,7 @@ import yaml
 from outpub.manifests.generated import Generated, file_name
 from outpub.manifests.objects import SYNC_WAVE, document, without_blanks
 from outpub.manifests.template import input_keys, target_template
-from outpub.model.consumers import Eso, ExternalSecret, Filled, Resolved
+from outpub.model.consumers import Eso, ExternalSecret, ResolvedConsumer, ResolvedKey
 from outpub.model.entries import RemoteRef
 from outpub.model.references import Fixed
 
@@ -18,7 +18,7 @@ _DAMAGED = (yaml.YAMLError, TypeError, KeyError, AttributeError, ValueError)
 NO_FLUX_SUBSTITUTION = {"kustomize.toolkit.fluxcd.io/substitute": "disabled"}
 
 
-def external_secret_file(resolved: Resolved, secret: ExternalSecret, eso: Eso) -> Generated:
+def external_secret_file(resolved: ResolvedConsumer, secret: ExternalSecret, eso: Eso) -> Generated:
     place = secret.namespace if secret.namespace_selector is None else "ClusterExternalSecret"
     return Generated(
         secret.out, file_name(place, secret.name), secret.label, partial(_render, resolved, secret, eso)
@@ -47,13 +47,13 @@ def fetched_in(text: str | None) -> dict[str, dict[str, str]]:
         return {}
 
 
-def not_yet_fetched(resolved: Resolved, text: str | None) -> list[Filled]:
+def not_yet_fetched(resolved: ResolvedConsumer, text: str | None) -> list[ResolvedKey]:
     """The slots of sources outside this run that the manifest does not have."""
-    fetched, keys = fetched_in(text), input_keys([filled.slot for filled in resolved.filled])
+    fetched, keys = fetched_in(text), input_keys([filled.assignment for filled in resolved.filled])
     return [f for f, key in zip(resolved.filled, keys, strict=True) if f.carried and key not in fetched]
 
 
-def must_stay(resolved: Resolved, secret: ExternalSecret, existing: str | None) -> bool:
+def must_stay(resolved: ResolvedConsumer, secret: ExternalSecret, existing: str | None) -> bool:
     """Whether a run of only some sources would leave a working manifest half changed."""
     if not (resolved.partial and (fetched := fetched_in(existing))):
         return False
@@ -63,7 +63,7 @@ def must_stay(resolved: Resolved, secret: ExternalSecret, existing: str | None) 
         same_templates = secret.templates.items() <= spec["target"]["template"].get("data", {}).items()
     except _DAMAGED:
         return False
-    keys = input_keys([filled.slot for filled in resolved.filled])
+    keys = input_keys([filled.assignment for filled in resolved.filled])
     loses_keys = not resolved.carries_all and bool(fetched.keys() - set(keys))
     return moves or (bool(not_yet_fetched(resolved, existing)) and (loses_keys or not same_templates))
 
@@ -82,18 +82,20 @@ def dropped_refs(old: str, new: str | None) -> set[RemoteRef]:
     return before - after
 
 
-def _render(resolved: Resolved, secret: ExternalSecret, eso: Eso, notice: str, existing: str | None) -> str:
+def _render(
+    resolved: ResolvedConsumer, secret: ExternalSecret, eso: Eso, notice: str, existing: str | None
+) -> str:
     if existing and must_stay(resolved, secret, existing):
         return existing
     earlier = fetched_in(existing) if resolved.partial else {}
-    keys = input_keys([filled.slot for filled in resolved.filled])
+    keys = input_keys([filled.assignment for filled in resolved.filled])
     fetched = {key: ref for key, ref in earlier.items() if resolved.carries_all and key not in keys}
-    slots = []
+    assignments = []
     for key, filled in zip(keys, resolved.filled, strict=True):
         if remote := (earlier.get(key) if filled.carried else _remote_ref(filled, eso)):
             fetched[key] = remote
-        if remote or isinstance(filled.slot.binding, Fixed):
-            slots.append((key, filled.slot))
+        if remote or isinstance(filled.assignment.binding, Fixed):
+            assignments.append((key, filled.assignment))
     spec = {
         "refreshInterval": eso.refresh_interval,
         "secretStoreRef": {"kind": secret.route.kind, "name": secret.route.secret_store},
@@ -101,7 +103,7 @@ def _render(resolved: Resolved, secret: ExternalSecret, eso: Eso, notice: str, e
             "name": secret.target,
             "creationPolicy": secret.creation_policy,
             "deletionPolicy": secret.deletion_policy,
-            "template": target_template(secret, slots, list(fetched)),
+            "template": target_template(secret, assignments, list(fetched)),
         },
         "data": [{"secretKey": key, "remoteRef": fetched[key]} for key in sorted(fetched)],
     }
@@ -122,7 +124,7 @@ def _render(resolved: Resolved, secret: ExternalSecret, eso: Eso, notice: str, e
     )
 
 
-def _remote_ref(filled: Filled, eso: Eso) -> dict[str, str] | None:
+def _remote_ref(filled: ResolvedKey, eso: Eso) -> dict[str, str] | None:
     """Defaults that the API would add inside a list are written out, or Argo CD stays OutOfSync."""
     if filled.remote is None:
         return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from outpub.manifests.yaml_text import dump_yaml
+from outpub.yaml_files.text import dump_yaml
 
 
 def kustomization(notice: str, resources: Iterable[str]) -> str:

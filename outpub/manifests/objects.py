@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from outpub.manifests.yaml_text import dump_yaml
+from outpub.yaml_files.text import dump_yaml
 
 MANAGED_BY = {"app.kubernetes.io/managed-by": "outpub"}
 SYNC_WAVE = "argocd.argoproj.io/sync-wave"

@@ -3,25 +3,25 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from outpub.manifests.nesting import nest
 from outpub.manifests.objects import MANAGED_BY, without_blanks
-from outpub.model.consumers import ExternalSecret, Section, Slot
+from outpub.model.consumers import Assignment, ExternalSecret, Section
 from outpub.model.references import Fixed, Reference
 from outpub.model.values import Json, as_text, compact_json
+from outpub.yaml_files.nesting import nest
 
 # Without one templated key, ESO copies all that it fetched into the Secret's data.
 PLACEHOLDER_KEY = "outpub"
 _IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]*"
 
 
-def input_keys(slots: Sequence[Slot]) -> list[str]:
+def input_keys(assignments: Sequence[Assignment]) -> list[str]:
     """The `secretKey` under which each slot is fetched. Only a data slot's is a key of the Secret."""
-    taken = {slot.key for slot in slots if slot.section is Section.DATA}
+    taken = {assignment.key for assignment in assignments if assignment.section is Section.DATA}
     keys = []
-    for slot in slots:
-        key = slot.key
-        if slot.section is not Section.DATA:
-            key = f"{slot.section}_{re.sub(r'[^A-Za-z0-9]+', '_', slot.key)[:200]}"
+    for assignment in assignments:
+        key = assignment.key
+        if assignment.section is not Section.DATA:
+            key = f"{assignment.section}_{re.sub(r'[^A-Za-z0-9]+', '_', assignment.key)[:200]}"
             while key in taken:
                 key += "_"
             taken.add(key)
@@ -30,19 +30,23 @@ def input_keys(slots: Sequence[Slot]) -> list[str]:
 
 
 def target_template(
-    secret: ExternalSecret, slots: Sequence[tuple[str, Slot]], fetched: Sequence[str]
+    secret: ExternalSecret, assignments: Sequence[tuple[str, Assignment]], fetched: Sequence[str]
 ) -> dict[str, object]:
     """There is always one: without it ESO copies Argo CD's tracking id to the Secret, which then flaps."""
     sections: dict[Section, dict[str, str]] = {section: {} for section in Section}
-    hidden = {key for key, slot in slots if slot.section is not Section.DATA and _is_fetched(slot)}
-    for key, slot in sorted(slots, key=lambda pair: pair[1].key):
-        if isinstance(slot.binding, Fixed):
-            sections[slot.section][slot.key] = literal(as_text(slot.binding.data))
-        elif slot.section is not Section.DATA:
-            sections[slot.section][slot.key] = _action(key)
+    hidden = {
+        key
+        for key, assignment in assignments
+        if assignment.section is not Section.DATA and _is_fetched(assignment)
+    }
+    for key, assignment in sorted(assignments, key=lambda pair: pair[1].key):
+        if isinstance(assignment.binding, Fixed):
+            sections[assignment.section][assignment.key] = literal(as_text(assignment.binding.data))
+        elif assignment.section is not Section.DATA:
+            sections[assignment.section][assignment.key] = _action(key)
     data = sections[Section.DATA]
     if sections[Section.CONFIG]:
-        data["config"] = _config([pair for pair in slots if pair[1].section is Section.CONFIG])
+        data["config"] = _config([pair for pair in assignments if pair[1].section is Section.CONFIG])
     if secret.template_only:
         data = {}
     elif hidden:
@@ -76,21 +80,21 @@ def keys_used_by(template: str) -> Iterator[str]:
             yield from re.findall(rf"(?<![\w)\]$])\.({_IDENTIFIER})", action)
 
 
-def _is_fetched(slot: Slot) -> bool:
-    return isinstance(slot.binding, Reference)
+def _is_fetched(assignment: Assignment) -> bool:
+    return isinstance(assignment.binding, Reference)
 
 
 def _action(key: str) -> str:
     return f"{{{{ .{key} }}}}" if re.fullmatch(_IDENTIFIER, key) else f'{{{{ index . "{key}" }}}}'
 
 
-def _config(slots: Sequence[tuple[str, Slot]]) -> str:
-    (key, first), *_ = slots
+def _config(assignments: Sequence[tuple[str, Assignment]]) -> str:
+    (key, first), *_ = assignments
     if not first.steps and _is_fetched(first):
         return _action(key)
     # A NUL cannot come from YAML text, so it safely marks the places of the fetched members.
     members: dict[tuple[str | int, ...], Json] = {
-        slot.steps: slot.binding.data if isinstance(slot.binding, Fixed) else f"\0{key}"
-        for key, slot in slots
+        assignment.steps: assignment.binding.data if isinstance(assignment.binding, Fixed) else f"\0{key}"
+        for key, assignment in assignments
     }
     return re.sub(r'"\\u0000(\w+)"', r"{{ .\1 | toJson }}", literal(compact_json(nest(members))))

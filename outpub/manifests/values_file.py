@@ -4,19 +4,19 @@ from collections.abc import Mapping
 from functools import partial
 
 from outpub.manifests.generated import Generated
-from outpub.manifests.nesting import nest
-from outpub.manifests.yaml_patch import patch_yaml
-from outpub.manifests.yaml_text import dump_yaml, flow_text
-from outpub.manifests.yaml_tree import Node, parse_documents
-from outpub.model.consumers import Resolved, ValuesFile
+from outpub.model.consumers import ResolvedConsumer, ValuesFile
 from outpub.model.errors import ConfigError
 from outpub.model.references import Steps, format_steps
 from outpub.model.values import Json, compact_json
+from outpub.yaml_files.nesting import nest
+from outpub.yaml_files.patch import patch_yaml
+from outpub.yaml_files.text import dump_yaml, flow_text
+from outpub.yaml_files.tree import Node, parse_documents
 
 
-def values_file(resolved: Resolved, file: ValuesFile) -> Generated:
+def values_file(resolved: ResolvedConsumer, file: ValuesFile) -> Generated:
     render = partial(_patched if file.patch else _generated, resolved, file)
-    values = {filled.slot.steps: filled.value.data for filled in resolved.filled if filled.value}
+    values = {filled.assignment.steps: filled.value.data for filled in resolved.filled if filled.value}
     return Generated(
         file.path.parent, file.path.name, file.label, render, file.patch, partial(new_values, values)
     )
@@ -65,18 +65,20 @@ def _data(node: Node) -> Json:
     return [_data(item) for item in node.values] if node.kind == "list" else node.scalar()
 
 
-def _patched(resolved: Resolved, file: ValuesFile, _: str, existing: str | None) -> str:
+def _patched(resolved: ResolvedConsumer, file: ValuesFile, _: str, existing: str | None) -> str:
     if existing is None:
         raise ConfigError("mode patch needs the file to exist. Create it, or remove mode to generate it.")
-    values = {filled.slot.steps: _sorted(filled.value.data) for filled in resolved.filled if filled.value}
+    values = {
+        filled.assignment.steps: _sorted(filled.value.data) for filled in resolved.filled if filled.value
+    }
     return patch_yaml(existing, values, file.document)
 
 
-def _generated(resolved: Resolved, file: ValuesFile, notice: str, existing: str | None) -> str:
+def _generated(resolved: ResolvedConsumer, file: ValuesFile, notice: str, existing: str | None) -> str:
     values: dict[Steps, Json] = {}
     root = _first_root(existing) if any(filled.value is None for filled in resolved.filled) else None
     for filled in resolved.filled:
-        steps = filled.slot.steps
+        steps = filled.assignment.steps
         if filled.value is not None:
             values[steps] = _sorted(filled.value.data)
         elif (earlier := _data_at(root, steps)) is not None:

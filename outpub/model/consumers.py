@@ -19,7 +19,7 @@ class Section(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Slot:
+class Assignment:
     """One key of a consumer, and what fills it."""
 
     key: str
@@ -53,7 +53,7 @@ class Eso:
 class _Consumer:
     label: str
     place: str
-    slots: tuple[Slot, ...] = ()
+    assignments: tuple[Assignment, ...] = ()
     all_of: tuple[str, ...] = ()  # sources whose every output becomes a key
     exposure: str | None = None  # as in Slot, for those keys
 
@@ -98,10 +98,10 @@ Consumer: TypeAlias = ExternalSecret | FluxConfigMap | ValuesFile
 
 
 @dataclass(frozen=True, slots=True)
-class Filled:
+class ResolvedKey:
     """A slot, with all that this run knows of its content."""
 
-    slot: Slot
+    assignment: Assignment
     value: Value | None = None  # None for an external source, and for one that this run does not read
     entry: str | None = None  # the entry's name, if ESO fetches it
     remote: RemoteRef | None = None
@@ -111,9 +111,9 @@ class Filled:
 
 
 @dataclass(frozen=True, slots=True)
-class Resolved:
+class ResolvedConsumer:
     consumer: Consumer
-    filled: tuple[Filled, ...]
+    filled: tuple[ResolvedKey, ...]
     # The source of `all` is not part of this run, so its keys stay as the file has them.
     carries_all: bool = False
 

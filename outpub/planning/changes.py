@@ -7,7 +7,7 @@ from outpub.model.entries import Entry, RemoteRef, Stored
 from outpub.model.marks import Owner
 from outpub.model.report import Action, Change
 from outpub.model.values import UNKNOWN, Value
-from outpub.planning.wanted import Wanted
+from outpub.planning.entries import DesiredScope
 from outpub.stores.layout import Write
 from outpub.stores.store import Store
 
@@ -48,7 +48,7 @@ class ScopePlan:
         return [step.stored for step in self.steps if step.stored and step.change.action is Action.DELETE]
 
 
-def newest_serial(wanted: Wanted, steps: Iterable[Step]) -> int:
+def newest_serial(wanted: DesiredScope, steps: Iterable[Step]) -> int:
     """The highest that this state has marked in the scope."""
     marks = (step.stored.mark for step in steps if step.stored and step.stored.mark)
     ours = (mark for mark in marks if mark.scope == wanted.scope and mark.owner.same_as(wanted.owner))
@@ -65,7 +65,7 @@ def may_update(owner: Owner, stored: Stored) -> bool:
 
 
 def compare(
-    wanted: Wanted,
+    wanted: DesiredScope,
     held: Sequence[Stored],
     permissions: Permissions,
     is_in_use: Callable[[RemoteRef], bool],
@@ -107,7 +107,7 @@ def leftover_step(store: Store, scope: str, stored: Stored, kept: str) -> Step:
     return Step(change, None, stored)
 
 
-def _wanted_step(wanted: Wanted, entry: Entry, stored: Stored | None) -> Step:
+def _wanted_step(wanted: DesiredScope, entry: Entry, stored: Stored | None) -> Step:
     ours = stored is not None and may_update(wanted.owner, stored)
     notes = []
     if stored is not None:

@@ -5,7 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from outpub.model.consumers import Consumer, ExternalSecret, Filled, Resolved, Section, Slot
+from outpub.model.consumers import (
+    Assignment,
+    Consumer,
+    ExternalSecret,
+    ResolvedConsumer,
+    ResolvedKey,
+    Section,
+)
 from outpub.model.errors import ConfigError
 from outpub.model.outputs import Snapshot
 from outpub.model.references import Fixed, Reference
@@ -17,10 +24,10 @@ from outpub.stores.store import Store
 
 
 @dataclass(slots=True)
-class Demand:
+class Resolution:
     """What the consumers ask of the sources, and what cannot be had."""
 
-    resolved: list[Resolved] = field(default_factory=list)
+    resolved: list[ResolvedConsumer] = field(default_factory=list)
     # By source: each entry that ESO reads, with its reader.
     items: dict[str, list[tuple[Item, ExternalSecret]]] = field(default_factory=lambda: defaultdict(list))
     refusals: list[Refusal] = field(default_factory=list)
@@ -29,7 +36,7 @@ class Demand:
 
 
 def sources_of(consumer: Consumer) -> set[str]:
-    bindings = (slot.binding for slot in consumer.slots)
+    bindings = (assignment.binding for assignment in consumer.assignments)
     return {*consumer.all_of, *(binding.source for binding in bindings if isinstance(binding, Reference))}
 
 
@@ -38,12 +45,12 @@ def resolve(
     sources: Mapping[str, Source],
     snapshots: Mapping[str, Snapshot],
     stores: Mapping[str, Store],
-) -> Demand:
+) -> Resolution:
     """A source that is in neither `snapshots` nor external is not part of this run."""
     resolver = _Resolver(sources, snapshots, stores)
     for consumer in consumers:
         resolver.add(consumer)
-    return resolver.demand
+    return resolver.resolution
 
 
 @dataclass(slots=True)
@@ -51,24 +58,28 @@ class _Resolver:
     sources: Mapping[str, Source]
     snapshots: Mapping[str, Snapshot]
     stores: Mapping[str, Store]
-    demand: Demand = field(default_factory=Demand)
+    resolution: Resolution = field(default_factory=Resolution)
 
     def add(self, consumer: Consumer) -> None:
-        faults = len(self.demand.refusals) + len(self.demand.problems)
-        filled: list[Filled] = []
-        for slot in (*consumer.slots, *self._expand_all(consumer)):
+        faults = len(self.resolution.refusals) + len(self.resolution.problems)
+        filled: list[ResolvedKey] = []
+        for assignment in (*consumer.assignments, *self._expand_all(consumer)):
             try:
-                filled.append(self._fill(consumer, slot))
+                filled.append(self._fill(consumer, assignment))
             except MissingError as why:
-                self._refuse(Guard.MISSING_OUTPUT, consumer, slot, f"needs {slot.binding}, but {why}")
+                self._refuse(
+                    Guard.MISSING_OUTPUT, consumer, assignment, f"needs {assignment.binding}, but {why}"
+                )
             except ConfigError as error:
-                self.demand.problems.extend(error.problems)
-        if faults == len(self.demand.refusals) + len(self.demand.problems):
+                self.resolution.problems.extend(error.problems)
+        if faults == len(self.resolution.refusals) + len(self.resolution.problems):
             carries_all = any(name not in self.snapshots for name in consumer.all_of)
-            self.demand.resolved.append(Resolved(consumer, tuple(filled), carries_all))
+            self.resolution.resolved.append(ResolvedConsumer(consumer, tuple(filled), carries_all))
 
-    def _expand_all(self, consumer: Consumer) -> Iterator[Slot]:
-        declared = {slot.key for slot in consumer.slots if slot.section is Section.DATA}
+    def _expand_all(self, consumer: Consumer) -> Iterator[Assignment]:
+        declared = {
+            assignment.key for assignment in consumer.assignments if assignment.section is Section.DATA
+        }
         taken: dict[str, Reference] = {}
         for source in filter(self.snapshots.__contains__, consumer.all_of):
             outputs = self.snapshots[source].outputs
@@ -79,30 +90,34 @@ class _Resolver:
             for name in present:
                 key, reference = re.sub(r"[^-._a-zA-Z0-9]", "-", name), Reference(source, name)
                 if key in taken:
-                    self.demand.problems.append(
+                    self.resolution.problems.append(
                         f"{consumer.place}: {taken[key]} and {reference} would both be the key {key} of "
                         f"{consumer.label}. Rename or exclude one."
                     )
                 elif key not in declared:
                     taken[key] = reference
-                    yield Slot(key, reference, exposure=consumer.exposure)
+                    yield Assignment(key, reference, exposure=consumer.exposure)
 
-    def _fill(self, consumer: Consumer, slot: Slot) -> Filled:
-        reference = slot.binding
+    def _fill(self, consumer: Consumer, assignment: Assignment) -> ResolvedKey:
+        reference = assignment.binding
         if isinstance(reference, Fixed):
-            return Filled(slot, Value(reference.data, sensitive=False))
+            return ResolvedKey(assignment, Value(reference.data, sensitive=False))
         source = self.sources[reference.source]
         if not source.external and source.name not in self.snapshots:
-            return Filled(slot, carried=True)
+            return ResolvedKey(assignment, carried=True)
         value = None if source.external else select(reference, self.snapshots[source.name])
-        if slot.exposure and (value is None or value.sensitive):
-            message = f"would put {reference} in {slot.exposure}, but {self._why_secret(reference)}."
-            self._refuse(Guard.EXPOSED_SECRET, consumer, slot, f"{message} Deliver it in a Secret's data.")
-            return Filled(slot)
-        if slot.exposure and value is not None and value.data == "":
-            self.demand.warnings.append(f"{consumer.label}: {slot.key} is blank, because {reference} is.")
+        if assignment.exposure and (value is None or value.sensitive):
+            message = f"would put {reference} in {assignment.exposure}, but {self._why_secret(reference)}."
+            self._refuse(
+                Guard.EXPOSED_SECRET, consumer, assignment, f"{message} Deliver it in a Secret's data."
+            )
+            return ResolvedKey(assignment)
+        if assignment.exposure and value is not None and value.data == "":
+            self.resolution.warnings.append(
+                f"{consumer.label}: {assignment.key} is blank, because {reference} is."
+            )
         if not isinstance(consumer, ExternalSecret):
-            return Filled(slot, value)
+            return ResolvedKey(assignment, value)
         store = self.stores[consumer.route.store]
         if value is not None and self._is_absent(consumer, value):
             raise MissingError(
@@ -110,10 +125,10 @@ class _Resolver:
                 "the reference or use ?layout=bundle."
             )
         item, scope = item_for(reference, source, value), store.scope(source)
-        self.demand.items[source.name].append((item, consumer))
+        self.resolution.items[source.name].append((item, consumer))
         layout = store.layout
-        return Filled(
-            slot, value, layout.name(scope, item.key), layout.remote_ref(scope, item.key), item.encoded
+        return ResolvedKey(
+            assignment, value, layout.name(scope, item.key), layout.remote_ref(scope, item.key), item.encoded
         )
 
     def _is_absent(self, consumer: Consumer, value: Value) -> bool:
@@ -127,8 +142,10 @@ class _Resolver:
         turning = reference.output in snapshot.turning_sensitive
         return "the Terraform plan makes it sensitive" if turning else "it is sensitive"
 
-    def _refuse(self, guard: Guard, consumer: Consumer, slot: Slot | None, predicate: str) -> None:
-        place = slot.binding.place if slot and isinstance(slot.binding, Reference) else ""
-        self.demand.refusals.append(
+    def _refuse(
+        self, guard: Guard, consumer: Consumer, assignment: Assignment | None, predicate: str
+    ) -> None:
+        place = assignment.binding.place if assignment and isinstance(assignment.binding, Reference) else ""
+        self.resolution.refusals.append(
             Refusal(guard, f"{place or consumer.place}: {consumer.label} {predicate}")
         )

@@ -10,8 +10,8 @@ from outpub.model.outputs import Snapshot
 from outpub.model.references import Reference
 from outpub.model.report import Forecast
 from outpub.model.values import UNKNOWN, Value
+from outpub.planning.entries import DesiredScope, desired_entries
 from outpub.planning.selection import Item, MissingError, item_for, likely_rename, select
-from outpub.planning.wanted import Wanted, wanted_entries
 
 
 def forecasts(source: str, snapshot: Snapshot, consumers: Iterable[Consumer]) -> Iterator[Forecast]:
@@ -19,7 +19,11 @@ def forecasts(source: str, snapshot: Snapshot, consumers: Iterable[Consumer]) ->
     readers: dict[str, list[str]] = defaultdict(list)
     names = sorted({*applied, *snapshot.outputs})
     for consumer in consumers:
-        references = (slot.binding for slot in consumer.slots if isinstance(slot.binding, Reference))
+        references = (
+            assignment.binding
+            for assignment in consumer.assignments
+            if isinstance(assignment.binding, Reference)
+        )
         read = names if source in consumer.all_of else {r.output for r in references if r.source == source}
         for name in read:
             readers[name].append(consumer.label)
@@ -36,7 +40,11 @@ def dropped_keys(source: str, snapshot: Snapshot, consumers: Iterable[Consumer])
 
 
 def as_published(
-    wanted: Wanted, snapshot: Snapshot, demanded: Iterable[tuple[Item, ExternalSecret]], *, publish_all: bool
+    wanted: DesiredScope,
+    snapshot: Snapshot,
+    demanded: Iterable[tuple[Item, ExternalSecret]],
+    *,
+    publish_all: bool,
 ) -> list[Stored]:
     """What the store would hold had the applied outputs been published: the baseline for `--offline`."""
     applied = replace(snapshot, outputs=snapshot.applied or {}, applied=None)
@@ -49,7 +57,7 @@ def as_published(
         except MissingError:
             continue
         items.append((item_for(item.reference, wanted.source, before), consumer))
-    entries = wanted_entries(wanted.store, wanted.source, applied, items, publish_all=publish_all).entries
+    entries = desired_entries(wanted.store, wanted.source, applied, items, publish_all=publish_all).entries
     return [Stored(entry.name, entry.mark, entry.value, entry.mark.sensitive) for entry in entries]
 
 

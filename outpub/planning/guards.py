@@ -5,11 +5,16 @@ from collections.abc import Iterator
 from outpub.model.entries import RemoteRef
 from outpub.model.report import Action, Guard, Refusal
 from outpub.planning.changes import Permissions, ScopePlan, may_update, newest_serial
-from outpub.planning.wanted import Wanted
+from outpub.planning.entries import DesiredScope
 
 
 def refusals(
-    wanted: Wanted, plan: ScopePlan, permissions: Permissions, *, changes_files: bool, dropped: set[RemoteRef]
+    wanted: DesiredScope,
+    plan: ScopePlan,
+    permissions: Permissions,
+    *,
+    changes_files: bool,
+    dropped: set[RemoteRef],
 ) -> list[Refusal]:
     """`dropped` is what the manifests that read this source will no longer fetch."""
     found = list(_ownership(wanted, plan, permissions))
@@ -23,7 +28,7 @@ def refusals(
     return [Refusal(guard, f"{plan.store.name}: {message}") for guard, message in dict.fromkeys(found)]
 
 
-def warnings(wanted: Wanted, plan: ScopePlan, permissions: Permissions) -> Iterator[str]:
+def warnings(wanted: DesiredScope, plan: ScopePlan, permissions: Permissions) -> Iterator[str]:
     rules = plan.store.rules
     for step in plan.steps:
         if step.entry is None or step.stored is None:
@@ -39,7 +44,9 @@ def warnings(wanted: Wanted, plan: ScopePlan, permissions: Permissions) -> Itera
                 yield f"taking over {bundle} takes all its fields: a later --prune removes those that are not outputs."
 
 
-def _ownership(wanted: Wanted, plan: ScopePlan, permissions: Permissions) -> Iterator[tuple[Guard, str]]:
+def _ownership(
+    wanted: DesiredScope, plan: ScopePlan, permissions: Permissions
+) -> Iterator[tuple[Guard, str]]:
     for step in plan.steps:
         if step.entry is None or step.stored is None:
             continue
@@ -58,7 +65,9 @@ def _ownership(wanted: Wanted, plan: ScopePlan, permissions: Permissions) -> Ite
             yield Guard.NOT_OURS, f"{name} {whose}. {_adopt(wanted)} to take it over."
 
 
-def _displacing(wanted: Wanted, plan: ScopePlan, dropped: set[RemoteRef]) -> Iterator[tuple[Guard, str]]:
+def _displacing(
+    wanted: DesiredScope, plan: ScopePlan, dropped: set[RemoteRef]
+) -> Iterator[tuple[Guard, str]]:
     """A wrong workspace may share no output with the right one, and so meet none of its entries."""
     for step in plan.steps:
         stored, mark = step.stored, step.stored and step.stored.mark
@@ -72,11 +81,11 @@ def _displacing(wanted: Wanted, plan: ScopePlan, dropped: set[RemoteRef]) -> Ite
             )
 
 
-def _adopt(wanted: Wanted) -> str:
+def _adopt(wanted: DesiredScope) -> str:
     return "Set adopt = true" if wanted.owner.anchor else "Pass --adopt"
 
 
-def _staleness(wanted: Wanted, plan: ScopePlan) -> Iterator[tuple[Guard, str]]:
+def _staleness(wanted: DesiredScope, plan: ScopePlan) -> Iterator[tuple[Guard, str]]:
     owner = wanted.owner
     if owner.lineage is None or owner.serial is None:
         return
@@ -89,7 +98,7 @@ def _staleness(wanted: Wanted, plan: ScopePlan) -> Iterator[tuple[Guard, str]]:
         )
 
 
-def _pruning(wanted: Wanted, plan: ScopePlan, permissions: Permissions) -> Iterator[tuple[Guard, str]]:
+def _pruning(wanted: DesiredScope, plan: ScopePlan, permissions: Permissions) -> Iterator[tuple[Guard, str]]:
     deletes = len(plan.deletes)
     if wanted.source_is_empty and any(
         s.change.action in (Action.DELETE, Action.ORPHANED) for s in plan.steps

@@ -1,0 +1,1 @@
+"""Plan, apply, render and destroy. Start at `runs`, which calls `desired`, `plan` and `apply` in turn."""

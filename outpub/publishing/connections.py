@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from outpub.model.entries import Stored
 from outpub.model.errors import OutpubError, StoreError
-from outpub.publishing.pacing import Pacer, StoppedError, run_each
+from outpub.remote.pacing import Pacer, StoppedError, run_each
 from outpub.stores.base import Client
 from outpub.stores.store import Store
 

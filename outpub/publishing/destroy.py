@@ -6,8 +6,8 @@ from outpub.model.errors import StoreError
 from outpub.model.report import Action, Report
 from outpub.planning.changes import ScopePlan, leftover_step
 from outpub.publishing.connections import Connections
-from outpub.publishing.planner import Plan
-from outpub.publishing.usage import Usage
+from outpub.publishing.plan import Plan
+from outpub.readers.out_folders import Usage
 from outpub.stores.store import Store
 
 

@@ -7,7 +7,7 @@ from outpub.manifests.external_secret import must_stay, not_yet_fetched
 from outpub.manifests.generated import KUSTOMIZATION, is_hand_written_object, origin_of
 from outpub.model.consumers import ExternalSecret
 from outpub.model.report import Action
-from outpub.planning.consumers import Demand
+from outpub.planning.consumers import Resolution
 from outpub.publishing.folders import Edit
 
 
@@ -29,10 +29,10 @@ def left_unlisted(edits: list[Edit]) -> Iterator[str]:
             )
 
 
-def left_incomplete(demand: Demand, edits: list[Edit]) -> Iterator[str]:
+def left_incomplete(resolution: Resolution, edits: list[Edit]) -> Iterator[str]:
     """With --only, another source's keys come from the file, which may not have them yet."""
     by_label = {edit.label: edit for edit in edits}
-    for resolved in demand.resolved:
+    for resolved in resolution.resolved:
         if not resolved.partial or (edit := by_label.get(resolved.consumer.label)) is None:
             continue
         waiting = [filled for filled in resolved.filled if filled.carried]
@@ -44,5 +44,5 @@ def left_incomplete(demand: Demand, edits: list[Edit]) -> Iterator[str]:
         elif edit.old is not None:
             continue
         if waiting:
-            needs = ", ".join(dict.fromkeys(str(filled.slot.binding) for filled in waiting))
+            needs = ", ".join(dict.fromkeys(str(filled.assignment.binding) for filled in waiting))
             yield f"{edit.label} lacks {needs} until a run for that source."

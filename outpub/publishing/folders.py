@@ -10,9 +10,9 @@ from outpub.config.types import Config
 from outpub.disk import locked, read_text, write_atomically, yaml_files
 from outpub.manifests.generated import KUSTOMIZATION, Generated, is_resource, notice, origin_of
 from outpub.manifests.kustomization import kustomization
-from outpub.manifests.line_diff import line_diff
 from outpub.model.errors import ConfigError, OutpubError, in_file
 from outpub.model.report import Action, FileChange
+from outpub.yaml_files.line_diff import line_diff
 
 # Runs of any origin may share a folder, and all keep the same kustomization.
 _KUSTOMIZATION_ORIGIN = "the manifests in this folder"

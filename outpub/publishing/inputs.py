@@ -11,8 +11,8 @@ from outpub.model.outputs import Snapshot
 from outpub.model.sources import Source
 from outpub.planning.outputs import shaped
 from outpub.publishing.connections import Connections
+from outpub.sources.formats.parse import MissingStateError
 from outpub.sources.read import read_source
-from outpub.sources.shapes.parse import MissingStateError
 from outpub.sources.tfplan import read_tfplan
 
 log = logging.getLogger(__name__)

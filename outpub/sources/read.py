@@ -11,7 +11,7 @@ from outpub.model.errors import ConfigError, SourceError, suggestion
 from outpub.model.outputs import Snapshot
 from outpub.model.urls import Url, scheme_of
 from outpub.sources import locations, terragrunt
-from outpub.sources.places import directory, local, unit
+from outpub.sources.backends import directory, local, unit
 
 # Each scheme's module in places/, and its class there.
 _PLACES = {
@@ -93,5 +93,5 @@ def _place(location: str) -> Place | None:
         raise ConfigError("the URL holds a credential. Put it in the environment: URLs reach logs and Git.")
     Url.parse(location)
     module, name = _PLACES[scheme]
-    place: Place = getattr(import_module(f"outpub.sources.places.{module}"), name)(location)
+    place: Place = getattr(import_module(f"outpub.sources.backends.{module}"), name)(location)
     return place

@@ -9,7 +9,7 @@ from typing import IO
 
 from outpub.model.errors import SourceError
 from outpub.sources import locations
-from outpub.sources.places import directory, programs
+from outpub.sources.backends import directory, programs
 
 CONFIGS = ("terragrunt.hcl", "terragrunt.hcl.json")
 CACHE = ".terragrunt-cache"

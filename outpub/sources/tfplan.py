@@ -7,10 +7,10 @@ from outpub.model.errors import SourceError
 from outpub.model.outputs import Snapshot
 from outpub.model.values import UNKNOWN, Json, Value
 from outpub.sources import locations
-from outpub.sources.places import local
-from outpub.sources.shapes.detect import Shape, the_document
-from outpub.sources.shapes.documents import Document, find_documents
-from outpub.sources.shapes.outputs import checked
+from outpub.sources.backends import local
+from outpub.sources.formats.detect import Shape, the_document
+from outpub.sources.formats.documents import Document, find_documents
+from outpub.sources.formats.outputs import checked
 
 _COMMAND = "terraform plan -out PLAN && terraform show -json PLAN"
 

@@ -14,7 +14,7 @@ from click.testing import CliRunner
 
 from outpub.model.entries import Entry
 from outpub.model.urls import Url
-from outpub.publishing.pacing import Pacer
+from outpub.remote.pacing import Pacer
 from outpub.stores.registry import rules_for
 from tests.backends.base import Backend, with_options
 

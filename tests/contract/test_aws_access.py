@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from outpub.publishing import pacing
+from outpub.remote import pacing
 from outpub.stores.aws import api
 from tests.fakes.aws import action_of, error_reply
 from tests.fakes.aws_call import ACCOUNT

@@ -7,8 +7,8 @@ import time
 import pytest
 
 from outpub.model.urls import Url
+from outpub.remote.azure_sign_in import credential
 from outpub.stores.azure import session
-from outpub.stores.azure.credentials import credential
 from outpub.stores.registry import rules_for
 from tests.fakes import azure as key_vault
 from tests.fakes.azure_entra import PROOF, TOKEN

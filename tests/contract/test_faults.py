@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from outpub.publishing import pacing
+from outpub.remote import pacing
 from tests.lab.front import HANG_UP
 from tests.lab.product import CANARY, Result, Secret, assert_no_secret
 from tests.lab.stores import ALL, SERVED

@@ -10,7 +10,7 @@ import pytest
 from outpub.model.errors import StoreError
 from outpub.model.identity import Role
 from outpub.model.urls import Url
-from outpub.publishing import pacing
+from outpub.remote import pacing
 from outpub.stores.registry import rules_for
 from tests.lab.front import Reply
 from tests.lab.product import CANARY, Secret

@@ -5,7 +5,7 @@ import pytest
 from outpub.model.errors import ConfigError
 from outpub.model.identity import Identity
 from outpub.model.urls import Url
-from outpub.stores.endpoint import is_loopback
+from outpub.remote.endpoint import is_loopback
 from outpub.stores.registry import rules_for
 
 KEY = "projects/p/locations/{}/keyRings/r/cryptoKeys/k"

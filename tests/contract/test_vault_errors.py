@@ -2,7 +2,7 @@
 
 import pytest
 
-from outpub.publishing import pacing
+from outpub.remote import pacing
 from tests.lab.front import Front, Reply
 from tests.lab.product import CANARY, Secret, state
 from tests.lab.programs import free_port, listening, run, serving

@@ -76,7 +76,7 @@ def test_the_setup_terraform_wrapper_is_passed_by(applied, tmp_path, monkeypatch
 )
 def test_a_failing_program_is_never_echoed(applied, tmp_path, monkeypatch, capfd, body, cause):
     if "sleep" in body:
-        monkeypatch.setattr("outpub.sources.places.programs.DEADLINE", 0.2)
+        monkeypatch.setattr("outpub.sources.backends.programs.DEADLINE", 0.2)
     monkeypatch.setenv("TG_CTX_TF_PATH", str(script(tmp_path / "tf", body)))
     assert cause in refusal(applied)
     assert capfd.readouterr() == ("", "")

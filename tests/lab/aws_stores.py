@@ -41,7 +41,7 @@ def new_kms_key(moto):
 def connected(target):
     """The store's client, for what a command cannot bring about on its own."""
     from outpub.model.urls import Url
-    from outpub.publishing.pacing import Pacer
+    from outpub.remote.pacing import Pacer
     from outpub.stores.registry import rules_for
 
     rules = rules_for(Url.parse(target.using(endpoint=target.backend.front.url).url))

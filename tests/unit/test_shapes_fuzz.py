@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from outpub.model.errors import SourceError
 from outpub.model.values import parse_json
+from outpub.sources.formats import scanner
+from outpub.sources.formats.parse import parse
 from outpub.sources.read import read_source
-from outpub.sources.shapes import scanner
-from outpub.sources.shapes.parse import parse
 from outpub.sources.tfplan import read_tfplan
 from tests.lab.product import SAMPLES, assert_no_secret, output_json
 

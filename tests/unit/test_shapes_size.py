@@ -5,8 +5,8 @@ import tracemalloc
 import pytest
 
 from outpub.model.errors import SourceError
-from outpub.sources.shapes import scanner, text
-from outpub.sources.shapes.parse import parse
+from outpub.sources.formats import scanner, text
+from outpub.sources.formats.parse import parse
 from tests.lab.product import CANARY, state
 from tests.sources import MIB, large_state, texts
 

@@ -1,10 +1,10 @@
 import pytest
 
-from outpub.manifests.nesting import nest
-from outpub.manifests.yaml_patch import patch_yaml
 from outpub.model.errors import ConfigError
 from outpub.model.references import parse_steps
 from outpub.model.values import Number
+from outpub.yaml_files.nesting import nest
+from outpub.yaml_files.patch import patch_yaml
 
 PATCHES = {
     "comments": ("# top\na:   old  # why\n\nb: 1\n", {"a": "new"}, "# top\na:   new  # why\n\nb: 1\n"),

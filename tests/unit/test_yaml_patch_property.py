@@ -8,8 +8,8 @@ import re
 import pytest
 import yaml
 
-from outpub.manifests.yaml_patch import patch_yaml
 from outpub.model.values import parse_json
+from outpub.yaml_files.patch import patch_yaml
 
 KEYS = ["a", "b", "c", "é", "x.y/z", "no", "k k", "80"]
 SCALARS = [

@@ -6,8 +6,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from outpub.manifests.yaml_text import dump_yaml, flow_text
 from outpub.model.values import Number
+from outpub.yaml_files.text import dump_yaml, flow_text
 from tests.lab.programs import run
 
 LOOK_ALIKES = [

@@ -6,8 +6,8 @@ from typing import ClassVar
 from outpub.model.errors import ConfigError
 from outpub.model.identity import Identity
 from outpub.model.urls import Url
+from outpub.remote.endpoint import checked_endpoint
 from outpub.stores.base import Rules
-from outpub.stores.endpoint import checked_endpoint
 from outpub.stores.paths import checked_path, segments_of
 from outpub.stores.service_account import service_account_ref
 

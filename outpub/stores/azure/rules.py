@@ -8,11 +8,11 @@ from outpub.model.entries import Entry
 from outpub.model.errors import ConfigError, needs_extra
 from outpub.model.identity import Identity, Role
 from outpub.model.urls import Url
-from outpub.stores.azure.credentials import KINDS
+from outpub.remote.azure_sign_in import KINDS
+from outpub.remote.endpoint import checked_endpoint
 from outpub.stores.azure.policy import MOST_SCOPES, role_and_condition
 from outpub.stores.azure.tags import LONGEST_TAG, MOST_TAGS, is_mark_tag, mark_tags
 from outpub.stores.base import Calls, Client, Rules
-from outpub.stores.endpoint import checked_endpoint
 from outpub.stores.flat import flat_name, policy_names
 from outpub.stores.paths import checked_path
 from outpub.stores.service_account import service_account_ref

@@ -8,9 +8,9 @@ from azure.core import exceptions
 from azure.keyvault.secrets import SecretClient
 
 from outpub.model.errors import StoreError, ThrottledError, TransientError
-from outpub.stores.azure.credentials import credential, sign_in_problem
+from outpub.remote.azure_sign_in import credential, sign_in_problem
+from outpub.remote.endpoint import is_loopback, no_reply
 from outpub.stores.azure.rules import AzureRules
-from outpub.stores.endpoint import is_loopback, no_reply
 from outpub.stores.recheck import UnavailableError
 
 T = TypeVar("T")

@@ -8,8 +8,8 @@ from outpub.model.entries import Entry
 from outpub.model.errors import ConfigError, needs_extra
 from outpub.model.identity import Identity, Role
 from outpub.model.urls import Url
+from outpub.remote.endpoint import checked_endpoint
 from outpub.stores.base import Calls, Client, Rules
-from outpub.stores.endpoint import checked_endpoint
 from outpub.stores.flat import flat_name, policy_names
 from outpub.stores.gcp.placement import Placement
 from outpub.stores.gcp.policy import MOST_SCOPES, role_and_condition

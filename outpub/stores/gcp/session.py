@@ -14,7 +14,7 @@ from google.auth.credentials import AnonymousCredentials, Credentials
 from google.cloud.secretmanager_v1 import SecretManagerServiceClient
 
 from outpub.model.errors import StoreError, ThrottledError, TransientError, UnreachableError
-from outpub.stores.endpoint import no_reply
+from outpub.remote.endpoint import no_reply
 from outpub.stores.recheck import UnavailableError
 
 T = TypeVar("T")

@@ -1,0 +1,107 @@
+"""Carries a plan out: values, then files, then deletes. Nothing follows a failed step."""
+
+import logging
+import os
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeAlias
+
+from outpub.model.errors import OutpubError, StoreError
+from outpub.model.report import IncompleteError, RefusedError, Report
+from outpub.publishing.connections import Connections, naming
+from outpub.publishing.folders import Edit
+from outpub.publishing.plan import Plan
+from outpub.remote.pacing import StoppedError, run_each
+from outpub.stores.base import Client
+from outpub.stores.store import Store
+
+log = logging.getLogger(__name__)
+# Given the number of entries to write, gives what to call with each number done.
+Progress: TypeAlias = Callable[[int], AbstractContextManager[Callable[[int], None]]]
+
+
+def no_progress(_: int) -> AbstractContextManager[Callable[[int], None]]:
+    return nullcontext(lambda _: None)
+
+
+@dataclass(frozen=True, slots=True)
+class _Job:
+    store: Store
+    names: Sequence[str]
+    work: Callable[[Client], None]
+
+
+def carry_out(plan: Plan, connections: Connections, progress: Progress = no_progress) -> Report:
+    if plan.report.refusals:
+        raise RefusedError(plan.report)
+    unreadable = {
+        step.stored.unreadable: f"{scope.store.name}: {step.change.name}: {step.stored.unreadable}"
+        for scope in plan.scopes
+        for step in scope.steps
+        if step.entry and step.stored and step.stored.unreadable
+    }
+    if unreadable:
+        raise StoreError(*unreadable.values())
+    writes, deletes = [], []
+    for scope in plan.scopes:
+        store, layout = scope.store, scope.store.layout
+        writes += [_Job(store, write.covers, write.send) for write in scope.writes]
+        for batch in layout.batches(scope.deletes):
+            deletes.append(
+                _Job(store, [stored.name for stored in batch], partial(layout.remove, batch=batch))
+            )
+    with progress(sum(len(job.names) for job in writes + deletes)) as advance:
+        writer = _Writer(connections, advance)
+        try:
+            writer.run(writes)
+            for folder in plan.folders if any(file.action.is_change for file in plan.report.files) else ():
+                folder.write(writer.file_done)
+            writer.run(deletes)
+        except OutpubError as error:
+            raise IncompleteError(writer.report(plan.report, error.problems)) from None
+        except KeyboardInterrupt:
+            raise IncompleteError(writer.report(plan.report, ["interrupted."])) from None
+    return writer.report(plan.report, [])
+
+
+class _Writer:
+    def __init__(self, connections: Connections, advance: Callable[[int], None]) -> None:
+        self._connections = connections
+        self._advance = advance
+        self._entries: set[tuple[str, str]] = set()
+        self._files: set[str] = set()
+        self._counting = threading.Lock()
+
+    def run(self, jobs: Iterable[_Job]) -> None:
+        queues: dict[str, list[_Job]] = defaultdict(list)
+        for job in jobs:
+            queues[job.store.name].append(job)
+        run_each(self._run_queue, queues.values(), max(len(queues), 1), self._connections.stop)
+
+    def file_done(self, edit: Edit) -> None:
+        self._files.add(os.path.normpath(edit.path))
+
+    def report(self, planned: Report, problems: Sequence[str]) -> Report:
+        changes = [replace(c, done=(c.store, c.name) in self._entries) for c in planned.changes]
+        files = [replace(f, done=f.action.is_change and f.path in self._files) for f in planned.files]
+        errors = [*problems, "the run stopped before the end. Run it again to finish."] if problems else []
+        return replace(
+            planned, changes=tuple(changes), files=tuple(files), errors=tuple(errors), applied=True
+        )
+
+    def _run_queue(self, jobs: Sequence[_Job]) -> None:
+        run_each(self._run_job, jobs, jobs[0].store.rules.concurrency)
+
+    def _run_job(self, job: _Job) -> None:
+        if self._connections.stop.is_set():
+            raise StoppedError("stopped")
+        with naming(job.store):
+            job.work(self._connections.client(job.store))
+        with self._counting:
+            log.info("%s: done with %s", job.store.name, ", ".join(job.names))
+            self._entries.update((job.store.name, name) for name in job.names)
+            self._advance(len(job.names))

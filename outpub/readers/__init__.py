@@ -1,0 +1,1 @@
+"""Who reads which store entry. Start at `out_folders`."""

@@ -1,0 +1,1 @@
+"""Where a state's bytes come from, one file for each Terraform backend. `sources.read` picks one."""

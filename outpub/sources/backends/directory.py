@@ -1,0 +1,74 @@
+"""A Terraform or OpenTofu root, read with `state pull`."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from outpub.model.errors import SourceError, suggestion
+from outpub.model.outputs import Snapshot
+from outpub.sources.backends import programs
+from outpub.sources.formats.parse import MissingStateError, parse
+
+_NEEDS_INIT = re.compile(r"(terraform|tofu) init")
+
+
+def is_root(folder: Path) -> bool:
+    suffixes = (".tf", ".tf.json", ".tofu", ".tofu.json")
+    return any(path.name.endswith(suffixes) and path.is_file() for path in folder.iterdir())
+
+
+def read_directory(folder: Path) -> Snapshot:
+    failures = []
+    env = programs.environment()
+    for program in _candidates(folder):
+        try:
+            check_workspace([program], folder, env, _workspace(folder, env))
+            return pull([program], folder, env)
+        except programs.ProgramError as error:
+            failures.append(error)
+    if not failures:
+        raise SourceError("reading a folder needs tofu or terraform on PATH. Install one, or name the state.")
+    if needed := _NEEDS_INIT.search(failures[0].stderr):
+        raise SourceError(
+            f"the folder is not initialised. Run `{needed[0]}` there, or name the state itself."
+        )
+    raise failures[0]
+
+
+def pull(program: Sequence[str], folder: Path, env: Mapping[str, str], unless: str | None = None) -> Snapshot:
+    snapshot = programs.run([*program, "state", "pull"], folder, env, parse, unless)
+    # For a missing state, some backends print a blank one with no lineage.
+    if snapshot is None or not (snapshot.outputs or snapshot.owner.lineage):
+        raise MissingStateError("it has no state. Check the folder and its workspace, or apply first.")
+    return snapshot
+
+
+def check_workspace(program: Sequence[str], folder: Path, env: Mapping[str, str], name: str | None) -> None:
+    """Most backends create a workspace's state when asked for it, so a misspelt name must not get so far."""
+    if not name or name == "default":
+        return
+    listed = programs.run(
+        [*program, "workspace", "list"], folder, {**env, "TF_WORKSPACE": "default"}, lambda out: out.read()
+    )
+    names = re.findall(r"^[* ] (\S+)\s*$", listed.decode(errors="replace"), re.MULTILINE)
+    if name not in names:
+        hint = suggestion(name, names) or " Check TF_WORKSPACE, or apply first."
+        raise MissingStateError(f"it has no workspace {name}.{hint}")
+
+
+def _workspace(folder: Path, env: Mapping[str, str]) -> str | None:
+    selected = folder / env.get("TF_DATA_DIR", ".terraform") / "environment"
+    return env.get("TF_WORKSPACE") or (
+        selected.read_text(errors="replace").strip() if selected.is_file() else None
+    )
+
+
+def _candidates(folder: Path) -> list[str]:
+    """The second is tried if the first fails: each has backends and settings that the other lacks."""
+    if chosen := os.environ.get("TG_CTX_TF_PATH"):
+        return [programs.find(chosen) or chosen]
+    lock = folder / ".terraform.lock.hcl"
+    locked_by_terraform = lock.is_file() and b"registry.terraform.io" in lock.read_bytes()
+    names = ("terraform", "tofu") if locked_by_terraform else ("tofu", "terraform")
+    return [program for name in names if (program := programs.find(name))]

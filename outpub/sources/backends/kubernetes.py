@@ -1,0 +1,66 @@
+"""The kubernetes backend, and Secrets that hold outputs."""
+
+from contextlib import suppress
+from importlib import import_module
+from typing import Any
+
+from outpub.model.errors import SourceError, TransientError
+from outpub.model.outputs import Snapshot
+from outpub.model.urls import Url
+from outpub.remote import kubernetes as cluster
+from outpub.sources.backends import remote
+from outpub.sources.formats import secrets
+from outpub.sources.formats.documents import Document
+from outpub.sources.formats.parse import parse_secrets
+
+_MOST_PARTS = 256
+
+
+class KubernetesState:
+    def __init__(self, location: str) -> None:
+        url = Url.parse(location)
+        self._namespace, kind, name = remote.parts_of(
+            url,
+            r"([a-z0-9-]+)/(secret/)?([a-z0-9][a-z0-9.-]*)",
+            "NAMESPACE/SUFFIX or kubernetes://NAMESPACE/secret/NAME, in lower case",
+        )
+        self._holds_outputs = bool(kind)
+        url.allow(["context", "plain" if kind else "workspace"])
+        self._name = name if kind else f"tfstate-{remote.workspace_of(url) or 'default'}-{name}"
+        self._other_form = f"kubernetes://{self._namespace}/secret/{name}"
+        self._context = url.options.get("context")
+        self._plain = [key.strip() for key in url.options.get("plain", "").split(",") if key.strip()]
+
+    def read(self) -> Snapshot:
+        with cluster.connect(self._context) as client:
+            try:
+                if self._holds_outputs:
+                    return secrets.from_outputs_secret(self._get(client, self._name), self._plain)
+                return remote.retrying(lambda: self._state(client))
+            except cluster.NotFoundError:
+                problem = remote.missing(f"the Secret {self._namespace}/{self._name}")
+                if not self._holds_outputs:
+                    problem = type(problem)(f"{problem} For a Secret of outputs, use {self._other_form}")
+                raise problem from None
+
+    def _state(self, client: Any) -> Snapshot:
+        parts = [self._get(client, self._name)]
+        # A Role may allow only the first Secret. If there are more, the state is then seen to be cut short.
+        with suppress(cluster.NotFoundError, cluster.ForbiddenError):
+            while len(parts) < _MOST_PARTS:
+                parts.append(self._get(client, f"{self._name}-part-{len(parts)}"))
+        try:
+            return parse_secrets(parts)
+        except SourceError as error:
+            if len(parts) == 1:
+                raise
+            # Terraform rewrites the parts one at a time.
+            raise TransientError(*error.problems) from None
+
+    def _get(self, client: Any, name: str) -> Document:
+        api = import_module("kubernetes.client").CoreV1Api(client)
+        with cluster.translated(f"get the Secret {self._namespace}/{name}"):
+            secret = api.read_namespaced_secret(name, self._namespace, _request_timeout=cluster.TIMEOUT)
+        if getattr(secret, "kind", None) != "Secret":
+            raise SourceError("the reply is not a Secret. Check the kubeconfig's server.")
+        return {"metadata": {"name": name}, "data": secret.data}

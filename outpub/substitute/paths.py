@@ -1,0 +1,108 @@
+"""Where a placeholder's PATH and KEY lead in a store, and whether they may lead there."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from outpub.model.errors import ConfigError, OutpubError
+from outpub.model.marks import Mark
+from outpub.readers.placeholders import Request
+from outpub.stores.azure.rules import AzureRules
+from outpub.stores.base import Rules
+from outpub.stores.bundle import field_name
+from outpub.stores.gcp.rules import GcpRules
+from outpub.stores.paths import is_within, segments_of
+from outpub.stores.vault.rules import VaultRules
+from outpub.substitute.filling import NotAllowedError
+
+
+@dataclass(frozen=True, slots=True)
+class EntryLocation:
+    """An entry's whole value or, with `fields`, the first of those that it has."""
+
+    name: str
+    fields: tuple[str, ...] = ()
+
+
+class Paths:
+    """A name must lie below the URL's path and, if there are any, below one of the allowed prefixes."""
+
+    def __init__(self, rules: Rules, allowed: Sequence[str]) -> None:
+        self._rules = rules
+        prefixes = [self.scope(prefix) for prefix in allowed]
+        if not all(prefix and _is_tidy(prefix) for prefix in prefixes):
+            raise ConfigError("--allow-prefix is empty, or has an empty, . or .. part. Is a variable unset?")
+        self._fences = [fence for fence in ([rules.prefix], prefixes) if any(fence)]
+
+    @property
+    def needs_marks(self) -> bool:
+        """Without folders, scopes a/b and a--b have the same names, and only a mark tells them apart."""
+        return bool(self._fences) and "/" not in self._rules.name(["a", "b"])
+
+    def scope(self, path: str) -> str:
+        """The path without the part by which argocd-vault-plugin picks the mount or the project."""
+        rules, path = self._rules, path.removeprefix("/").removesuffix("/")
+        if isinstance(rules, VaultRules):
+            return f"{path}/".removeprefix(rules.settings.data_path("")).removesuffix("/")
+        if isinstance(rules, GcpRules):
+            return path.removeprefix(f"{rules.parent}/secrets/")
+        return path
+
+    def spots(self, request: Request) -> list[EntryLocation]:
+        """The places to try, in order. An OutpubError's text continues a sentence about the request."""
+        rules, scope, key = self._rules, self.scope(request.path), request.key
+        if isinstance(rules, VaultRules) and request.kv_version not in (None, str(rules.settings.kv)):
+            raise OutpubError(f"has a kv-version other than that of {rules.url}. Correct one of them.")
+        if isinstance(rules, GcpRules) and scope.startswith("projects/") and "/secrets/" in scope:
+            raise NotAllowedError(f"is outside {rules.parent}, which --from names. Use that project's id.")
+        if not (_is_tidy(scope) and key.isprintable() and (request.version or "").isprintable()):
+            problem = "has an empty, . or .. part, or a control character. Write the path in full."
+            raise NotAllowedError(problem) if self._fences else OutpubError(problem)
+        spots = self._candidates(scope, key, is_native=scope != request.path.strip("/"))
+        if not (allowed := [spot for spot in spots if self._allows(spot.name)]):
+            raise self.outside()
+        if not (possible := [spot for spot in allowed if not rules.name_problem(spot.name)]):
+            raise OutpubError(f"cannot exist: {rules.name_problem(allowed[0].name)}")
+        return possible
+
+    def is_whole_store(self, path: str) -> bool:
+        """For argocd-vault-plugin, a path in Azure is the vault's name and a key is a secret's."""
+        rules = self._rules
+        return isinstance(rules, AzureRules) and path.lower() == rules.url.path.partition("/")[0].lower()
+
+    def allows_entry(self, name: str, mark: Mark | None) -> bool:
+        if mark:
+            return all(any(is_within(mark.scope, prefix) for prefix in fence) for fence in self._fences)
+        # a---b may belong to the scope a- as well as to a.
+        return self._allows(name, not_before="-")
+
+    def outside(self) -> NotAllowedError:
+        limits = " and within ".join(" or ".join(fence) for fence in self._fences)
+        return NotAllowedError(
+            f"is not within {limits}. Use a path there, or widen --allow-prefix or --from."
+        )
+
+    def _candidates(self, scope: str, key: str, is_native: bool) -> list[EntryLocation]:
+        rules = self._rules
+        fields = (key, field_name(key))
+        if scope.startswith("arn:") and rules.url.scheme == "secretsmanager":
+            return [EntryLocation(scope, fields)]
+        own = EntryLocation(rules.name([*segments_of(scope), key]))
+        holder = EntryLocation(rules.name(segments_of(scope)), fields)
+        if is_native and isinstance(rules, GcpRules):
+            return [EntryLocation(holder.name) if key == scope else holder]
+        spots = [holder, own] if is_native or rules.bundled else [own, holder]
+        return [EntryLocation(rules.name([key])), *spots] if self.is_whole_store(scope) else spots
+
+    def _allows(self, name: str, not_before: str | tuple[str, ...] = ()) -> bool:
+        """Judges the name as the store will see it, after characters are replaced and case is folded."""
+        rules, name = self._rules, self._rules.fold(name)
+
+        def is_below(prefix: str) -> bool:
+            whole, start = (rules.fold(rules.name([*segments_of(prefix), *end])) for end in ([], [""]))
+            return name == whole or (name.startswith(start) and not name[len(start) :].startswith(not_before))
+
+        return all(any(map(is_below, fence)) for fence in self._fences)
+
+
+def _is_tidy(path: str) -> bool:
+    return path.isprintable() and not {"", ".", ".."} & set(path.split("/"))

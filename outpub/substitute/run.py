@@ -1,0 +1,165 @@
+"""The run behind `outpub substitute`: read manifests, look their values up, and fill them in."""
+
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from outpub.model.errors import ConfigError, OutpubError, StoreError, TransientError
+from outpub.model.urls import Url
+from outpub.model.values import Json, Value, parse_json
+from outpub.readers.placeholders import Request
+from outpub.remote.pacing import Pacer
+from outpub.stores.base import Rules
+from outpub.stores.registry import rules_for
+from outpub.substitute.filling import Absent, Answer, Manifests, NotAllowedError
+from outpub.substitute.paths import EntryLocation, Paths
+
+T = TypeVar("T")
+SUFFIXES = (".yaml", ".yml", ".json")
+
+
+def read_files(path: Path) -> list[tuple[str, bytes]]:
+    """The file, or the manifests below the folder that are not hidden."""
+    try:
+        found = [
+            file
+            for file in sorted(path.rglob("*"))
+            if file.suffix in SUFFIXES
+            and not file.is_dir()
+            and not any(part.startswith(".") for part in file.relative_to(path).parts)
+        ]
+        return [(str(file), file.read_bytes()) for file in (found if path.is_dir() else [path])]
+    except OSError as error:
+        raise ConfigError(f"cannot read {error.filename}: {error.strerror}. Check the path.") from None
+
+
+def substitute(files: Iterable[tuple[str, bytes]], url: Url, allowed_prefixes: Sequence[str] = ()) -> str:
+    """The filled manifests. Raises NotAllowedError if a guard is among the reasons why not."""
+    rules = rules_for(url)
+    paths = Paths(rules, allowed_prefixes)
+    manifests = Manifests((name, _decoded(name, content)) for name, content in files)
+    if not manifests:
+        raise ConfigError(
+            "there are no manifests, and Argo CD would prune them all. Did an earlier step fail?"
+        )
+    answers: dict[Request, Answer] = {}
+    spots: dict[Request, list[EntryLocation]] = {}
+    for request in manifests.requests():
+        try:
+            spots[request] = paths.spots(request)
+        except OutpubError as error:
+            answers[request] = Absent(str(error), refused=isinstance(error, NotAllowedError))
+    if spots:
+        answers |= _Finder(rules, paths).answers(spots, manifests.requests(optional_only=True))
+    return manifests.filled(answers)
+
+
+def _decoded(name: str, content: bytes) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeError:
+        raise ConfigError(f"{name} is not UTF-8 text. Convert it, or move it away.") from None
+
+
+class _OutageEndsTheRun(Pacer):
+    """Where one spot is denied the next is tried, but an outage must not bring another spot's old value."""
+
+    def call(self, lane: str, request: Callable[[], T]) -> T:
+        failures: list[StoreError] = []
+
+        def watched() -> T:
+            try:
+                return request()
+            except StoreError as error:
+                failures.append(error)
+                raise
+
+        try:
+            return super().call(lane, watched)
+        except StoreError as error:
+            if failures and isinstance(failures[-1], TransientError):
+                raise OutpubError(*error.problems) from None
+            raise
+
+
+class _Finder:
+    def __init__(self, rules: Rules, paths: Paths) -> None:
+        self._rules = rules
+        self._paths = paths
+        self._calls = _OutageEndsTheRun(rules.quotas, rules.concurrency, threading.Event())
+        self._client = rules.connect(self._calls)
+        # Each entry is read once, so the fields of a bundle come from one version of it.
+        self._entries: dict[tuple[str, str | None], Answer | None] = {}
+
+    def answers(
+        self, spots: dict[Request, list[EntryLocation]], optional: Sequence[Request]
+    ) -> dict[Request, Answer]:
+        found: dict[Request, Answer] = {}
+        for turn in range(max(map(len, spots.values()))):
+            trying = {r: places[turn] for r, places in spots.items() if r not in found and turn < len(places)}
+            self._read({(spot.name, request.version) for request, spot in trying.items()})
+            for request, spot in trying.items():
+                entry = self._entries[spot.name, request.version]
+                if isinstance(entry, Absent) and entry.refused:
+                    found[request] = entry
+                elif isinstance(entry, Value) and (data := self._pick(entry.data, spot)) is not None:
+                    found[request] = replace(entry, data=data)
+        live = {request.path for request in found}
+        missing = (request for request in spots if request not in found)
+        return found | {r: self._why_not(r, spots[r], live if r in optional else None) for r in missing}
+
+    def _why_not(self, request: Request, spots: list[EntryLocation], live: set[str] | None) -> Absent:
+        """`live` is the paths known to exist, or None if remove-missing does not apply."""
+        entries = [self._entries[spot.name, request.version] for spot in spots]
+        if isinstance(entries[0], Absent):
+            return entries[0]
+        tried = [spot for spot, entry in zip(spots, entries, strict=True) if not isinstance(entry, Absent)]
+        names = " or ".join("#".join([spot.name, *spot.fields[:1]]) for spot in tried)
+        reason = f"is missing: {self._rules.url} has no {names}. Publish it, or correct the placeholder."
+        failure = next((entry for entry in entries if isinstance(entry, Absent)), None)
+        # A policy that grants just the entry at PATH denies PATH/KEY, so that entry has the last word.
+        if failure and entries[0] is None:
+            return Absent(f"{reason} Its other possible place {failure.reason}")
+        return Absent(
+            reason, only_the_key=live is not None and (any(entries) or self._is_live(request, live))
+        )
+
+    def _is_live(self, request: Request, live: set[str]) -> bool:
+        """A mistyped path or version must not empty a Secret by way of remove-missing."""
+        path, scope = request.path, self._paths.scope(request.path)
+        if request.version:
+            return False
+        if path in live or self._paths.is_whole_store(path) or scope in self._client.scopes_under(scope):
+            live.add(path)
+        return path in live
+
+    def _read(self, wanted: set[tuple[str, str | None]]) -> None:
+        new = sorted(wanted - self._entries.keys(), key=str)
+        self._entries.update(zip(new, self._calls.each(lambda pair: self._lookup(*pair), new), strict=True))
+
+    def _lookup(self, name: str, version: str | None) -> Answer | None:
+        try:
+            value = self._client.lookup(name, version)
+            if value and version and not value.sensitive:
+                # An old version may date from before the output turned sensitive.
+                latest = self._client.lookup(name, None)
+                value = replace(value, sensitive=latest is None or latest.sensitive)
+            if value and self._paths.needs_marks:
+                fold = self._rules.fold
+                marks = [s.mark for s in self._client.read([], [name]) if fold(s.name) == fold(name)]
+                if not (marks and self._paths.allows_entry(name, marks[0])):
+                    return Absent(str(self._paths.outside()), refused=True)
+        except StoreError as error:
+            return Absent(f"cannot be read: {error}")
+        return value
+
+    def _pick(self, data: Json, spot: EntryLocation) -> Json:
+        names = spot.fields or tuple(filter(None, [self._rules.value_field]))
+        if not names:
+            return data
+        with suppress(ValueError, RecursionError):
+            data = parse_json(data) if isinstance(data, str) else data
+        return next((data[name] for name in names if name in data), None) if isinstance(data, dict) else None

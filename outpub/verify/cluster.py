@@ -1,0 +1,162 @@
+"""All of the Kubernetes calls of `verify --cluster` and `apply --refresh`."""
+
+from base64 import b64decode
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from outpub.model.consumers import Consumer, Eso, ExternalSecret, FluxConfigMap
+from outpub.remote import kubernetes as cluster
+from outpub.verify.live_objects import Contents, Delivery, Deployment, LiveExternalSecret, Unseen
+
+# Any new annotation makes ESO refresh, but a ClusterExternalSecret passes down only this one.
+FORCE_SYNC = "external-secrets.io/force-sync"
+_PASSES_DOWN_SINCE = (0, 20)
+_POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
+
+
+@dataclass(frozen=True, slots=True)
+class Where:
+    """Which cluster, and which of the config's consumers are in it."""
+
+    context: str | None = None
+    side: str | None = None  # hub, spoke, or None for both
+
+    def holds(self, consumer: Consumer) -> bool:
+        return self.side is None or (self.side == "hub") == is_on_hub(consumer)
+
+
+def is_on_hub(consumer: Consumer) -> bool:
+    """Those under the config's `argocd` key. Any other label starts with its namespace, which has no dot."""
+    return (
+        isinstance(consumer, ExternalSecret)
+        and bool(consumer.namespace)
+        and consumer.label.startswith("argocd.")
+    )
+
+
+class Cluster:
+    """Making one proves that the extra, the kubeconfig, the API and the credentials are there."""
+
+    def __init__(self, where: Where, eso: Eso) -> None:
+        self.where, self._eso = where, eso
+        self._client = cluster.connect(where.context)
+        sdk = import_module("kubernetes.client")
+        self._core, self._custom = sdk.CoreV1Api(self._client), sdk.CustomObjectsApi(self._client)
+        self._api = eso.api_version.split("/")
+        with suppress(cluster.ForbiddenError):
+            _get("reach the cluster", sdk.ApisApi(self._client).get_api_versions)
+
+    def __enter__(self) -> "Cluster":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._client.close()
+
+    def deployment(self, secret: ExternalSecret) -> Deployment:
+        if secret.namespace_selector is None:
+            delivery = self._delivery(secret, secret.namespace or self._namespace)
+            spec = delivery.external_secret.spec if delivery.external_secret else None
+            return Deployment(f"{delivery.namespace}/{secret.name}", spec, (delivery,))
+        found = self._eso_object(secret.kind, None, secret.name) or {}
+        status = found.get("status") or {}
+        return Deployment(
+            secret.name,
+            found.get("spec"),
+            tuple(self._delivery(secret, name) for name in status.get("provisionedNamespaces") or ()),
+            processed=bool(status),
+            failed_namespaces=tuple(failed["namespace"] for failed in status.get("failedNamespaces") or ()),
+        )
+
+    def config_map(self, config_map: FluxConfigMap) -> tuple[str, Contents | Unseen]:
+        namespace, read = config_map.namespace or self._namespace, self._core.read_namespaced_config_map
+        contents = _contents("ConfigMap", read, namespace, config_map.name, str.encode)
+        return f"{namespace}/{config_map.name}", contents
+
+    def ask_for_refresh(self, secret: ExternalSecret, live: Deployment) -> None:
+        """Argo CD ignores an annotation that Git never had, so nothing goes out of sync."""
+        now = datetime.now(UTC).isoformat()
+        body: dict[str, object] = {"metadata": {"annotations": {FORCE_SYNC: now}}}
+        if secret.namespace_selector is None:
+            patch, place = self._custom.patch_namespaced_custom_object, [secret.namespace or self._namespace]
+        else:
+            patch, place = self._custom.patch_cluster_custom_object, []
+            # Annotating its ExternalSecrets would not do: the controller takes that back at once.
+            if self._eso.version < _PASSES_DOWN_SINCE:
+                body = {"spec": {"externalSecretMetadata": {"annotations": {"force-sync": now}}}}
+        path = [*self._api, *place, _plural(secret.kind), secret.name]
+        with cluster.translated(f"patch the {secret.kind} {live.name}"):
+            patch(*path, body, field_manager="outpub", _request_timeout=cluster.TIMEOUT)
+
+    def _delivery(self, secret: ExternalSecret, namespace: str) -> Delivery:
+        found = self._eso_object("ExternalSecret", namespace, secret.name)
+        # Read second, since ESO writes the Secret before the status that reports it.
+        target = _contents("Secret", self._core.read_namespaced_secret, namespace, secret.target, b64decode)
+        if found is None:
+            return Delivery(namespace, None, target)
+        ready, message = _readiness(found)
+        version = (found.get("status") or {}).get("syncedResourceVersion", "")
+        live = LiveExternalSecret(found.get("spec") or {}, ready, message, version)
+        return Delivery(namespace, live, target, self._store_ready(secret, namespace))
+
+    def _store_ready(self, secret: ExternalSecret, namespace: str) -> bool | Unseen:
+        kind, name = secret.route.kind, secret.route.secret_store
+        try:
+            found = self._eso_object(kind, namespace if kind == "SecretStore" else None, name)
+        except cluster.ForbiddenError:
+            return Unseen.FORBIDDEN
+        return Unseen.MISSING if found is None else _readiness(found)[0] is not False
+
+    def _eso_object(self, kind: str, namespace: str | None, name: str) -> Any:
+        if namespace is None:
+            get = self._custom.get_cluster_custom_object
+            return _get(f"get the {kind} {name}", get, *self._api, _plural(kind), name)
+        get = self._custom.get_namespaced_custom_object
+        return _get(f"get the {kind} {namespace}/{name}", get, *self._api, namespace, _plural(kind), name)
+
+    @cached_property
+    def _namespace(self) -> str:
+        """Where kubectl puts a manifest that names none."""
+        config = import_module("kubernetes.config")
+        with suppress(config.ConfigException):
+            merged = config.kube_config.KubeConfigMerger(cluster.kubeconfig_paths()).config
+            if merged is not None:
+                context = config.kube_config.KubeConfigLoader(merged, self.where.context).current_context
+                return str(context["context"].get("namespace") or "default")
+        return _POD_NAMESPACE.read_text().strip() if _POD_NAMESPACE.is_file() else "default"
+
+
+def _plural(kind: str) -> str:
+    return f"{kind.lower()}s"
+
+
+def _get(action: str, request: Callable[..., Any], *arguments: str) -> Any:
+    """None if there is no such object, or no such kind."""
+    with suppress(cluster.NotFoundError), cluster.translated(action):
+        return request(*arguments, _request_timeout=cluster.TIMEOUT)
+    return None
+
+
+def _contents(
+    kind: str, read: Callable[..., Any], namespace: str, name: str, decode: Callable[[str], bytes]
+) -> Contents | Unseen:
+    try:
+        found = _get(f"get the {kind} {namespace}/{name}", read, name, namespace)
+    except cluster.ForbiddenError:
+        return Unseen.FORBIDDEN
+    if found is None:
+        return Unseen.MISSING
+    data = {key: decode(text or "") for key, text in (found.data or {}).items()}
+    return Contents(data, found.metadata.labels or {}, found.metadata.annotations or {})
+
+
+def _readiness(found: Any) -> tuple[bool | None, str]:
+    for condition in (found.get("status") or {}).get("conditions") or ():
+        if condition.get("type") == "Ready":
+            return condition.get("status") == "True", condition.get("message", "")
+    return None, ""

@@ -1,0 +1,138 @@
+"""`apply --refresh`: has ESO read the new values now, and waits until their Secrets hold them."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
+
+from outpub.model.consumers import ExternalSecret
+from outpub.model.errors import OutpubError
+from outpub.model.report import Report
+from outpub.publishing.connections import Connections
+from outpub.publishing.desired import DesiredState
+from outpub.verify import delivery
+from outpub.verify.cluster import Cluster
+from outpub.verify.consumer_links import ConsumerLinks, chains_of
+from outpub.verify.declared import Spec
+from outpub.verify.findings import OK, Status, Verdict
+from outpub.verify.links import Link
+from outpub.verify.live_objects import Deployment, Unseen
+
+log = logging.getLogger(__name__)
+DEFAULT_TIMEOUT = 120
+_LONGEST_PAUSE = 2.0
+_NOT_ASKED = Verdict(Status.STALE)
+# A store may answer with the old value just after a write, and ESO would then keep that for an interval.
+ASK_AGAIN_AFTER = 10.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RefreshReport(Report):
+    refreshed: tuple[str, ...] = ()
+
+
+@dataclass(slots=True, repr=False)
+class _Wait:
+    secret: ExternalSecret
+    before: Deployment
+    links: list[Link]  # those that the cluster's ExternalSecret already fetches as the config says
+    asked_at: float | None = None
+    obstacle: Verdict = _NOT_ASKED
+
+
+def refresh(
+    report: Report, desired: DesiredState, cluster: Cluster, timeout: float, tell: Callable[[str], None]
+) -> RefreshReport:
+    """The stores are written by now, so whatever goes wrong joins the report."""
+    run = _Refresh(cluster, {(c.store, c.name) for c in report.changes if c.done})
+    try:
+        run.connections.gather(run.consider, chains_of(desired))
+        if run.waits:
+            tell(f"waiting up to {timeout:g} s for ESO to refresh {len(run.waits)} of the Secrets.")
+        run.wait(timeout)
+    except OutpubError as error:
+        run.errors += error.problems
+    except KeyboardInterrupt:
+        run.errors.append("interrupted.")
+    if not any(isinstance(c, ExternalSecret) and cluster.where.holds(c) for c in desired.config.consumers):
+        run.warnings.append("--refresh has no ExternalSecret. Declare one, or check --secret and --side.")
+    errors = sorted(run.errors)
+    if errors:
+        errors.append("the stores and files are up to date. To finish, run apply --refresh again.")
+    report = replace(report, warnings=(*report.warnings, *sorted(set(run.warnings))), errors=tuple(errors))
+    refreshed = sorted(wait.secret.label for wait in run.waits if wait.obstacle == OK)
+    return RefreshReport(
+        **{f.name: getattr(report, f.name) for f in fields(report)}, refreshed=tuple(refreshed)
+    )
+
+
+@dataclass(slots=True)
+class _Refresh:
+    cluster: Cluster
+    written: set[tuple[str, str]]
+    connections: Connections = field(default_factory=Connections)
+    waits: list[_Wait] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+    def consider(self, chain: ConsumerLinks) -> None:
+        """A Secret that is behind counts as changed: an earlier run wrote its entries, and failed after."""
+        secret = chain.consumer
+        if not isinstance(secret, ExternalSecret) or not self.cluster.where.holds(secret):
+            return
+        live = self.cluster.deployment(secret)
+        specs = [delivery.spec_verdict(secret, chain.file.wanted, live, link) for link in chain.links]
+        if (unsynced := delivery.worst(specs)).is_drift:
+            self.warnings.append(f"{secret.label}: {unsynced}")
+        links = [link for link, spec in zip(chain.links, specs, strict=True) if not spec.is_drift]
+        # An entry that the cluster does not fetch yet arrives with the sync, and no refresh brings it sooner.
+        fetched, wanted = Spec(live.spec).fetched.values(), chain.file.wanted.fetched
+        changed = any(
+            (secret.route.store, link.filled.entry) in self.written and wanted[link.input_key] in fetched
+            for link in chain.links
+        )
+        contents = _contents(secret, live, links)
+        # A run that wrote nothing may be such a rerun, so what it cannot compare it must not trust.
+        behind = contents.is_drift or (contents.status is Status.NOT_COMPARED and not self.written)
+        if live.spec is None or not (changed or behind):
+            return
+        if secret.creation_policy == "Merge" and any(d.target is Unseen.MISSING for d in live.deliveries):
+            self.errors.append(f"{secret.label}: {_contents(secret, live, list(chain.links))}")
+        else:
+            self.waits.append(_Wait(secret, live, links))
+
+    def wait(self, timeout: float) -> None:
+        deadline, pause = time.monotonic() + timeout, 0.1
+        waiting = self.waits
+        while True:
+            self.connections.gather(self._look, waiting)
+            waiting = [wait for wait in waiting if wait.obstacle.is_drift]
+            if not waiting or time.monotonic() >= deadline:
+                break
+            time.sleep(max(0, min(pause, deadline - time.monotonic())))
+            pause = min(pause * 1.5, _LONGEST_PAUSE)
+        self.errors += [f"{w.secret.label} was not refreshed in {timeout:g} s. {w.obstacle}" for w in waiting]
+
+    def _look(self, wait: _Wait) -> None:
+        secret = wait.secret
+        if wait.asked_at is None or time.monotonic() - wait.asked_at > ASK_AGAIN_AFTER:
+            log.info("asking ESO to refresh %s", secret.label)
+            self.cluster.ask_for_refresh(secret, wait.before)
+            wait.asked_at = time.monotonic()
+        live = self.cluster.deployment(secret)
+        contents = _contents(secret, live, wait.links)
+        verdict = delivery.worst(
+            [delivery.health_verdict(secret, live), delivery.progress_verdict(wait.before, live), contents]
+        )
+        if verdict.status is Status.NOT_COMPARED:
+            self.warnings.append(f"{secret.label} was refreshed, going by ESO's status alone. {verdict}")
+        elif verdict is contents and verdict.is_drift:
+            verdict = replace(verdict, remedy="Check that its SecretStore reads the store that was written.")
+        wait.obstacle = verdict if verdict.is_drift else OK
+
+
+def _contents(secret: ExternalSecret, live: Deployment, links: list[Link]) -> Verdict:
+    # An external source's entries are not this run's to write, or to wait for.
+    known = (link for link in links if link.filled.value)
+    verdicts = [delivery.secret_verdict(secret, live, link, link.filled.value) for link in known]
+    return delivery.worst([*verdicts, delivery.fixed_verdict(secret, live)] if links else verdicts)

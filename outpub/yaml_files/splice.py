@@ -1,0 +1,166 @@
+"""Edits to YAML text that leave every other byte alone."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from outpub.model.values import Json
+from outpub.yaml_files.text import dump_yaml, flow_text, scalar_text
+from outpub.yaml_files.tree import Node, is_json
+
+_REST_OF_LINE = re.compile(r"[^\r\n]*")
+_BLANKS = re.compile(r"[ \t]*")
+_GAP = re.compile(r"(?:\s|#[^\r\n]*)*+")
+_PROPERTIES = re.compile(r"(?:[ \t]*[&!]\S*)*")
+_BLOCK_HEADER = re.compile(r"[ \t]*[|>][-+0-9]*")
+_END_OF_FLOW_LINE = re.compile(r"[ \t]*(,?)[ \t]*(#[^\r\n]*)?(?=[\r\n])")
+
+
+class Splicer:
+    """Collects edits to nodes of the text. Edit a collection's members before appending to it."""
+
+    def __init__(self, text: str, *, literal_blocks: bool) -> None:
+        self._text = text
+        self._literal_blocks = literal_blocks
+        self._is_json = is_json(text)
+        self._newline = "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
+        indented = re.search(r"\n([ \t]+)\S", text)
+        self._json_indent = indented[1] if indented else "  " if text.strip() in ("{}", "[]") else ""
+        self._edits: list[tuple[int, int, str]] = []
+
+    def result(self) -> str:
+        pieces, done = [], 0
+        for start, end, new in sorted(self._edits, key=lambda edit: edit[0]):
+            pieces += [self._text[done:start], new.replace("\n", self._newline)]
+            done = max(done, end)
+        return "".join(pieces) + self._text[done:]
+
+    def replace_root(self, root: Node, data: Json) -> None:
+        if self._is_json or (root.style and root.values):
+            self._put(root.start, root.end, self._flow(data, root.start))
+            return
+        start = min(root.start, len(self._text))
+        lines = "\n" * bool(self._column(start)) + "\n".join(self._lines(data))
+        self._put(start, self._end(root), lines + "\n" * (root.start == root.end))
+
+    def replace(self, parent: Node, index: int, data: Json) -> None:
+        old = parent.values[index]
+        anchor = f"&{old.anchor} " if old.anchor else ""
+        is_collection = isinstance(data, dict | list)
+        if parent.style or (old.style == "flow" and old.values and is_collection):
+            new = self._flow(data, old.start) if is_collection else self._scalar(old, data, flow=True)
+            if old.start < old.end:
+                self._put(old.start, old.end, anchor + new)
+                return
+            after_key = parent.keys[index].end
+            colon = self._skip(_GAP, after_key)
+            has_colon = self._text.startswith(":", colon)
+            position = colon + 1 if has_colon else after_key
+            self._put(position, position, (" " if has_colon else ": ") + new)
+            return
+        lines = self._lines(data)
+        is_nested = is_collection and bool(data)
+        is_block = old.style in ("|", ">") or (old.kind in ("mapping", "list") and not old.style)
+        if len(lines) == 1 and not is_nested and not is_block and old.start < old.end:
+            self._put(
+                old.start,
+                old.end,
+                anchor + self._scalar(old, data) if not is_collection else anchor + lines[0],
+            )
+            return
+        margin = self._column(self._first(parent))
+        if is_nested and (parent.kind == "mapping" or anchor):
+            lines.insert(0, "")
+            same_shape = is_block and old.kind == ("list" if isinstance(data, list) else "mapping")
+            margin = self._column(self._first(old)) if same_shape and parent.keys else margin + 2
+        elif is_nested:
+            margin += 2
+        self._replace_lines(parent, index, f" {anchor}{lines[0]}".rstrip(" "), _indented(lines[1:], margin))
+
+    def append(self, parent: Node, data: Mapping[str, Json] | Sequence[Json]) -> None:
+        """Add members to a collection that has some."""
+        if not parent.style:
+            position = self._skip(_REST_OF_LINE, self._end(parent))
+            self._put(position, position, _indented(self._lines(data), self._column(self._first(parent))))
+            return
+        last = (parent.keys or parent.values)[-1].start
+        end = parent.values[-1].end
+        margin = self._margin(last)
+        one_a_line = self._column(last) == len(margin)
+        if isinstance(data, Mapping):
+            members = [f"{self._flow(key, last)}: {self._flow(data[key], last)}" for key in data]
+        else:
+            members = [self._flow(item, last) for item in data]
+        rest = _END_OF_FLOW_LINE.match(self._text, end)
+        if one_a_line and rest:
+            self._put(end, end, "" if rest[1] else ",")
+            self._put(rest.end(), rest.end(), ",".join(f"\n{margin}{member}" for member in members) + rest[1])
+        else:
+            self._put(end, end, "".join(f", {member}" for member in members))
+
+    def _replace_lines(self, parent: Node, index: int, head: str, body: str) -> None:
+        """`head` follows the colon or dash, and `body` the comment on that line."""
+        old = parent.values[index]
+        if parent.keys or index:
+            before = parent.keys[index] if parent.keys else parent.values[index - 1]
+            start = self._skip(_GAP, before.end) + 1
+        else:
+            start = self._first(parent) + 1
+        end = max(self._end(old), start)
+        head_end = self._skip(_PROPERTIES, start)
+        content = self._skip(_GAP, head_end)
+        if header := _BLOCK_HEADER.match(self._text, head_end):
+            head_end = header.end()
+        elif content < self._skip(_REST_OF_LINE, head_end):
+            head_end = end
+        body_start = self._skip(_REST_OF_LINE, head_end)
+        if not header and body_start < content < end:
+            # Comments above the old value's first line stay.
+            body_start = len(
+                self._text[: content - self._column(content)].removesuffix("\n").removesuffix("\r")
+            )
+        self._put(start, head_end, head)
+        self._put(body_start, self._skip(_REST_OF_LINE, max(end, head_end)), body)
+
+    def _scalar(self, old: Node, data: Json, flow: bool = False) -> str:
+        quote = '"' if self._is_json else old.style if old.style in ("'", '"') else ""
+        return scalar_text(data, quote=quote, flow=flow)
+
+    def _lines(self, data: object) -> list[str]:
+        return dump_yaml(data, literal_blocks=self._literal_blocks).split("\n")[:-1]
+
+    def _flow(self, data: Json, position: int) -> str:
+        text = flow_text(data, as_json=self._is_json, indent=self._json_indent if self._is_json else "")
+        return text.replace("\n", "\n" + self._margin(position)) if "\n" in text else text
+
+    def _first(self, collection: Node) -> int:
+        """Where a block collection's first key or dash is."""
+        return collection.body - (self._text[collection.body - 1 : collection.body] == "-")
+
+    def _end(self, node: Node) -> int:
+        """A place on the node's last line. The parser counts the blank lines after a block scalar in."""
+        while node.values and not node.style:
+            node = node.values[-1]
+        if node.style not in ("|", ">"):
+            return node.end
+        text = self._text[node.start : node.end]
+        if re.search(r"(\A|\n)(\n|[ \t]+\n?)\Z", node.text):  # some of those lines are its own
+            return node.start + len(text.rstrip(" ").removesuffix("\n").removesuffix("\r"))
+        return node.start + len(text.rstrip(" \r\n"))
+
+    def _column(self, position: int) -> int:
+        return position - self._text.rfind("\n", 0, position) - 1
+
+    def _margin(self, position: int) -> str:
+        start = position - self._column(position)
+        return self._text[start : self._skip(_BLANKS, start)]
+
+    def _skip(self, pattern: re.Pattern[str], position: int) -> int:
+        match = pattern.match(self._text, position)
+        return match.end() if match else position
+
+    def _put(self, start: int, end: int, new: str) -> None:
+        self._edits.append((start, end, new))
+
+
+def _indented(lines: Sequence[str], margin: int) -> str:
+    return "".join("\n" + (" " * margin + line if line else "") for line in lines)

@@ -1,0 +1,245 @@
+"""Parsed YAML that remembers where each node is in the text. Aliases are never expanded."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal, InvalidOperation
+from typing import Any, Literal
+
+import yaml
+
+from outpub.model.errors import LineError
+from outpub.model.values import Json, Number, Unknown, compact_json, parse_json
+from outpub.yaml_files.text import is_ambiguous
+
+MAX_DEPTH = 100
+MOST_ALIASED_NODES = 200_000
+# libyaml accepts what Helm and kubectl do, such as a tab after a colon.
+_PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+_JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+_WORDS: dict[str, Json] = {
+    spelling: value
+    for word, value in {"true": True, "false": False, "null": None, "~": None, "": None}.items()
+    for spelling in (word, word.title(), word.upper())
+}
+_SLIPS = [
+    (r"^ *\t", "Indent with spaces, not tabs."),
+    (r"[\xa0\u2000-\u200b\u3000]", "Replace the no-break or other unusual space with a plain one."),
+    (r"^\s*```", "Remove the Markdown fence."),
+    (r"^(<{7}|={7}|>{7})", "Resolve the Git merge conflict."),
+    (r"^\s*\*[\w-]*:", 'Quote a key that starts with *, as in "*".'),
+    (r'"[^"]*\\', "In double quotes, \\ starts an escape. Write paths with /, or use single quotes."),
+    (r"[:-] [{\[].*(\$\{|\w\[)", "Inside {...} or [...], quote a value that holds ${name} or [0]."),
+]
+_CORE = "tag:yaml.org,2002:"
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Node:
+    kind: Literal["scalar", "mapping", "list", "alias"]
+    line: int
+    start: int  # of its anchor or tag, if it has one
+    end: int
+    body: int = 0  # at a collection's first key or dash, or just past its bracket or unindented dash
+    text: str = ""
+    style: str = ""  # a scalar's quote, | or >; "flow" for a collection in brackets
+    tag: str | None = None
+    anchor: str | None = None
+    is_shared: bool = False  # an alias refers to it
+    keys: list["Node"] = field(default_factory=list)
+    values: list["Node"] = field(default_factory=list)
+    target: "Node | None" = None
+    _members: dict[str, "Node"] | None = None
+
+    @property
+    def resolved(self) -> "Node":
+        return self.target or self
+
+    @property
+    def is_null(self) -> bool:
+        return self.kind == "scalar" and self.scalar() is None
+
+    @property
+    def is_merge_key(self) -> bool:
+        return self.text == "<<" and not self.style
+
+    def scalar(self) -> Json:
+        """Unknown if readers disagree about it, as with `no` or `012`."""
+        if self.tag == _CORE + "str" or (self.style and not self.tag):
+            return self.text
+        if self.tag and self.tag.removeprefix(_CORE) not in ("int", "float", "bool", "null"):
+            return Unknown.UNKNOWN
+        if _JSON_NUMBER.fullmatch(self.text):
+            return Number(self.text)
+        return _WORDS.get(self.text, Unknown.UNKNOWN) if is_ambiguous(self.text) or self.tag else self.text
+
+    def pairs(self) -> list[tuple["Node", "Node"]]:
+        """A mapping's keys and values, then those that `<<` adds."""
+        found: dict[str, tuple[Node, Node]] = {}
+        waiting, seen = [self], set()
+        while waiting:
+            node = waiting.pop().resolved
+            if node in seen:
+                continue
+            seen.add(node)
+            merged = list(node.values) if node.kind == "list" else []
+            for key, value in zip(node.keys, node.values, strict=False):
+                if key.is_merge_key:
+                    merged.append(value)
+                else:
+                    found.setdefault(key.resolved.text, (key.resolved, value))
+            waiting += reversed(merged)
+        return list(found.values())
+
+    def members(self) -> dict[str, "Node"]:
+        if self._members is None:
+            self._members = {key.text: value for key, value in self.pairs()}
+        return self._members
+
+    def child(self, step: str | int) -> "Node | None":
+        node = self.resolved
+        if isinstance(step, int):
+            return node.values[step] if node.kind == "list" and step < len(node.values) else None
+        return node.members().get(step) if node.kind == "mapping" else None
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for child in self.keys + self.values:
+            yield from child.walk()
+
+    def repeated_key(self) -> "Node | None":
+        seen = set()
+        for key in self.keys:
+            if key.resolved.text in seen and not key.is_merge_key:
+                return key
+            seen.add(key.resolved.text)
+        return None
+
+    def holds(self, data: Json) -> bool:
+        """Whether every reader takes this node for the data, type included."""
+        node = self.resolved
+        if node.kind == "mapping":
+            members = node.members()
+            same_keys = isinstance(data, dict) and members.keys() == data.keys() and not node.repeated_key()
+            return same_keys and isinstance(data, dict) and all(members[k].holds(data[k]) for k in data)
+        if node.kind == "list":
+            same_length = isinstance(data, list) and len(data) == len(node.values)
+            return same_length and isinstance(data, list) and all(map(Node.holds, node.values, data))
+        mine = node.scalar()
+        if isinstance(mine, Number):
+            return _same_number(mine, Number(str(data)) if type(data) is int else data)
+        return mine == (compact_json(data) if isinstance(data, Unknown) else data)
+
+
+def _same_number(mine: Number, other: Json) -> bool:
+    if not isinstance(other, Number) or ("." in mine.digits) != ("." in other.digits):
+        return False
+    try:
+        return mine == other or Decimal(mine.digits) == Decimal(other.digits)
+    except InvalidOperation:
+        return False
+
+
+def expand(root: Node, scalar: Callable[[Node], Any], key: Callable[[Node], Any]) -> Any:
+    """Plain data that shares nothing, with aliases and `<<` written out."""
+    room = sum(1 for _ in root.walk()) + MOST_ALIASED_NODES
+
+    def convert(node: Node, depth: int) -> Any:
+        nonlocal room
+        node, room = node.resolved, room - 1
+        if room < 0 or depth > MAX_DEPTH:
+            raise LineError(node.line, "the aliases here expand too far. Write them out.")
+        if node.kind == "scalar":
+            return scalar(node)
+        if node.kind == "list":
+            return [convert(item, depth + 1) for item in node.values]
+        if odd := next((k for k in node.keys if k.resolved.kind != "scalar"), None):
+            raise LineError(odd.line, "this key is a collection. Is it a {{ template }}?")
+        if repeated := node.repeated_key():
+            raise LineError(repeated.line, "this key appears twice. Remove one.")
+        return {key(name): convert(value, depth + 1) for name, value in node.pairs()}
+
+    return convert(root, 0)
+
+
+def is_json(text: str) -> bool:
+    try:
+        return text.lstrip().startswith(("{", "[")) and parse_json(text) is not None
+    except (ValueError, RecursionError):
+        return False
+
+
+def parse_documents(text: str) -> list[Node]:
+    """The root of each document, in text with no BOM. Errors start with the line and quote nothing."""
+    # JSON strings may hold what YAML's may not, such as a surrogate pair: the parser sees them blanked.
+    as_json = is_json(text)
+    seen = (
+        _JSON_STRING.sub(lambda s: f'"{"x" * (len(s[0]) - 2)}"', text).replace("\t", " ") if as_json else text
+    )
+    try:
+        documents = _build(yaml.parse(seen, _PARSER))
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        line = mark.line + 1 if mark else 1
+        raise _invalid(line, _likely_slip(text.split("\n")[max(line - 2, 0) : line])) from None
+    except (yaml.YAMLError, UnicodeError):
+        found = yaml.reader.Reader.NON_PRINTABLE.search(text)
+        line = text.count("\n", 0, found.start() if found else 0) + 1
+        raise _invalid(line, "Remove the control character, or write it as an escape.") from None
+    if as_json:
+        for node in documents[0].walk():
+            if node.style == '"':
+                node.text = json.loads(text[node.start : node.end])
+    return documents
+
+
+def _likely_slip(lines: list[str]) -> str:
+    """The parser may notice a slip only on the next line."""
+    found = (remedy for line in reversed(lines) for pattern, remedy in _SLIPS if re.search(pattern, line))
+    return next(found, "Check its indentation, quotes and brackets.")
+
+
+def _invalid(line: int, remedy: str) -> LineError:
+    return LineError(line, f"this is not valid YAML. {remedy}")
+
+
+def _build(events: Iterator[Any]) -> list[Node]:
+    stream = Node("list", 0, 0, 0)
+    parents = [stream]
+    anchors: dict[str, Node] = {}
+    for event in events:
+        if isinstance(event, yaml.DocumentStartEvent):
+            anchors = {}
+        elif isinstance(event, yaml.CollectionEndEvent):
+            node = parents.pop()
+            node.end = event.end_mark.index if node.style and event.end_mark else node.values[-1].end
+        elif isinstance(event, yaml.NodeEvent):
+            node, parent = _node(event, anchors), parents[-1]
+            is_key = parent.kind == "mapping" and len(parent.keys) == len(parent.values)
+            (parent.keys if is_key else parent.values).append(node)
+            if isinstance(event, yaml.CollectionStartEvent):
+                parents.append(node)
+            if len(parents) > MAX_DEPTH:
+                raise LineError(node.line, f"this nests over {MAX_DEPTH} levels deep. Flatten it.")
+    return stream.values
+
+
+def _node(event: Any, anchors: dict[str, Node]) -> Node:
+    node = Node("scalar", event.start_mark.line + 1, event.start_mark.index, event.end_mark.index)
+    if isinstance(event, yaml.AliasEvent):
+        node.kind, node.target = "alias", anchors.get(str(event.anchor))
+        if node.target is None:
+            raise _invalid(node.line, "Define the alias's anchor before it.")
+        node.target.is_shared, node.text = True, str(event.anchor)
+        return node
+    node.tag, node.anchor = event.tag, event.anchor
+    if node.anchor:
+        anchors[node.anchor] = node
+    if isinstance(event, yaml.ScalarEvent):
+        node.text, node.style = event.value, event.style or ""
+    else:
+        node.kind = "mapping" if isinstance(event, yaml.MappingStartEvent) else "list"
+        node.style, node.body = "flow" if event.flow_style else "", node.end
+    return node
