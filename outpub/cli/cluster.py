@@ -3,7 +3,7 @@
 import click
 
 from outpub.cli import options
-from outpub.verify.cluster import Where
+from outpub.verify.cluster import ClusterChoice
 
 flags = options.together(
     click.option("--context", metavar="NAME", help="The kubeconfig's context.  [default: the current one]"),
@@ -15,9 +15,9 @@ flags = options.together(
 )
 
 
-def chosen(switch: str, is_on: bool, context: str | None, side: str | None) -> Where | None:
+def chosen(switch: str, is_on: bool, context: str | None, side: str | None) -> ClusterChoice | None:
     if context == "":
         raise click.UsageError("--context is empty. Is a variable unset?")
     if not is_on and (context or side):
         raise click.UsageError(f"{'--context' if context else '--side'} goes with {switch}. Add that.")
-    return Where(context, side) if is_on else None
+    return ClusterChoice(context, side) if is_on else None

@@ -1,11 +1,8 @@
 """ExternalSecrets and ClusterExternalSecrets."""
 
-from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
-import yaml
-
+from outpub.manifests.external_secret_spec import ExternalSecretSpec
 from outpub.manifests.generated import Generated, file_name
 from outpub.manifests.objects import SYNC_WAVE, document, without_blanks
 from outpub.manifests.template import input_keys, target_template
@@ -13,115 +10,113 @@ from outpub.model.consumers import Eso, ExternalSecret, ResolvedConsumer, Resolv
 from outpub.model.entries import RemoteRef
 from outpub.model.references import Fixed
 
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_DAMAGED = (yaml.YAMLError, TypeError, KeyError, AttributeError, ValueError)
 NO_FLUX_SUBSTITUTION = {"kustomize.toolkit.fluxcd.io/substitute": "disabled"}
 
 
 def external_secret_file(resolved: ResolvedConsumer, secret: ExternalSecret, eso: Eso) -> Generated:
     place = secret.namespace if secret.namespace_selector is None else "ClusterExternalSecret"
     return Generated(
-        secret.out, file_name(place, secret.name), secret.label, partial(_render, resolved, secret, eso)
+        secret.out,
+        file_name(place, secret.name),
+        secret.label,
+        partial(_render, resolved, secret, eso),
+        dropped_refs=partial(_dropped_refs, resolved, secret, eso),
     )
 
 
-def remote_refs_in(text: str) -> Iterator[RemoteRef]:
-    """All that a manifest fetches by name, whoever wrote it. Raises yaml.YAMLError."""
-    documents = list(yaml.load_all(text, _LOADER))
-    waiting, seen = documents.copy(), set()
-    while waiting:
-        node = waiting.pop()
-        if isinstance(node, dict | list) and id(node) not in seen:
-            seen.add(id(node))
-            waiting.extend(node.values() if isinstance(node, dict) else node)
-            for remote in (node.get("remoteRef"), node.get("extract")) if isinstance(node, dict) else ():
-                if isinstance(remote, dict) and isinstance(remote.get("key"), str):
-                    yield RemoteRef(remote["key"], str(remote.get("property") or "") or None)
+def desired_spec(
+    resolved: ResolvedConsumer, secret: ExternalSecret, eso: Eso, existing: str | None
+) -> ExternalSecretSpec:
+    """The spec that the file should have. Keys of sources outside this run stay as `existing` has them."""
+    earlier = ExternalSecretSpec.in_file(existing if resolved.partial else None)
+    if _would_be_half_changed(resolved, secret, earlier):
+        return earlier
+    return _new_spec(resolved, secret, eso, earlier)
 
 
-def fetched_in(text: str | None) -> dict[str, dict[str, str]]:
-    """A generated manifest's remoteRefs by secretKey; none if it is absent or damaged."""
-    try:
-        return {item["secretKey"]: dict(item["remoteRef"]) for item in _spec_in(text)["data"]}
-    except _DAMAGED:
-        return {}
-
-
-def not_yet_fetched(resolved: ResolvedConsumer, text: str | None) -> list[ResolvedKey]:
-    """The slots of sources outside this run that the manifest does not have."""
-    fetched, keys = fetched_in(text), input_keys([filled.assignment for filled in resolved.filled])
-    return [f for f, key in zip(resolved.filled, keys, strict=True) if f.carried and key not in fetched]
+def not_yet_fetched(resolved: ResolvedConsumer, existing: str | None) -> list[ResolvedKey]:
+    """The keys of sources outside this run that the manifest does not have."""
+    return _absent_keys(resolved, ExternalSecretSpec.in_file(existing))
 
 
 def must_stay(resolved: ResolvedConsumer, secret: ExternalSecret, existing: str | None) -> bool:
     """Whether a run of only some sources would leave a working manifest half changed."""
-    if not (resolved.partial and (fetched := fetched_in(existing))):
-        return False
-    try:
-        spec = _spec_in(existing)
-        moves = spec["secretStoreRef"] != {"kind": secret.route.kind, "name": secret.route.secret_store}
-        same_templates = secret.templates.items() <= spec["target"]["template"].get("data", {}).items()
-    except _DAMAGED:
-        return False
+    return resolved.partial and _would_be_half_changed(resolved, secret, ExternalSecretSpec.in_file(existing))
+
+
+def _absent_keys(resolved: ResolvedConsumer, earlier: ExternalSecretSpec) -> list[ResolvedKey]:
     keys = input_keys([filled.assignment for filled in resolved.filled])
-    loses_keys = not resolved.carries_all and bool(fetched.keys() - set(keys))
-    return moves or (bool(not_yet_fetched(resolved, existing)) and (loses_keys or not same_templates))
+    return [
+        f for f, key in zip(resolved.filled, keys, strict=True) if f.carried and key not in earlier.fetched
+    ]
 
 
-def _spec_in(text: str | None) -> Any:
-    spec = yaml.load(text or "", _LOADER)["spec"]
-    return spec.get("externalSecretSpec", spec)
+def _would_be_half_changed(
+    resolved: ResolvedConsumer, secret: ExternalSecret, earlier: ExternalSecretSpec
+) -> bool:
+    if not (earlier.fetched and earlier.store_ref):
+        return False
+    if earlier.store_ref != _store_ref(secret):
+        return True
+    keys = input_keys([filled.assignment for filled in resolved.filled])
+    loses_keys = not resolved.carries_all and bool(earlier.fetched.keys() - set(keys))
+    same_templates = secret.templates.items() <= earlier.templates.items()
+    return bool(_absent_keys(resolved, earlier)) and (loses_keys or not same_templates)
 
 
-def dropped_refs(old: str, new: str | None) -> set[RemoteRef]:
-    """What a generated manifest stops fetching."""
-    before, after = (
-        {RemoteRef(str(ref.get("key")), ref.get("property")) for ref in fetched_in(text).values()}
-        for text in (old, new)
-    )
-    return before - after
+def _dropped_refs(resolved: ResolvedConsumer, secret: ExternalSecret, eso: Eso, old: str) -> set[RemoteRef]:
+    return ExternalSecretSpec.in_file(old).remote_refs - desired_spec(resolved, secret, eso, old).remote_refs
 
 
 def _render(
     resolved: ResolvedConsumer, secret: ExternalSecret, eso: Eso, notice: str, existing: str | None
 ) -> str:
-    if existing and must_stay(resolved, secret, existing):
+    earlier = ExternalSecretSpec.in_file(existing if resolved.partial else None)
+    if existing and _would_be_half_changed(resolved, secret, earlier):
         return existing
-    earlier = fetched_in(existing) if resolved.partial else {}
+    # Before the workloads that mount it; but a Merge comes after its target.
+    annotations = {SYNC_WAVE: "1" if secret.creation_policy == "Merge" else "-1"}
+    if secret.for_flux:
+        annotations |= NO_FLUX_SUBSTITUTION
+    namespace = secret.namespace if secret.namespace_selector is None else None
+    body = {"spec": _new_spec(resolved, secret, eso, earlier).whole}
+    return document(
+        notice, eso.api_version, secret.kind, namespace, secret.name, body, annotations=annotations
+    )
+
+
+def _new_spec(
+    resolved: ResolvedConsumer, secret: ExternalSecret, eso: Eso, earlier: ExternalSecretSpec
+) -> ExternalSecretSpec:
     keys = input_keys([filled.assignment for filled in resolved.filled])
-    fetched = {key: ref for key, ref in earlier.items() if resolved.carries_all and key not in keys}
+    fetched = {key: ref for key, ref in earlier.fetched.items() if resolved.carries_all and key not in keys}
     assignments = []
     for key, filled in zip(keys, resolved.filled, strict=True):
-        if remote := (earlier.get(key) if filled.carried else _remote_ref(filled, eso)):
+        if remote := (earlier.fetched.get(key) if filled.carried else _remote_ref(filled, eso)):
             fetched[key] = remote
         if remote or isinstance(filled.assignment.binding, Fixed):
             assignments.append((key, filled.assignment))
     spec = {
         "refreshInterval": eso.refresh_interval,
-        "secretStoreRef": {"kind": secret.route.kind, "name": secret.route.secret_store},
+        "secretStoreRef": _store_ref(secret),
         "target": {
             "name": secret.target,
             "creationPolicy": secret.creation_policy,
             "deletionPolicy": secret.deletion_policy,
             "template": target_template(secret, assignments, list(fetched)),
         },
-        "data": [{"secretKey": key, "remoteRef": fetched[key]} for key in sorted(fetched)],
+        "data": [{"secretKey": key, "remoteRef": dict(fetched[key])} for key in sorted(fetched)],
     }
-    # Before the workloads that mount it; but a Merge comes after its target.
-    annotations = {SYNC_WAVE: "1" if secret.creation_policy == "Merge" else "-1"}
-    annotations |= NO_FLUX_SUBSTITUTION if secret.for_flux else {}
-    namespace, body = secret.namespace, dict[str, object](spec)
-    if secret.namespace_selector is not None:
-        selectors = [secret.namespace_selector]
-        namespace = None
-        body = {
-            "externalSecretName": secret.name,
-            "namespaceSelectors": selectors,
-            "externalSecretSpec": spec,
-        }
-    return document(
-        notice, eso.api_version, secret.kind, namespace, secret.name, {"spec": body}, annotations=annotations
+    if secret.namespace_selector is None:
+        return ExternalSecretSpec(spec)
+    selectors = [secret.namespace_selector]
+    return ExternalSecretSpec(
+        {"externalSecretName": secret.name, "namespaceSelectors": selectors, "externalSecretSpec": spec}
     )
+
+
+def _store_ref(secret: ExternalSecret) -> dict[str, str]:
+    return {"kind": secret.route.kind, "name": secret.route.secret_store}
 
 
 def _remote_ref(filled: ResolvedKey, eso: Eso) -> dict[str, str] | None:

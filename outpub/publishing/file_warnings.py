@@ -40,7 +40,7 @@ def left_incomplete(resolution: Resolution, edits: list[Edit]) -> Iterator[str]:
             if must_stay(resolved, resolved.consumer, edit.old):
                 yield f"{edit.path} is left as it is, since its change needs all its sources. Run without --only."
                 continue
-            waiting = not_yet_fetched(resolved, edit.new)
+            waiting = not_yet_fetched(resolved, edit.old)
         elif edit.old is not None:
             continue
         if waiting:

@@ -10,6 +10,7 @@ from outpub.config.types import Config
 from outpub.disk import locked, read_text, write_atomically, yaml_files
 from outpub.manifests.generated import KUSTOMIZATION, Generated, is_resource, notice, origin_of
 from outpub.manifests.kustomization import kustomization
+from outpub.model.entries import RemoteRef
 from outpub.model.errors import ConfigError, OutpubError, in_file
 from outpub.model.report import Action, FileChange
 from outpub.yaml_files.line_diff import line_diff
@@ -25,6 +26,7 @@ class Edit:
     new: str | None
     label: str = ""  # its consumer's
     new_values: list[str] | None = None
+    dropped_refs: frozenset[RemoteRef] = frozenset()  # what an ExternalSecret will no longer fetch
 
     @property
     def action(self) -> Action:
@@ -80,7 +82,8 @@ class Folder:
         with in_file(path):
             new = file.render(notice(self.origin), old)
             new_values = file.new_values(old) if file.new_values and new != old else None
-        return Edit(path, old, new, file.label, new_values)
+        dropped = file.dropped_refs(old) if file.dropped_refs and old and new != old else ()
+        return Edit(path, old, new, file.label, new_values, frozenset(dropped))
 
     def _listing(self, edits: Sequence[Edit]) -> list[Edit]:
         texts = {edit.path.name: edit.new or "" for edit in edits}

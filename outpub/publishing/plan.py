@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from outpub.manifests.external_secret import dropped_refs
 from outpub.model.entries import Stored
 from outpub.model.errors import ConfigError
 from outpub.model.report import Action, Guard, Refusal, Report
@@ -63,7 +62,7 @@ def make_plan(desired: DesiredState, held: StoreContents | None, permissions: Pe
                 f"{wanted.scope}. Check its backend, or destroy that scope."
             )
         edits = desired.edits_by_source.get(wanted.source.name, ())
-        dropped = {ref for edit in edits if edit.old for ref in dropped_refs(edit.old, edit.new)}
+        dropped = {ref for edit in edits for ref in edit.dropped_refs}
         refusals += guards.refusals(wanted, plan, permissions, changes_files=bool(edits), dropped=dropped)
         warnings += guards.warnings(wanted, plan, permissions)
         # A bundle's size, and an entry's sensitivity, also depend on what the store holds.

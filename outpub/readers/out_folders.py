@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 
 from outpub.disk import yaml_files
-from outpub.manifests.external_secret import remote_refs_in
+from outpub.manifests.external_secret_spec import specs_in
 from outpub.manifests.generated import origin_of
 from outpub.model.entries import RemoteRef
 from outpub.model.errors import ConfigError
@@ -33,7 +33,8 @@ class Usage:
         for path, text in self._texts:
             generated = origin_of(text) is not None
             try:
-                for remote in remote_refs_in(text) if "remoteRef" in text or "extract" in text else ():
+                specs = specs_in(text) if "remoteRef" in text or "extract" in text else ()
+                for remote in (remote for spec in specs for remote in spec.remote_refs):
                     found[generated, remote.key if generated else remote.key.strip("/")].add(remote.property)
             except (yaml.YAMLError, RecursionError):
                 if self._must_know:

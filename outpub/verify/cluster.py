@@ -10,9 +10,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from outpub.manifests.external_secret_spec import ExternalSecretSpec
 from outpub.model.consumers import Consumer, Eso, ExternalSecret, FluxConfigMap
 from outpub.remote import kubernetes as cluster
-from outpub.verify.live_objects import Contents, Delivery, Deployment, LiveExternalSecret, Unseen
+from outpub.verify.live_objects import Contents, Delivery, LiveConsumer, LiveExternalSecret, Unread
 
 # Any new annotation makes ESO refresh, but a ClusterExternalSecret passes down only this one.
 FORCE_SYNC = "external-secrets.io/force-sync"
@@ -21,18 +22,18 @@ _POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 
 
 @dataclass(frozen=True, slots=True)
-class Where:
+class ClusterChoice:
     """Which cluster, and which of the config's consumers are in it."""
 
     context: str | None = None
     side: str | None = None  # hub, spoke, or None for both
 
-    def holds(self, consumer: Consumer) -> bool:
+    def includes(self, consumer: Consumer) -> bool:
         return self.side is None or (self.side == "hub") == is_on_hub(consumer)
 
 
 def is_on_hub(consumer: Consumer) -> bool:
-    """Those under the config's `argocd` key. Any other label starts with its namespace, which has no dot."""
+    """Whether it is under the config's `argocd` key. Other labels start with a namespace, which has no dot."""
     return (
         isinstance(consumer, ExternalSecret)
         and bool(consumer.namespace)
@@ -41,11 +42,11 @@ def is_on_hub(consumer: Consumer) -> bool:
 
 
 class Cluster:
-    """Making one proves that the extra, the kubeconfig, the API and the credentials are there."""
+    """The constructor fails early if the extra, the kubeconfig, the API or the credentials are missing."""
 
-    def __init__(self, where: Where, eso: Eso) -> None:
-        self.where, self._eso = where, eso
-        self._client = cluster.connect(where.context)
+    def __init__(self, choice: ClusterChoice, eso: Eso) -> None:
+        self.choice, self._eso = choice, eso
+        self._client = cluster.connect(choice.context)
         sdk = import_module("kubernetes.client")
         self._core, self._custom = sdk.CoreV1Api(self._client), sdk.CustomObjectsApi(self._client)
         self._api = eso.api_version.split("/")
@@ -58,27 +59,27 @@ class Cluster:
     def __exit__(self, *_: object) -> None:
         self._client.close()
 
-    def deployment(self, secret: ExternalSecret) -> Deployment:
+    def live_consumer(self, secret: ExternalSecret) -> LiveConsumer:
         if secret.namespace_selector is None:
             delivery = self._delivery(secret, secret.namespace or self._namespace)
             spec = delivery.external_secret.spec if delivery.external_secret else None
-            return Deployment(f"{delivery.namespace}/{secret.name}", spec, (delivery,))
+            return LiveConsumer(f"{delivery.namespace}/{secret.name}", spec, (delivery,))
         found = self._eso_object(secret.kind, None, secret.name) or {}
         status = found.get("status") or {}
-        return Deployment(
+        return LiveConsumer(
             secret.name,
-            found.get("spec"),
+            ExternalSecretSpec.of(found) if found else None,
             tuple(self._delivery(secret, name) for name in status.get("provisionedNamespaces") or ()),
             processed=bool(status),
             failed_namespaces=tuple(failed["namespace"] for failed in status.get("failedNamespaces") or ()),
         )
 
-    def config_map(self, config_map: FluxConfigMap) -> tuple[str, Contents | Unseen]:
+    def config_map(self, config_map: FluxConfigMap) -> tuple[str, Contents | Unread]:
         namespace, read = config_map.namespace or self._namespace, self._core.read_namespaced_config_map
         contents = _contents("ConfigMap", read, namespace, config_map.name, str.encode)
         return f"{namespace}/{config_map.name}", contents
 
-    def ask_for_refresh(self, secret: ExternalSecret, live: Deployment) -> None:
+    def ask_for_refresh(self, secret: ExternalSecret, live: LiveConsumer) -> None:
         """Argo CD ignores an annotation that Git never had, so nothing goes out of sync."""
         now = datetime.now(UTC).isoformat()
         body: dict[str, object] = {"metadata": {"annotations": {FORCE_SYNC: now}}}
@@ -101,16 +102,16 @@ class Cluster:
             return Delivery(namespace, None, target)
         ready, message = _readiness(found)
         version = (found.get("status") or {}).get("syncedResourceVersion", "")
-        live = LiveExternalSecret(found.get("spec") or {}, ready, message, version)
+        live = LiveExternalSecret(ExternalSecretSpec.of(found), ready, message, version)
         return Delivery(namespace, live, target, self._store_ready(secret, namespace))
 
-    def _store_ready(self, secret: ExternalSecret, namespace: str) -> bool | Unseen:
+    def _store_ready(self, secret: ExternalSecret, namespace: str) -> bool | Unread:
         kind, name = secret.route.kind, secret.route.secret_store
         try:
             found = self._eso_object(kind, namespace if kind == "SecretStore" else None, name)
         except cluster.ForbiddenError:
-            return Unseen.FORBIDDEN
-        return Unseen.MISSING if found is None else _readiness(found)[0] is not False
+            return Unread.FORBIDDEN
+        return Unread.MISSING if found is None else _readiness(found)[0] is not False
 
     def _eso_object(self, kind: str, namespace: str | None, name: str) -> Any:
         if namespace is None:
@@ -121,12 +122,12 @@ class Cluster:
 
     @cached_property
     def _namespace(self) -> str:
-        """Where kubectl puts a manifest that names none."""
+        """ClusterChoice kubectl puts a manifest that names none."""
         config = import_module("kubernetes.config")
         with suppress(config.ConfigException):
             merged = config.kube_config.KubeConfigMerger(cluster.kubeconfig_paths()).config
             if merged is not None:
-                context = config.kube_config.KubeConfigLoader(merged, self.where.context).current_context
+                context = config.kube_config.KubeConfigLoader(merged, self.choice.context).current_context
                 return str(context["context"].get("namespace") or "default")
         return _POD_NAMESPACE.read_text().strip() if _POD_NAMESPACE.is_file() else "default"
 
@@ -136,7 +137,7 @@ def _plural(kind: str) -> str:
 
 
 def _get(action: str, request: Callable[..., Any], *arguments: str) -> Any:
-    """None if there is no such object, or no such kind."""
+    """Returns None if there is no such object, or no such kind."""
     with suppress(cluster.NotFoundError), cluster.translated(action):
         return request(*arguments, _request_timeout=cluster.TIMEOUT)
     return None
@@ -144,13 +145,13 @@ def _get(action: str, request: Callable[..., Any], *arguments: str) -> Any:
 
 def _contents(
     kind: str, read: Callable[..., Any], namespace: str, name: str, decode: Callable[[str], bytes]
-) -> Contents | Unseen:
+) -> Contents | Unread:
     try:
         found = _get(f"get the {kind} {namespace}/{name}", read, name, namespace)
     except cluster.ForbiddenError:
-        return Unseen.FORBIDDEN
+        return Unread.FORBIDDEN
     if found is None:
-        return Unseen.MISSING
+        return Unread.MISSING
     data = {key: decode(text or "") for key, text in (found.data or {}).items()}
     return Contents(data, found.metadata.labels or {}, found.metadata.annotations or {})
 

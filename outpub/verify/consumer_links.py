@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 from outpub.disk import read_text
 from outpub.manifests import catalog
+from outpub.manifests.external_secret import desired_spec
+from outpub.manifests.external_secret_spec import ExternalSecretSpec
 from outpub.manifests.generated import notice, origin_of
 from outpub.model.consumers import Consumer, ExternalSecret, ResolvedConsumer
 from outpub.planning.consumers import Resolution, resolve
 from outpub.publishing.desired import DesiredState
-from outpub.verify.declared import Declared
+from outpub.verify.consumer_file import ConsumerFile
 from outpub.verify.links import Link, links_of
 
 
@@ -18,32 +20,35 @@ from outpub.verify.links import Link, links_of
 class ConsumerLinks:
     consumer: Consumer
     links: tuple[Link, ...]
-    file: Declared
+    file: ConsumerFile
 
 
-def chains_of(desired: DesiredState) -> Iterator[ConsumerLinks]:
+def links_by_consumer(desired: DesiredState) -> Iterator[ConsumerLinks]:
     config = desired.config
     sources = {source.name for source in config.chosen_sources}
     stores = {store.name for store in config.chosen_stores}
 
-    def demand_of(consumer: Consumer) -> Resolution:
+    def resolve_alone(consumer: Consumer) -> Resolution:
         return resolve([consumer], config.sources, desired.snapshots, config.stores)
 
     for consumer in config.consumers:
         if isinstance(consumer, ExternalSecret) and consumer.route.store not in stores:
             continue
-        resolved, links = links_of(consumer, demand_of)
+        resolved, links = links_of(consumer, resolve_alone)
         if chosen := tuple(link for link in links if link.reference.source in sources):
-            yield ConsumerLinks(consumer, chosen, _declared(desired, resolved))
+            yield ConsumerLinks(consumer, chosen, _file_of(desired, resolved))
 
 
-def _declared(desired: DesiredState, resolved: ResolvedConsumer) -> Declared:
-    files = catalog.files_for([resolved], desired.config.stores, desired.config.eso)
-    file = next(file for file in files if file.label == resolved.consumer.label)
-    if file.folder is None:
-        return Declared(resolved, None, None, file.render("", None))
-    path = file.folder / file.name
-    text = read_text(path)
-    text = text and text.replace("\r\n", "\n")
-    wanted = file.render(notice(origin_of(text or "") or ""), text)
-    return Declared(resolved, os.path.normpath(path), text, wanted)
+def _file_of(desired: DesiredState, resolved: ResolvedConsumer) -> ConsumerFile:
+    config, consumer = desired.config, resolved.consumer
+    files = catalog.files_for([resolved], config.stores, config.eso)
+    file = next(file for file in files if file.label == consumer.label)
+    path, text = None, None
+    if file.folder is not None:
+        path = os.path.normpath(file.folder / file.name)
+        text = read_text(file.folder / file.name)
+        text = text and text.replace("\r\n", "\n")
+    spec = ExternalSecretSpec({})
+    if isinstance(consumer, ExternalSecret):
+        spec = desired_spec(resolved, consumer, config.eso, text)
+    return ConsumerFile(resolved, path, text, file.render(notice(origin_of(text or "") or ""), text), spec)

@@ -42,7 +42,7 @@ OK = Verdict(Status.OK)
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """A reference; or, with no consumer, an entry or a file that no reference speaks for."""
+    """One reference of a consumer. A row with no consumer is about an entry or a file."""
 
     consumer: str | None
     key: str
@@ -56,7 +56,7 @@ class Row:
 
 @dataclass(frozen=True, slots=True)
 class StrayScope:
-    """Marked as outpub's, under a store's prefix, and named after no source."""
+    """A scope of outpub's under a store's prefix that no source of the config publishes."""
 
     store: str
     scope: str

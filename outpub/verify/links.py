@@ -19,44 +19,59 @@ APPLY = "Run outpub apply."
 @dataclass(frozen=True, slots=True)
 class Link:
     reference: Reference
-    filled: ResolvedKey
+    resolved: ResolvedKey
     input_key: str  # its `secretKey`
     broken: Verdict | None = None  # why the state cannot fill it
 
     @property
     def key(self) -> str:
-        assignment = self.filled.assignment
-        return (
-            assignment.key if assignment.section is Section.DATA else f"{assignment.section} {assignment.key}"
-        )
+        assignment = self.resolved.assignment
+        if assignment.section is Section.DATA:
+            return assignment.key
+        return f"{assignment.section} {assignment.key}"
 
 
-def links_of(
-    consumer: Consumer, resolve: Callable[[Consumer], Resolution]
-) -> tuple[ResolvedConsumer, list[Link]]:
-    """In the Resolved, a broken reference is carried: it stays as the file has it."""
-    pairs: list[tuple[ResolvedKey, Verdict | None]] = []
-    for assignment in consumer.assignments:
-        resolution = resolve(replace(consumer, assignments=(assignment,), all_of=()))
-        pairs += [(r.filled[0], None) for r in resolution.resolved] or [_broken(assignment, resolution)]
+Resolver = Callable[[Consumer], Resolution]
+_KeyAndProblem = tuple[ResolvedKey, Verdict | None]
+
+
+def links_of(consumer: Consumer, resolve: Resolver) -> tuple[ResolvedConsumer, list[Link]]:
+    """In the returned consumer, a key with a broken reference stays as the file has it."""
+    keys = [_declared_key(consumer, assignment, resolve) for assignment in consumer.assignments]
     carries_all = False
-    declared = {assignment.key for assignment in consumer.assignments if assignment.section is Section.DATA}
     for source in consumer.all_of:
-        # Declared keys take the place of outputs, which must then not be judged.
-        taken = tuple(Assignment(key, Fixed("")) for key in declared)
-        resolution = resolve(replace(consumer, assignments=taken, all_of=(source,)))
-        carries_all |= not resolution.resolved or resolution.resolved[0].carries_all
-        if resolution.resolved:
-            pairs += [(filled, None) for filled in resolution.resolved[0].filled[len(taken) :]]
-        else:
-            pairs.append(_broken(Assignment("*", Reference(source, "*")), resolution))
-    keys = input_keys([filled.assignment for filled, _ in pairs])
+        outputs, is_carried = _keys_for_all_outputs(consumer, source, resolve)
+        keys += outputs
+        carries_all |= is_carried
+    resolved = tuple(key for key, _ in keys)
+    names = input_keys([key.assignment for key in resolved])
     links = [
-        Link(filled.assignment.binding, filled, key, broken)
-        for key, (filled, broken) in zip(keys, pairs, strict=True)
-        if isinstance(filled.assignment.binding, Reference)
+        Link(key.assignment.binding, key, name, problem)
+        for name, (key, problem) in zip(names, keys, strict=True)
+        if isinstance(key.assignment.binding, Reference)
     ]
-    return ResolvedConsumer(consumer, tuple(filled for filled, _ in pairs), carries_all), links
+    return ResolvedConsumer(consumer, resolved, carries_all), links
+
+
+def _declared_key(consumer: Consumer, assignment: Assignment, resolve: Resolver) -> _KeyAndProblem:
+    resolution = resolve(replace(consumer, assignments=(assignment,), all_of=()))
+    if not resolution.resolved:
+        return _broken(assignment, resolution)
+    return resolution.resolved[0].filled[0], None
+
+
+def _keys_for_all_outputs(
+    consumer: Consumer, source: str, resolve: Resolver
+) -> tuple[list[_KeyAndProblem], bool]:
+    """Returns the keys that `all` adds, and whether they have to stay as the file has them."""
+    # Declared keys take the place of outputs, which must then not be judged.
+    declared = {assignment.key for assignment in consumer.assignments if assignment.section is Section.DATA}
+    taken = tuple(Assignment(key, Fixed("")) for key in declared)
+    resolution = resolve(replace(consumer, assignments=taken, all_of=(source,)))
+    if not resolution.resolved:
+        return [_broken(Assignment("*", Reference(source, "*")), resolution)], True
+    resolved = resolution.resolved[0]
+    return [(key, None) for key in resolved.filled[len(taken) :]], resolved.carries_all
 
 
 def _broken(assignment: Assignment, resolution: Resolution) -> tuple[ResolvedKey, Verdict]:
@@ -66,7 +81,7 @@ def _broken(assignment: Assignment, resolution: Resolution) -> tuple[ResolvedKey
 
 
 def state_verdict(wanted: DesiredScope, steps: Sequence[Step]) -> Verdict:
-    """For a scope's entries that differ. If the store is ahead, apply would be the wrong remedy."""
+    """Whether the state is older than the store. If it is, apply would be the wrong remedy."""
     serial = wanted.owner.serial
     newest = newest_serial(wanted, steps)
     if serial is None or serial >= newest:

@@ -4,17 +4,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
 
-from outpub.model.values import Json
+from outpub.manifests.external_secret_spec import ExternalSecretSpec
 
 
-class Unseen(Enum):
+class Unread(Enum):
+    """Why an object could not be read."""
+
     MISSING = "missing"
     FORBIDDEN = "forbidden"
 
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Contents:
-    """Of a Secret or a ConfigMap."""
+    """What a Secret or a ConfigMap holds."""
 
     data: Mapping[str, bytes]
     labels: Mapping[str, str]
@@ -23,7 +25,7 @@ class Contents:
 
 @dataclass(frozen=True, slots=True, repr=False)
 class LiveExternalSecret:
-    spec: Json
+    spec: ExternalSecretSpec
     ready: bool | None  # None until ESO has tried
     message: str
     synced_version: str  # changes with each refresh that was asked for and succeeded
@@ -35,16 +37,16 @@ class Delivery:
 
     namespace: str
     external_secret: LiveExternalSecret | None
-    target: Contents | Unseen
-    store_ready: bool | Unseen = True
+    target: Contents | Unread
+    store_ready: bool | Unread = True
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Deployment:
+class LiveConsumer:
     """All that a cluster has of one ExternalSecret or ClusterExternalSecret."""
 
     name: str  # as NAMESPACE/NAME, unless it is a ClusterExternalSecret
-    spec: Json  # None if the cluster has no such object
+    spec: ExternalSecretSpec | None  # None if the cluster has no such object
     deliveries: tuple[Delivery, ...] = ()
     processed: bool = True
     failed_namespaces: tuple[str, ...] = ()

@@ -12,11 +12,11 @@ from outpub.publishing.connections import Connections
 from outpub.publishing.desired import DesiredState
 from outpub.verify import delivery
 from outpub.verify.cluster import Cluster
-from outpub.verify.consumer_links import ConsumerLinks, chains_of
-from outpub.verify.declared import Spec
+from outpub.verify.consumer_file import fetches_the_same
+from outpub.verify.consumer_links import ConsumerLinks, links_by_consumer
 from outpub.verify.findings import OK, Status, Verdict
 from outpub.verify.links import Link
-from outpub.verify.live_objects import Deployment, Unseen
+from outpub.verify.live_objects import LiveConsumer, Unread
 
 log = logging.getLogger(__name__)
 DEFAULT_TIMEOUT = 120
@@ -34,7 +34,7 @@ class RefreshReport(Report):
 @dataclass(slots=True, repr=False)
 class _Wait:
     secret: ExternalSecret
-    before: Deployment
+    before: LiveConsumer
     links: list[Link]  # those that the cluster's ExternalSecret already fetches as the config says
     asked_at: float | None = None
     obstacle: Verdict = _NOT_ASKED
@@ -46,7 +46,7 @@ def refresh(
     """The stores are written by now, so whatever goes wrong joins the report."""
     run = _Refresh(cluster, {(c.store, c.name) for c in report.changes if c.done})
     try:
-        run.connections.gather(run.consider, chains_of(desired))
+        run.connections.gather(run.consider, links_by_consumer(desired))
         if run.waits:
             tell(f"waiting up to {timeout:g} s for ESO to refresh {len(run.waits)} of the Secrets.")
         run.wait(timeout)
@@ -54,8 +54,14 @@ def refresh(
         run.errors += error.problems
     except KeyboardInterrupt:
         run.errors.append("interrupted.")
-    if not any(isinstance(c, ExternalSecret) and cluster.where.holds(c) for c in desired.config.consumers):
+    if not any(
+        isinstance(c, ExternalSecret) and cluster.choice.includes(c) for c in desired.config.consumers
+    ):
         run.warnings.append("--refresh has no ExternalSecret. Declare one, or check --secret and --side.")
+    return _with_outcome(report, run)
+
+
+def _with_outcome(report: Report, run: "_Refresh") -> RefreshReport:
     errors = sorted(run.errors)
     if errors:
         errors.append("the stores and files are up to date. To finish, run apply --refresh again.")
@@ -75,31 +81,52 @@ class _Refresh:
     warnings: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
 
-    def consider(self, chain: ConsumerLinks) -> None:
-        """A Secret that is behind counts as changed: an earlier run wrote its entries, and failed after."""
-        secret = chain.consumer
-        if not isinstance(secret, ExternalSecret) or not self.cluster.where.holds(secret):
+    def consider(self, consumer: ConsumerLinks) -> None:
+        """Adds a wait for the consumer's Secret, if that needs a refresh."""
+        secret = consumer.consumer
+        if not isinstance(secret, ExternalSecret) or not self.cluster.choice.includes(secret):
             return
-        live = self.cluster.deployment(secret)
-        specs = [delivery.spec_verdict(secret, chain.file.wanted, live, link) for link in chain.links]
-        if (unsynced := delivery.worst(specs)).is_drift:
-            self.warnings.append(f"{secret.label}: {unsynced}")
-        links = [link for link, spec in zip(chain.links, specs, strict=True) if not spec.is_drift]
-        # An entry that the cluster does not fetch yet arrives with the sync, and no refresh brings it sooner.
-        fetched, wanted = Spec(live.spec).fetched.values(), chain.file.wanted.fetched
-        changed = any(
-            (secret.route.store, link.filled.entry) in self.written and wanted[link.input_key] in fetched
-            for link in chain.links
-        )
-        contents = _contents(secret, live, links)
-        # A run that wrote nothing may be such a rerun, so what it cannot compare it must not trust.
-        behind = contents.is_drift or (contents.status is Status.NOT_COMPARED and not self.written)
-        if live.spec is None or not (changed or behind):
+        live = self.cluster.live_consumer(secret)
+        links = self._synced_links(secret, consumer, live)
+        if not (
+            self._fetches_a_written_entry(secret, consumer, live) or self._is_behind(secret, live, links)
+        ):
             return
-        if secret.creation_policy == "Merge" and any(d.target is Unseen.MISSING for d in live.deliveries):
-            self.errors.append(f"{secret.label}: {_contents(secret, live, list(chain.links))}")
+        if secret.creation_policy == "Merge" and any(d.target is Unread.MISSING for d in live.deliveries):
+            self.errors.append(f"{secret.label}: {_contents(secret, live, list(consumer.links))}")
         else:
             self.waits.append(_Wait(secret, live, links))
+
+    def _synced_links(
+        self, secret: ExternalSecret, consumer: ConsumerLinks, live: LiveConsumer
+    ) -> list[Link]:
+        """The links that the live ExternalSecret fetches as the config says. Warns of the others."""
+        desired = consumer.file.desired_spec
+        verdicts = [delivery.spec_verdict(secret, desired, live, link) for link in consumer.links]
+        if (unsynced := delivery.worst(verdicts)).is_drift:
+            self.warnings.append(f"{secret.label}: {unsynced}")
+        return [link for link, verdict in zip(consumer.links, verdicts, strict=True) if not verdict.is_drift]
+
+    def _fetches_a_written_entry(
+        self, secret: ExternalSecret, consumer: ConsumerLinks, live: LiveConsumer
+    ) -> bool:
+        """An entry that the cluster does not fetch yet arrives with the sync; no refresh brings it sooner."""
+        if live.spec is None:
+            return False
+        return any(
+            fetches_the_same(consumer.file.desired_spec.fetched[link.input_key], remote)
+            for link in consumer.links
+            if (secret.route.store, link.resolved.entry) in self.written
+            for remote in live.spec.fetched.values()
+        )
+
+    def _is_behind(self, secret: ExternalSecret, live: LiveConsumer, links: list[Link]) -> bool:
+        """A Secret is behind when an earlier run wrote its entries and failed before the refresh."""
+        if live.spec is None:
+            return False
+        contents = _contents(secret, live, links)
+        # A run that wrote nothing may be the rerun, so it refreshes what it cannot compare.
+        return contents.is_drift or (contents.status is Status.NOT_COMPARED and not self.written)
 
     def wait(self, timeout: float) -> None:
         deadline, pause = time.monotonic() + timeout, 0.1
@@ -119,7 +146,7 @@ class _Refresh:
             log.info("asking ESO to refresh %s", secret.label)
             self.cluster.ask_for_refresh(secret, wait.before)
             wait.asked_at = time.monotonic()
-        live = self.cluster.deployment(secret)
+        live = self.cluster.live_consumer(secret)
         contents = _contents(secret, live, wait.links)
         verdict = delivery.worst(
             [delivery.health_verdict(secret, live), delivery.progress_verdict(wait.before, live), contents]
@@ -131,8 +158,8 @@ class _Refresh:
         wait.obstacle = verdict if verdict.is_drift else OK
 
 
-def _contents(secret: ExternalSecret, live: Deployment, links: list[Link]) -> Verdict:
+def _contents(secret: ExternalSecret, live: LiveConsumer, links: list[Link]) -> Verdict:
     # An external source's entries are not this run's to write, or to wait for.
-    known = (link for link in links if link.filled.value)
-    verdicts = [delivery.secret_verdict(secret, live, link, link.filled.value) for link in known]
+    known = (link for link in links if link.resolved.value)
+    verdicts = [delivery.secret_verdict(secret, live, link, link.resolved.value) for link in known]
     return delivery.worst([*verdicts, delivery.fixed_verdict(secret, live)] if links else verdicts)

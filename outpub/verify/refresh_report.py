@@ -7,8 +7,9 @@ from outpub.reports.summary import printable
 
 
 def as_refreshed(labels: Sequence[str], form: str, *, failed: bool) -> str:
-    """JSON has the labels inside the report."""
+    """Returns nothing for JSON, which has the labels inside the report."""
     if form == "json" or (failed and not labels):
         return ""
     names = ", ".join(map(code if form == "markdown" else printable, labels))
-    return "\n" * (form == "markdown") + (f"Refreshed: {names}.\n" if labels else "Nothing to refresh.\n")
+    line = f"Refreshed: {names}.\n" if labels else "Nothing to refresh.\n"
+    return f"\n{line}" if form == "markdown" else line

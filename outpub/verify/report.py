@@ -79,6 +79,6 @@ def _problems(found: Verification) -> Iterator[str]:
 def _summary(found: Verification) -> str:
     stale = sum(row.first_stale is not None for row in found.rows)
     unsure = sum(any(v.status is Status.NOT_COMPARED for v in row.hops.values()) for row in found.rows)
-    total = f"{len(found.rows)} row{'s' * (len(found.rows) != 1)}"
+    total = "1 row" if len(found.rows) == 1 else f"{len(found.rows)} rows"
     verdict = f"Drift in {stale} of {total}." if stale else f"No drift in {total}."
     return verdict + (f" {unsure} not fully compared." if unsure else "")

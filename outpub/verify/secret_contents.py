@@ -1,0 +1,83 @@
+"""Where one value lands in a live Secret, and whether the text there is as expected."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from outpub.model.consumers import Assignment, ExternalSecret, Section
+from outpub.model.values import Value, as_text, member, parse_json
+from outpub.verify.live_objects import Contents
+
+_ACTION = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
+_SIMPLE_ACTION = re.compile(r'(\.\w+|index \. "[-.\w]+")(\s*\|\s*\w+)*')
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Copy:
+    """A key, label or annotation of the Secret that holds the value, or a template's result with it."""
+
+    location: str
+    text: str | None  # None if the Secret has nothing there
+    expected: list[str] | None  # pieces of text, with anything between them; None if they are not known
+
+    @property
+    def differs(self) -> bool:
+        if self.text is None or self.expected is None:
+            return False
+        return not re.fullmatch(".*".join(map(re.escape, self.expected)), self.text, re.DOTALL)
+
+
+def copies_in(
+    target: Contents, secret: ExternalSecret, assignment: Assignment, value: Value | None
+) -> Iterator[Copy]:
+    key, exactly = assignment.key, [value.text] if value else None
+    if assignment.section is Section.LABEL:
+        yield Copy(f"label {key}", target.labels.get(key), exactly)
+    elif assignment.section is Section.ANNOTATION:
+        yield Copy(f"annotation {key}", target.annotations.get(key), exactly)
+    elif assignment.section is Section.CONFIG and assignment.steps:
+        yield Copy(f"{key} in config", _config_member(_data(target, "config"), assignment), exactly)
+    elif assignment.section is Section.CONFIG:
+        yield Copy("key config", _data(target, "config"), exactly)
+    else:
+        if not secret.template_only and key not in secret.templates:
+            yield Copy(f"key {key}", _data(target, key), exactly)
+        yield from _templated_copies(target, secret, key, value)
+
+
+def _templated_copies(
+    target: Contents, secret: ExternalSecret, key: str, value: Value | None
+) -> Iterator[Copy]:
+    for name, template in secret.templates.items():
+        if key in template:
+            expected = _known_pieces(template, key, value.text) if value else None
+            yield Copy(f"key {name}", _data(target, name), expected)
+
+
+def _data(target: Contents, key: str) -> str | None:
+    return target.data[key].decode(errors="surrogateescape") if key in target.data else None
+
+
+def _config_member(config: str | None, assignment: Assignment) -> str | None:
+    try:
+        found = member(parse_json(config or ""), *assignment.steps)
+    except (ValueError, RecursionError):
+        return None
+    return None if found is None else as_text(found)
+
+
+def _known_pieces(template: str, key: str, text: str) -> list[str] | None:
+    """The pieces of the template's result that are known. Returns None unless it inserts the value as it is."""
+    parts = _ACTION.split(template)
+    actions = [action.strip() for action in parts[1::2]]
+    as_it_is = (f".{key}", f'index . "{key}"')
+    # Anything else may skip, repeat or trim text, or hide a }} in a string.
+    if not all(map(_SIMPLE_ACTION.fullmatch, actions)) or not any(action in as_it_is for action in actions):
+        return None
+    pieces = [parts[0]]
+    for action, after in zip(actions, parts[2::2], strict=True):
+        if action in as_it_is:
+            pieces[-1] += text + after
+        else:
+            pieces.append(after)
+    return pieces
