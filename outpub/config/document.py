@@ -1,5 +1,6 @@
 """outpub.yaml as plain data, with the line of every key."""
 
+import json
 import os
 import re
 from dataclasses import dataclass, field
@@ -10,7 +11,6 @@ from outpub.disk import with_home
 from outpub.model.errors import ConfigError, in_file
 from outpub.model.references import Steps
 from outpub.model.values import UNKNOWN, Json
-from outpub.sources.formats.text import encoding_of
 from outpub.yaml_files.tree import Node, parse_documents
 
 _MOST_NODES = 1_000_000
@@ -50,7 +50,7 @@ class Document:
 def read_document(file: Path) -> Document:
     try:
         content = file.read_bytes()
-        text = content.decode(encoding_of(content)).removeprefix("\ufeff")
+        text = content.decode(json.detect_encoding(content))
     except FileNotFoundError:
         raise ConfigError(
             f"{file}: there is no such file. Name a config with -c, pass SOURCE and --to URL, or start one "

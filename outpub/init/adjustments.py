@@ -18,7 +18,7 @@ class Adjustment:
     published: tuple[str, ...]
 
 
-def fitted(store: Store, source: Source, snapshot: Snapshot) -> Adjustment:
+def adjust(store: Store, source: Source, snapshot: Snapshot) -> Adjustment:
     encoded, excluded = [], {}
     published: dict[str, str] = {}
     for name, value in snapshot.outputs.items():

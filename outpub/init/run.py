@@ -1,8 +1,8 @@
-"""`outpub init`: the config that does what a command line does."""
+"""`outpub init`: writes a config that is equivalent to a SOURCE and its flags."""
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +12,7 @@ from outpub.config.from_flags import SOURCE_NAME, secret_named_as
 from outpub.config.json_schema import json_schema
 from outpub.config.request import DEFAULT_FILE, Request, load
 from outpub.config.scopes import spelled, url_for
-from outpub.init.adjustments import Adjustment, fitted
+from outpub.init.adjustments import Adjustment, adjust
 from outpub.init.starter import SCHEMA_FILE, Starter
 from outpub.init.starter_store import starter_store
 from outpub.manifests.generated import file_name
@@ -30,13 +30,13 @@ DEFAULT_OUT = "manifests"
 
 
 @dataclass(frozen=True, slots=True)
-class Started:
+class InitResult:
     starter: Starter
     written: tuple[Path, ...]
     warnings: tuple[str, ...]
 
 
-def start(location: str, request: Request) -> Started:
+def start(location: str, request: Request) -> InitResult:
     if os.path.lexists(DEFAULT_FILE):
         raise ConfigError(f"{DEFAULT_FILE} exists, and init never overwrites. Edit it, or move it away.")
     secret, out = request.get("secret"), os.fspath(request.get("out") or DEFAULT_OUT)
@@ -52,27 +52,35 @@ def start(location: str, request: Request) -> Started:
         Store.at(declared.url, store.route).rules.eso_provider(Identity(auth=declared.create["auth"]))
 
     read = read_snapshots(flags, Connections())
-    warnings = [warning for snapshot in read.values() for warning in snapshot.warnings]
-    fits = [fitted(store, flags.sources[key], snapshot) for key, snapshot in read.items()]
+    adjustments = [adjust(store, flags.sources[key], snapshot) for key, snapshot in read.items()]
     if not tree:
         read = {name: read[SOURCE_NAME]}
-        fits = [replace(fit, source=replace(fit.source, name=name)) for fit in fits]
+        adjustments = [
+            replace(adjustment, source=replace(adjustment.source, name=name)) for adjustment in adjustments
+        ]
     starter = Starter(
         tree=tree,
-        fits=fits,
+        adjustments=adjustments,
         store=declared,
         secret_store=store.route.secret_store,
         out=out,
-        secrets=_secrets(prefix, fits, secret),
-        example=_example(fits, read),
+        secrets=_secrets(prefix, adjustments, secret),
+        example=_example(adjustments, read),
     )
-    for fit in fits:
-        warnings += [f"{fit.source.name}.{output} is left out: {why}" for output, why in fit.excluded.items()]
+    return InitResult(starter, _write(starter, read), tuple(_warnings(location, starter, read)))
+
+
+def _warnings(location: str, starter: Starter, read: Mapping[str, Snapshot]) -> Iterator[str]:
+    for snapshot in read.values():
+        yield from snapshot.warnings
+    for adjustment in starter.adjustments:
+        for output, why in adjustment.excluded.items():
+            yield f"{adjustment.source.name}.{output} is left out: {why}"
     if not starter.secrets:
-        warnings.append("there is no output to publish yet, so the config declares no Secret.")
+        yield "there is no output to publish yet, so the config declares no Secret."
     if shown(location) != location and location != "-":
-        warnings.append(f"{DEFAULT_FILE} holds the source's whole URL. Commit it only if that is no secret.")
-    return Started(starter, _write(starter, read), (*warnings, *declared.warnings))
+        yield f"{DEFAULT_FILE} holds the source's whole URL. Commit it only if that is no secret."
+    yield from starter.store.warnings
 
 
 def _split_scope(store: Store) -> tuple[str, str]:
@@ -87,26 +95,26 @@ def _split_scope(store: Store) -> tuple[str, str]:
     return prefix, name
 
 
-def _secrets(prefix: str, fits: Sequence[Adjustment], chosen: str | None) -> dict[str, str]:
+def _secrets(prefix: str, adjustments: Sequence[Adjustment], chosen: str | None) -> dict[str, str]:
     secrets: dict[str, str] = {}
-    for name in (fit.source.name for fit in fits if fit.published):
+    for name in (adjustment.source.name for adjustment in adjustments if adjustment.published):
         label = chosen or secret_named_as(f"{prefix}/{name}")
         secrets[f"{label}-{len(secrets) + 1}" if label in secrets else label] = name
     return secrets
 
 
-def _example(fits: Sequence[Adjustment], read: Mapping[str, Snapshot]) -> Reference | None:
+def _example(adjustments: Sequence[Adjustment], read: Mapping[str, Snapshot]) -> Reference | None:
     plain = (
-        Reference(fit.source.name, name)
-        for fit in fits
-        for name in fit.published
-        if not (read[fit.source.name].outputs[name].sensitive or name in fit.encoded)
+        Reference(adjustment.source.name, name)
+        for adjustment in adjustments
+        for name in adjustment.published
+        if not (read[adjustment.source.name].outputs[name].sensitive or name in adjustment.encoded)
     )
     return next(plain, None)
 
 
 def _write(starter: Starter, read: Mapping[str, Snapshot]) -> tuple[Path, ...]:
-    """All or nothing. The config is tried as `apply` would read it, before the other files are written."""
+    """Writes every file or none. The config is checked as `apply` would read it, before the others."""
     written = []
     with ExitStack() as undo:
 
@@ -121,7 +129,7 @@ def _write(starter: Starter, read: Mapping[str, Snapshot]) -> tuple[Path, ...]:
             written.append(path)
 
         create(Path(DEFAULT_FILE), starter.text)
-        edits = [edit for folder in _tried(read).folders for edit in folder.edits()]
+        edits = [edit for folder in _desired_state(read).folders for edit in folder.edits()]
         manifest = file_name("ClusterSecretStore", starter.secret_store)
         files = {edit.path: edit.new for edit in edits if edit.path.name == manifest and edit.new}
         for path, text in (files | {Path(SCHEMA_FILE): json_schema()}).items():
@@ -131,7 +139,7 @@ def _write(starter: Starter, read: Mapping[str, Snapshot]) -> tuple[Path, ...]:
     return tuple(written)
 
 
-def _tried(read: Mapping[str, Snapshot]) -> DesiredState:
+def _desired_state(read: Mapping[str, Snapshot]) -> DesiredState:
     config = config_from_file(Path(DEFAULT_FILE), None, {}, (), ())
     sources = {name: replace(config.sources[name], location=snapshot) for name, snapshot in read.items()}
     desired = desired_state(replace(config, sources=sources), Connections())

@@ -18,7 +18,7 @@ SCHEMA_FILE = "outpub.schema.json"
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Starter:
     tree: Source | None
-    fits: Sequence[Adjustment]
+    adjustments: Sequence[Adjustment]
     store: StarterStore
     secret_store: str
     out: str
@@ -42,11 +42,11 @@ class Starter:
         if self.tree:
             yield "  # One source a unit: addons/velero is named addons-velero."
             yield from _source(self.tree, "terragrunt")
-        for fit in self.fits:
-            notes = [f"{name} is stored as base64, and ESO decodes it." for name in fit.encoded]
-            notes += [f"{name} is left out: {reason}" for name, reason in fit.excluded.items()]
+        for adjustment in self.adjustments:
+            notes = [f"{name} is stored as base64, and ESO decodes it." for name in adjustment.encoded]
+            notes += [f"{name} is left out: {reason}" for name, reason in adjustment.excluded.items()]
             if notes or not self.tree:
-                yield from _source(fit.source, "from", notes)
+                yield from _source(adjustment.source, "from", notes)
 
     def _stores(self) -> Iterator[str]:
         yield "stores:"

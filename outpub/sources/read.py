@@ -13,8 +13,8 @@ from outpub.model.urls import Url, scheme_of
 from outpub.sources import locations, terragrunt
 from outpub.sources.backends import directory, local, unit
 
-# Each scheme's module in places/, and its class there.
-_PLACES = {
+# Each scheme's module in backends/, and its class there.
+_BACKENDS = {
     "s3": ("s3", "S3State"),
     "gs": ("gcs", "GcsState"),
     "azurerm": ("azurerm", "AzureState"),
@@ -25,8 +25,8 @@ _PLACES = {
 }
 
 
-class Place(Protocol):
-    """Made from a location, which it checks without loading an SDK."""
+class Backend(Protocol):
+    """Its constructor takes a location, and checks it without loading an SDK."""
 
     def read(self) -> Snapshot: ...
 
@@ -34,16 +34,16 @@ class Place(Protocol):
 def check_location(location: str) -> None:
     """Raises ConfigError. Touches neither network nor disk."""
     with locations.naming(location, ConfigError):
-        _place(location)
+        _backend(location)
 
 
 def read_source(location: str, base: Path) -> Snapshot:
     """Raises SourceError. `-` is stdin, and a relative path starts at `base`."""
     with locations.naming(location):
-        place = _place(location)
-        snapshot = place.read() if place else _read_path(location, base)
+        backend = _backend(location)
+        snapshot = backend.read() if backend else _read_path(location, base)
     if (
-        place
+        backend
         and os.environ.get("TF_WORKSPACE", "default") not in ("", "default")
         and _implies_default_workspace(location)
     ):
@@ -77,8 +77,8 @@ def _read_path(location: str, base: Path) -> Snapshot:
         raise local.explain(error, path) from None
 
 
-def _place(location: str) -> Place | None:
-    """None for a path."""
+def _backend(location: str) -> Backend | None:
+    """Returns None if the location is a path."""
     if not location.strip():
         raise ConfigError("the location is empty. Give a file, a folder, a URL, or - for stdin.")
     if locations.is_pasted_content(location):
@@ -86,12 +86,12 @@ def _place(location: str) -> Place | None:
     scheme = scheme_of(location)
     if scheme is None:
         return None
-    if scheme not in _PLACES:
-        hint = suggestion(scheme, _PLACES) or f" Give a path, or one of {', '.join(_PLACES)}."
+    if scheme not in _BACKENDS:
+        hint = suggestion(scheme, _BACKENDS) or f" Give a path, or one of {', '.join(_BACKENDS)}."
         raise ConfigError(f"there is no {scheme}:// source.{hint}")
     if locations.holds_userinfo(location):
         raise ConfigError("the URL holds a credential. Put it in the environment: URLs reach logs and Git.")
     Url.parse(location)
-    module, name = _PLACES[scheme]
-    place: Place = getattr(import_module(f"outpub.sources.backends.{module}"), name)(location)
-    return place
+    module, name = _BACKENDS[scheme]
+    backend: Backend = getattr(import_module(f"outpub.sources.backends.{module}"), name)(location)
+    return backend

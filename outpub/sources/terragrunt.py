@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -46,9 +47,13 @@ def is_tree(path: Path) -> bool:
             return False
     except OSError:
         return False
-    for place, folders, files in os.walk(path):
+    return _has_units_below(path)
+
+
+def _has_units_below(path: Path) -> bool:
+    for folder, folders, files in os.walk(path):
         if "terragrunt.stack.hcl" in files or (
-            Path(place) != path and any(name in files for name in CONFIGS)
+            Path(folder) != path and any(name in files for name in CONFIGS)
         ):
             return True
         folders[:] = [name for name in folders if name not in (CACHE, ".terraform", ".git")]
@@ -60,17 +65,9 @@ def discover_units(root: Path) -> dict[str, Path]:
     with locations.naming(str(root)):
         if not os.path.isdir(root):  # noqa: PTH112 - Path.is_dir raises for a folder that cannot be read
             raise SourceError("there is no such folder. Give the one that holds the Terragrunt units.")
-        components = find(root, "--as", "output")
-        # An old-style root configuration is named terragrunt.hcl too, but only serves to be included.
-        parents = {path.resolve().parent for c in components for path in c.includes if path.name in CONFIGS}
         units: dict[str, Path] = {}
-        for component in sorted(components, key=lambda component: component.path):
-            folder = component.path
+        for folder in _unit_folders(find(root, "--as", "output")):
             name = unit_name(folder.relative_to(root)) or unit_name(Path(root.resolve().name))
-            if component.kind == "stack" and not any(folder in c.path.parents for c in components):
-                raise SourceError(f"the stack in {folder} has no units yet. Run: terragrunt stack generate")
-            if component.kind != "unit" or folder.resolve() in parents:
-                continue
             if name in units:
                 both = " and ".join(path.relative_to(root).as_posix() for path in (units[name], folder))
                 raise SourceError(f"the units {both} would both be named {name}. Declare each as a source.")
@@ -78,6 +75,17 @@ def discover_units(root: Path) -> dict[str, Path]:
         if not units:
             raise SourceError("it holds no Terragrunt units, or only excluded ones. Check the folder.")
     return dict(sorted(units.items()))
+
+
+def _unit_folders(components: list[Component]) -> Iterator[Path]:
+    # An old-style root configuration is named terragrunt.hcl too, but only serves to be included.
+    parents = {path.resolve().parent for c in components for path in c.includes if path.name in CONFIGS}
+    for component in sorted(components, key=lambda component: component.path):
+        folder = component.path
+        if component.kind == "stack" and not any(folder in c.path.parents for c in components):
+            raise SourceError(f"the stack in {folder} has no units yet. Run: terragrunt stack generate")
+        if component.kind == "unit" and folder.resolve() not in parents:
+            yield folder
 
 
 def find(root: Path, *options: str) -> list[Component]:

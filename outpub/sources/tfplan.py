@@ -8,7 +8,7 @@ from outpub.model.outputs import Snapshot
 from outpub.model.values import UNKNOWN, Json, Value
 from outpub.sources import locations
 from outpub.sources.backends import local
-from outpub.sources.formats.detect import Shape, the_document
+from outpub.sources.formats.detect import Format, choose_document
 from outpub.sources.formats.documents import Document, find_documents
 from outpub.sources.formats.outputs import checked
 
@@ -20,14 +20,14 @@ def read_tfplan(path: Path) -> Snapshot:
     with locations.naming(str(path)):
         try:
             if str(path) == "-":
-                found = find_documents(local.stdin())
+                contents = find_documents(local.stdin())
             else:
                 with path.open("rb") as file:
-                    found = find_documents(file)
+                    contents = find_documents(file)
         except OSError as error:
             raise local.explain(error, path) from None
-        shape, plan = the_document(found, _COMMAND)
-        if shape is not Shape.PLAN:
+        kind, plan = choose_document(contents, _COMMAND)
+        if kind is not Format.PLAN:
             raise SourceError(f"it is not a plan in JSON. Use: {_COMMAND}")
         return _snapshot(plan)
 
@@ -38,21 +38,14 @@ def _snapshot(plan: Document) -> Snapshot:
     planned = _object(plan, "planned_values", "outputs")
     # Despite its name, prior_state holds the planned values. Only its names and flags are of use.
     prior = _object(plan, "prior_state", "values", "outputs")
-    deleted = {name for name in changes if _object(changes, name).get("actions") == ["delete"]}
-    destroying = deleted == changes.keys() and not planned and bool(deleted & declared.keys())
+    destroying = _is_destroy(changes, declared, planned)
     _check_complete(plan, {*prior, *(() if destroying else declared)} - changes.keys())
     outputs: dict[str, Value] = {}
     applied: dict[str, Value] = {}
     nulls = set()
     for name in changes:
-        change = _object(changes, name)
-        if not isinstance(change.get("actions"), list):
-            raise SourceError(f"one of its output changes is damaged. Use: {_COMMAND}")
-        # Both programs flag both sides if either is sensitive, so a flag says nothing about one side.
-        flagged = any(_object(place, name).get("sensitive") for place in (declared, planned, prior))
-        sensitive = flagged or any(
-            change.get(f"{side}_sensitive") is not False for side in ("before", "after")
-        )
+        change = _change(changes, name)
+        sensitive = _is_sensitive(change, [_object(section, name) for section in (declared, planned, prior)])
         after = checked(name, change.get("after"), sensitive)
         if (data := _with_unknowns(after.data, change.get("after_unknown"))) is not None:
             outputs[name] = checked(name, data, sensitive)
@@ -62,14 +55,36 @@ def _snapshot(plan: Document) -> Snapshot:
             # A destroy plan takes its flags from the configuration, which may just have dropped one.
             applied[name] = checked(name, change["before"], sensitive or destroying)
     # An update that keeps the value can only be a change of sensitivity.
+    updated = _with_action(changes, "update")
     turning = frozenset(
         name
-        for name, value in outputs.items()
-        if _object(changes, name)["actions"] == ["update"]
-        and applied.get(name) == value
-        and _object(planned, name).get("sensitive")
+        for name in updated & outputs.keys()
+        if applied.get(name) == outputs[name] and _object(planned, name).get("sensitive")
     )
     return Snapshot(outputs, applied=applied, nulls=frozenset(nulls), turning_sensitive=turning)
+
+
+def _with_action(changes: Document, action: str) -> set[str]:
+    return {name for name in changes if _object(changes, name).get("actions") == [action]}
+
+
+def _is_destroy(changes: Document, declared: Document, planned: Document) -> bool:
+    deleted = _with_action(changes, "delete")
+    return deleted == changes.keys() and not planned and bool(deleted & declared.keys())
+
+
+def _change(changes: Document, name: str) -> Document:
+    change = _object(changes, name)
+    if not isinstance(change.get("actions"), list):
+        raise SourceError(f"one of its output changes is damaged. Use: {_COMMAND}")
+    return change
+
+
+def _is_sensitive(change: Document, declarations: list[Document]) -> bool:
+    """Both programs flag both sides if either is sensitive, so a flag says nothing about one side."""
+    if any(declaration.get("sensitive") for declaration in declarations):
+        return True
+    return any(change.get(f"{side}_sensitive") is not False for side in ("before", "after"))
 
 
 def _check_complete(plan: Document, unplanned: set[str]) -> None:

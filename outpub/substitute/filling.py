@@ -60,19 +60,25 @@ class Manifests:
         refused = False
         for field in self._fields:
             absent = [(p.request, why) for p in _placeholders(field) if (why := _obstacle(field, p, answers))]
-            if absent and field.is_optional and all(why.only_the_key for _, why in absent):
-                del field.holder[field.key]
-            elif absent:
-                problems += [f"{field}: {request} {why.reason}" for request, why in absent]
-                refused |= any(why.refused for _, why in absent)
-            else:
-                try:
-                    field.holder[field.key] = _content(field, answers)
-                except ConfigError as error:
-                    problems.append(f"{field}: {error}")
+            refused |= any(why.refused for _, why in absent)
+            problems += _fill(field, absent, answers)
         if problems:
             raise (NotAllowedError if refused else OutpubError)(*dict.fromkeys(problems))
         return "".join("---\n" + dump_yaml(document) for document in self._documents)
+
+
+def _fill(field: Field, absent: list[tuple[Request, Absent]], answers: Mapping[Request, Answer]) -> list[str]:
+    """Sets or removes the field. Returns the problems that prevent that."""
+    if absent and field.is_optional and all(why.only_the_key for _, why in absent):
+        del field.holder[field.key]
+    elif absent:
+        return [f"{field}: {request} {why.reason}" for request, why in absent]
+    else:
+        try:
+            field.holder[field.key] = _content(field, answers)
+        except ConfigError as error:
+            return [f"{field}: {error}"]
+    return []
 
 
 def _placeholders(field: Field) -> list[Placeholder]:
@@ -104,13 +110,17 @@ def _content(field: Field, answers: Mapping[Request, Answer]) -> Json:
         if not isinstance(data, dict):
             raise ConfigError("this must be a mapping. Use jsonParse or yamlParse on a value that is one.")
         data = {key: as_text(value) for key, value in data.items()}
+    _check_encoding(field, data)
+    return data
+
+
+def _check_encoding(field: Field, data: Json) -> None:
     if not is_unicode(as_text(data)):
         raise ConfigError("the result is not UTF-8 text. Leave it as base64.")
     texts = data.values() if isinstance(data, dict) else [data]
     in_data = field.kind == "Secret" and field.steps[0] == "data"
     if in_data and any(from_base64(as_text(text)) is None for text in texts):
         raise ConfigError("a Secret's data must be base64. Add | base64encode, or use stringData.")
-    return data
 
 
 def _holds_text(field: Field, position: int) -> bool:

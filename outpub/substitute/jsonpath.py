@@ -51,14 +51,17 @@ def _end_of_range(pieces: list[str], start: int) -> int:
     depth = 0
     for position in range(start, len(pieces), 2):
         action = pieces[position].strip()
-        depth += action.startswith("range ") - (action == "end")
+        if action.startswith("range "):
+            depth += 1
+        elif action == "end":
+            depth -= 1
         if depth == 0:
             return position
     raise ConfigError("jsonPath has a {range} with no {end}. Add one.")
 
 
 def _select(data: Json, path: str, *, required: bool = True) -> list[Json]:
-    found, position = [data], int(path.startswith(("$", "@")))
+    found, position = [data], 1 if path.startswith(("$", "@")) else 0
     while position < len(path):
         if not (step := _STEP.match(path, position)):
             raise ConfigError(_UNSUPPORTED)
@@ -71,21 +74,26 @@ def _select(data: Json, path: str, *, required: bool = True) -> list[Json]:
 
 
 def _follow(data: Json, step: re.Match[str]) -> list[Json]:
-    items = data if isinstance(data, list) else []
+    items = _items(data)
     if step["deep"]:
         return list(_descendants(data))
     if step["every"]:
         return _inside(data)
-    if step["index"]:
-        return [items[int(step["index"])]] if -len(items) <= int(step["index"]) < len(items) else []
-    if step["colon"]:
-        return items[int(step["start"] or 0) : int(step["stop"]) if step["stop"] else None]
+    if step["index"] or step["colon"]:
+        return _sliced(items, step)
     if step["test"] is not None:
         return [item for item in items if _passes(item, step)]
     if step["member"] == "":
         return [data]
     name = (step["member"] or step["quoted"][1:-1]).replace("\\", "")
     return [data[name]] if isinstance(data, dict) and name in data else []
+
+
+def _sliced(items: list[Json], step: re.Match[str]) -> list[Json]:
+    if step["index"]:
+        index = int(step["index"])
+        return [items[index]] if -len(items) <= index < len(items) else []
+    return items[int(step["start"] or 0) : int(step["stop"]) if step["stop"] else None]
 
 
 def _passes(item: Json, step: re.Match[str]) -> bool:
@@ -99,6 +107,10 @@ def _passes(item: Json, step: re.Match[str]) -> bool:
 def _inside(data: Json) -> list[Json]:
     if isinstance(data, dict):
         return [data[key] for key in sorted(data)]
+    return _items(data)
+
+
+def _items(data: Json) -> list[Json]:
     return data if isinstance(data, list) else []
 
 

@@ -29,14 +29,15 @@ class Paths:
     def __init__(self, rules: Rules, allowed: Sequence[str]) -> None:
         self._rules = rules
         prefixes = [self.scope(prefix) for prefix in allowed]
-        if not all(prefix and _is_tidy(prefix) for prefix in prefixes):
+        if not all(prefix and _is_normal(prefix) for prefix in prefixes):
             raise ConfigError("--allow-prefix is empty, or has an empty, . or .. part. Is a variable unset?")
-        self._fences = [fence for fence in ([rules.prefix], prefixes) if any(fence)]
+        # A name must be below one prefix of each group.
+        self._allowed = [group for group in ([rules.prefix], prefixes) if any(group)]
 
     @property
     def needs_marks(self) -> bool:
         """Without folders, scopes a/b and a--b have the same names, and only a mark tells them apart."""
-        return bool(self._fences) and "/" not in self._rules.name(["a", "b"])
+        return bool(self._allowed) and "/" not in self._rules.name(["a", "b"])
 
     def scope(self, path: str) -> str:
         """The path without the part by which argocd-vault-plugin picks the mount or the project."""
@@ -47,22 +48,26 @@ class Paths:
             return path.removeprefix(f"{rules.parent}/secrets/")
         return path
 
-    def spots(self, request: Request) -> list[EntryLocation]:
-        """The places to try, in order. An OutpubError's text continues a sentence about the request."""
+    def locations(self, request: Request) -> list[EntryLocation]:
+        """The entries to try, in order. An OutpubError's text continues a sentence about the request."""
         rules, scope, key = self._rules, self.scope(request.path), request.key
+        self._check(request, scope)
+        locations = self._candidates(scope, key, is_native=scope != request.path.strip("/"))
+        if not (allowed := [location for location in locations if self._allows(location.name)]):
+            raise self.outside()
+        if not (possible := [location for location in allowed if not rules.name_problem(location.name)]):
+            raise OutpubError(f"cannot exist: {rules.name_problem(allowed[0].name)}")
+        return possible
+
+    def _check(self, request: Request, scope: str) -> None:
+        rules = self._rules
         if isinstance(rules, VaultRules) and request.kv_version not in (None, str(rules.settings.kv)):
             raise OutpubError(f"has a kv-version other than that of {rules.url}. Correct one of them.")
         if isinstance(rules, GcpRules) and scope.startswith("projects/") and "/secrets/" in scope:
             raise NotAllowedError(f"is outside {rules.parent}, which --from names. Use that project's id.")
-        if not (_is_tidy(scope) and key.isprintable() and (request.version or "").isprintable()):
+        if not (_is_normal(scope) and f"{request.key}{request.version or ''}".isprintable()):
             problem = "has an empty, . or .. part, or a control character. Write the path in full."
-            raise NotAllowedError(problem) if self._fences else OutpubError(problem)
-        spots = self._candidates(scope, key, is_native=scope != request.path.strip("/"))
-        if not (allowed := [spot for spot in spots if self._allows(spot.name)]):
-            raise self.outside()
-        if not (possible := [spot for spot in allowed if not rules.name_problem(spot.name)]):
-            raise OutpubError(f"cannot exist: {rules.name_problem(allowed[0].name)}")
-        return possible
+            raise NotAllowedError(problem) if self._allowed else OutpubError(problem)
 
     def is_whole_store(self, path: str) -> bool:
         """For argocd-vault-plugin, a path in Azure is the vault's name and a key is a secret's."""
@@ -71,12 +76,14 @@ class Paths:
 
     def allows_entry(self, name: str, mark: Mark | None) -> bool:
         if mark:
-            return all(any(is_within(mark.scope, prefix) for prefix in fence) for fence in self._fences)
+            return all(
+                any(is_within(mark.scope, prefix) for prefix in prefixes) for prefixes in self._allowed
+            )
         # a---b may belong to the scope a- as well as to a.
         return self._allows(name, not_before="-")
 
     def outside(self) -> NotAllowedError:
-        limits = " and within ".join(" or ".join(fence) for fence in self._fences)
+        limits = " and within ".join(" or ".join(prefixes) for prefixes in self._allowed)
         return NotAllowedError(
             f"is not within {limits}. Use a path there, or widen --allow-prefix or --from."
         )
@@ -90,8 +97,8 @@ class Paths:
         holder = EntryLocation(rules.name(segments_of(scope)), fields)
         if is_native and isinstance(rules, GcpRules):
             return [EntryLocation(holder.name) if key == scope else holder]
-        spots = [holder, own] if is_native or rules.bundled else [own, holder]
-        return [EntryLocation(rules.name([key])), *spots] if self.is_whole_store(scope) else spots
+        locations = [holder, own] if is_native or rules.bundled else [own, holder]
+        return [EntryLocation(rules.name([key])), *locations] if self.is_whole_store(scope) else locations
 
     def _allows(self, name: str, not_before: str | tuple[str, ...] = ()) -> bool:
         """Judges the name as the store will see it, after characters are replaced and case is folded."""
@@ -101,8 +108,8 @@ class Paths:
             whole, start = (rules.fold(rules.name([*segments_of(prefix), *end])) for end in ([], [""]))
             return name == whole or (name.startswith(start) and not name[len(start) :].startswith(not_before))
 
-        return all(any(map(is_below, fence)) for fence in self._fences)
+        return all(any(map(is_below, prefixes)) for prefixes in self._allowed)
 
 
-def _is_tidy(path: str) -> bool:
+def _is_normal(path: str) -> bool:
     return path.isprintable() and not {"", ".", ".."} & set(path.split("/"))

@@ -62,7 +62,8 @@ def _as_written(node: Node) -> str | Verbatim:
 def _resources(document: dict[Any, Any]) -> Iterator[dict[Any, Any]]:
     if str(document.get("kind")).endswith("List") and isinstance(items := document.get("items"), list):
         for item in items:
-            yield from _resources(item) if isinstance(item, dict) else ()
+            if isinstance(item, dict):
+                yield from _resources(item)
     else:
         yield document
 
@@ -84,23 +85,34 @@ def _fields(place: str, resource: dict[Any, Any]) -> Iterator[Field]:
             f"{title}: {ANNOTATION}remove-missing is only for a Secret or ConfigMap. Remove it."
         )
     defaults = Defaults(path, version, kv_version)
+    yield from _fields_in(resource, title, core_kind, defaults, remove_missing=remove_missing in _TRUE)
+
+
+def _fields_in(
+    resource: dict[Any, Any], title: str, core_kind: str, defaults: Defaults, *, remove_missing: bool
+) -> Iterator[Field]:
     for steps, holder, key in _strings(resource, ()):
-        text = holder[key]
         # Kustomize's secretGenerator encodes the placeholder along with the rest.
-        decoded = from_base64(text) if core_kind == "Secret" and steps[0] == "data" else None
-        # Binary data often has a < and a > close together.
-        is_binary = decoded is not None and not is_unicode(decoded)
-        parts = split_text(decoded or text, defaults) if "<" in (decoded or text) and not is_binary else []
+        decoded = from_base64(holder[key]) if core_kind == "Secret" and steps[0] == "data" else None
+        parts = _parts(holder[key], decoded, defaults)
         if any(map(is_malformed, (*parts, *steps))):
             raise ConfigError(
                 f"{title}: {format_steps(steps)}: a placeholder is <path:PATH#KEY>, and only in a value. "
                 f'Correct it or, if it is plain text, annotate the resource with {ANNOTATION}ignore: "true".'
             )
         if any(isinstance(part, Placeholder) for part in parts):
-            is_optional = remove_missing in _TRUE and isinstance(holder, dict)
+            is_optional = remove_missing and isinstance(holder, dict)
             yield Field(
                 title.rstrip(), core_kind, steps, holder, key, parts, decoded is not None, is_optional
             )
+
+
+def _parts(text: str, decoded: str | None, defaults: Defaults) -> list[str | Placeholder]:
+    # Binary data often has a < and a > close together.
+    if decoded is not None and not is_unicode(decoded):
+        return []
+    text = decoded or text
+    return split_text(text, defaults) if "<" in text else []
 
 
 def is_unicode(text: str) -> bool:

@@ -46,14 +46,14 @@ def substitute(files: Iterable[tuple[str, bytes]], url: Url, allowed_prefixes: S
             "there are no manifests, and Argo CD would prune them all. Did an earlier step fail?"
         )
     answers: dict[Request, Answer] = {}
-    spots: dict[Request, list[EntryLocation]] = {}
+    locations: dict[Request, list[EntryLocation]] = {}
     for request in manifests.requests():
         try:
-            spots[request] = paths.spots(request)
+            locations[request] = paths.locations(request)
         except OutpubError as error:
             answers[request] = Absent(str(error), refused=isinstance(error, NotAllowedError))
-    if spots:
-        answers |= _Finder(rules, paths).answers(spots, manifests.requests(optional_only=True))
+    if locations:
+        answers |= _Finder(rules, paths).answers(locations, manifests.requests(optional_only=True))
     return manifests.filled(answers)
 
 
@@ -65,7 +65,7 @@ def _decoded(name: str, content: bytes) -> str:
 
 
 class _OutageEndsTheRun(Pacer):
-    """Where one spot is denied the next is tried, but an outage must not bring another spot's old value."""
+    """A denial moves on to the next location. An outage must not, since that may hold an old value."""
 
     def call(self, lane: str, request: Callable[[], T]) -> T:
         failures: list[StoreError] = []
@@ -95,29 +95,43 @@ class _Finder:
         self._entries: dict[tuple[str, str | None], Answer | None] = {}
 
     def answers(
-        self, spots: dict[Request, list[EntryLocation]], optional: Sequence[Request]
+        self, locations: dict[Request, list[EntryLocation]], optional: Sequence[Request]
     ) -> dict[Request, Answer]:
         found: dict[Request, Answer] = {}
-        for turn in range(max(map(len, spots.values()))):
-            trying = {r: places[turn] for r, places in spots.items() if r not in found and turn < len(places)}
-            self._read({(spot.name, request.version) for request, spot in trying.items()})
-            for request, spot in trying.items():
-                entry = self._entries[spot.name, request.version]
-                if isinstance(entry, Absent) and entry.refused:
-                    found[request] = entry
-                elif isinstance(entry, Value) and (data := self._pick(entry.data, spot)) is not None:
-                    found[request] = replace(entry, data=data)
+        for turn in range(max(map(len, locations.values()))):
+            waiting = {r: each[turn] for r, each in locations.items() if r not in found and turn < len(each)}
+            found |= self._try(waiting)
         live = {request.path for request in found}
-        missing = (request for request in spots if request not in found)
-        return found | {r: self._why_not(r, spots[r], live if r in optional else None) for r in missing}
+        for request in locations:
+            if request not in found:
+                found[request] = self._why_not(
+                    request, locations[request], live if request in optional else None
+                )
+        return found
 
-    def _why_not(self, request: Request, spots: list[EntryLocation], live: set[str] | None) -> Absent:
+    def _try(self, locations: dict[Request, EntryLocation]) -> dict[Request, Answer]:
+        """The values found at these locations, and the refusals."""
+        self._read({(location.name, request.version) for request, location in locations.items()})
+        found: dict[Request, Answer] = {}
+        for request, location in locations.items():
+            entry = self._entries[location.name, request.version]
+            if isinstance(entry, Absent) and entry.refused:
+                found[request] = entry
+            elif isinstance(entry, Value) and (data := self._pick(entry.data, location)) is not None:
+                found[request] = replace(entry, data=data)
+        return found
+
+    def _why_not(self, request: Request, locations: list[EntryLocation], live: set[str] | None) -> Absent:
         """`live` is the paths known to exist, or None if remove-missing does not apply."""
-        entries = [self._entries[spot.name, request.version] for spot in spots]
+        entries = [self._entries[location.name, request.version] for location in locations]
         if isinstance(entries[0], Absent):
             return entries[0]
-        tried = [spot for spot, entry in zip(spots, entries, strict=True) if not isinstance(entry, Absent)]
-        names = " or ".join("#".join([spot.name, *spot.fields[:1]]) for spot in tried)
+        tried = [
+            location
+            for location, entry in zip(locations, entries, strict=True)
+            if not isinstance(entry, Absent)
+        ]
+        names = " or ".join("#".join([location.name, *location.fields[:1]]) for location in tried)
         reason = f"is missing: {self._rules.url} has no {names}. Publish it, or correct the placeholder."
         failure = next((entry for entry in entries if isinstance(entry, Absent)), None)
         # A policy that grants just the entry at PATH denies PATH/KEY, so that entry has the last word.
@@ -156,8 +170,8 @@ class _Finder:
             return Absent(f"cannot be read: {error}")
         return value
 
-    def _pick(self, data: Json, spot: EntryLocation) -> Json:
-        names = spot.fields or tuple(filter(None, [self._rules.value_field]))
+    def _pick(self, data: Json, location: EntryLocation) -> Json:
+        names = location.fields or tuple(filter(None, [self._rules.value_field]))
         if not names:
             return data
         with suppress(ValueError, RecursionError):

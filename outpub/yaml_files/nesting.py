@@ -10,7 +10,7 @@ from outpub.model.values import Json
 
 @dataclass(slots=True, repr=False)
 class PathTree:
-    """Paths as a tree. If `is_set`, this place takes `value`, with the places below it laid over that."""
+    """Paths as a tree. If `is_set`, this branch takes `value`, with the branches below it laid over that."""
 
     steps: Steps = ()
     is_set: bool = False
@@ -21,24 +21,24 @@ class PathTree:
     def of(values: Mapping[Steps, Json]) -> "PathTree":
         root = PathTree()
         for steps, value in values.items():
-            place = root
+            branch = root
             for step in steps:
-                place = place.below.setdefault(step, PathTree((*place.steps, step)))
-            place.is_set, place.value = True, value
+                branch = branch.below.setdefault(step, PathTree((*branch.steps, step)))
+            branch.is_set, branch.value = True, value
         return root
 
     def keys(self) -> Iterator[tuple[str, "PathTree"]]:
-        """The places below, given that this one is a mapping."""
-        for step, place in self.below.items():
+        """The branches below, if this one is a mapping."""
+        for step, branch in self.below.items():
             if isinstance(step, int):
-                raise self._wrong_step(place, "a mapping", f'Use a key, such as ["{step}"].')
-            yield step, place
+                raise self._wrong_step(branch, "a mapping", f'Use a key, such as ["{step}"].')
+            yield step, branch
 
     def indexes(self, length: int) -> Iterator[tuple[int, "PathTree"]]:
-        """The places below, in order, given that this one is a list so long."""
-        for step, place in self.below.items():
+        """The branches below, in order, if this one is a list of that length."""
+        for step, branch in self.below.items():
             if isinstance(step, str):
-                raise self._wrong_step(place, "a list", "Use an index, such as [0].")
+                raise self._wrong_step(branch, "a list", "Use an index, such as [0].")
         for index in sorted(map(int, self.below)):
             if index > length:
                 raise ConfigError(
@@ -58,16 +58,16 @@ class PathTree:
         if base is None:
             base = [] if isinstance(next(iter(self.below)), int) else {}
         if isinstance(base, dict):
-            return base | {key: place.over(base.get(key)) for key, place in self.keys()}
+            return base | {key: branch.over(base.get(key)) for key, branch in self.keys()}
         if not isinstance(base, list):
             raise self.not_a_collection()
         items = list(base)
-        for index, place in self.indexes(len(items)):
-            items[index : index + 1] = [place.over(items[index] if index < len(items) else None)]
+        for index, branch in self.indexes(len(items)):
+            items[index : index + 1] = [branch.over(items[index] if index < len(items) else None)]
         return items
 
-    def _wrong_step(self, place: "PathTree", kind: str, remedy: str) -> ConfigError:
-        return ConfigError(f"cannot set {place}, since {self} is {kind}. {remedy}")
+    def _wrong_step(self, branch: "PathTree", kind: str, remedy: str) -> ConfigError:
+        return ConfigError(f"cannot set {branch}, since {self} is {kind}. {remedy}")
 
     def __str__(self) -> str:
         return format_steps(self.steps) or "the top level"

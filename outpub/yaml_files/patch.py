@@ -18,29 +18,35 @@ def patch_yaml(text: str, values: Mapping[Steps, Json], document: int | None = N
     bom = BOM if text.startswith(BOM) else ""
     text = text.removeprefix(BOM)
     roots = parse_documents(text) or [Node("scalar", 1, len(text), len(text))]
-    if document is not None and not 0 <= document < len(roots):
-        raise LineError(1, f"there is no document {document}. Choose from 0 to {len(roots) - 1}.")
-    shares: list[dict[Steps, Json]] = [{} for _ in roots]
-    for steps, value in values.items():
-        shares[_choose_document(roots, steps) if document is None else document][steps] = value
-    wanted = [PathTree.of(share) for share in shares]
-    changing = [(root, want) for root, want in zip(roots, wanted, strict=True) if not _is_met(root, want)]
+    trees = _paths_by_document(roots, values, document)
+    changing = [(root, tree) for root, tree in zip(roots, trees, strict=True) if not _already_has(root, tree)]
     if not changing:
         return bom + text
     # A literal block would swallow an indented comment below it; quotes never do.
     for literal_blocks in (True, False):
         splicer = Splicer(text, literal_blocks=literal_blocks)
-        for root, want in changing:
-            _patch(splicer, root, want, None)
+        for root, wanted in changing:
+            _patch(splicer, root, wanted, None)
         with suppress(ConfigError):
             patched = parse_documents(splicer.result())
-            if len(patched) == len(roots) and all(map(_changed_only, roots, patched, wanted)):
+            if len(patched) == len(roots) and all(map(_changed_only, roots, patched, trees)):
                 return bom + splicer.result()
     raise LineError(
         changing[0][0].line,
         "this document cannot be patched without changing something else. "
         "End the file with a line break, and add each path by hand with any value.",
     )
+
+
+def _paths_by_document(
+    roots: list[Node], values: Mapping[Steps, Json], document: int | None
+) -> list[PathTree]:
+    if document is not None and not 0 <= document < len(roots):
+        raise LineError(1, f"there is no document {document}. Choose from 0 to {len(roots) - 1}.")
+    by_document: list[dict[Steps, Json]] = [{} for _ in roots]
+    for steps, value in values.items():
+        by_document[_choose_document(roots, steps) if document is None else document][steps] = value
+    return [PathTree.of(paths) for paths in by_document]
 
 
 def _choose_document(roots: list[Node], steps: Steps) -> int:
@@ -61,86 +67,94 @@ def _depth(node: Node, steps: Steps) -> int:
     return 1 + _depth(child, steps[1:]) if child else 0
 
 
-def _is_met(node: Node | None, want: PathTree) -> bool:
+def _already_has(node: Node | None, wanted: PathTree) -> bool:
     if node is None:
         return False
-    if want.is_set:
+    if wanted.is_set:
         with _at(node):
-            return node.holds(want.over())
-    if want.below:
-        _refuse_repeats(node.resolved, want)
-    return all(_is_met(node.child(step), place) for step, place in want.below.items())
+            return node.holds(wanted.over())
+    if wanted.below:
+        _refuse_repeats(node.resolved, wanted)
+    return all(_already_has(node.child(step), branch) for step, branch in wanted.below.items())
 
 
-def _patch(splicer: Splicer, node: Node, want: PathTree, assignment: tuple[Node, int] | None) -> None:
-    if _is_met(node, want):
+def _patch(splicer: Splicer, node: Node, wanted: PathTree, assignment: tuple[Node, int] | None) -> None:
+    if _already_has(node, wanted):
         return
-    _refuse_shared(node, want)
-    members = _as_members(node, want) if want.is_set else want if node.values else None
-    if members:
+    _refuse_shared(node, wanted)
+    members = _as_members(node, wanted) if wanted.is_set else wanted
+    if members and node.values:
         _patch_members(splicer, node, members)
         return
     for inner in node.walk():
-        _refuse_shared(inner, want)
+        _refuse_shared(inner, wanted)
     with _at(node):
-        if node.kind == "alias" and not want.is_set:
-            raise _through_alias(want)
+        if node.kind == "alias" and not wanted.is_set:
+            raise _through_alias(wanted)
         empty: dict[str, Json] = {"mapping": {}, "list": [], "scalar": None if node.is_null else ""}
-        data = want.over(empty.get(node.kind))
+        data = wanted.over(empty.get(node.kind))
     if assignment:
         splicer.replace(*assignment, data)
     else:
         splicer.replace_root(node, data)
 
 
-def _as_members(node: Node, want: PathTree) -> PathTree | None:
+def _as_members(node: Node, wanted: PathTree) -> PathTree | None:
     """A whole collection that loses no member is set member by member, which keeps its comments."""
-    data = want.over()
+    data = wanted.over()
     members: dict[str | int, Json] = {}
     if node.kind == "list" and isinstance(data, list) and 0 < len(node.values) <= len(data):
         members.update(enumerate(data))
     elif node.keys and isinstance(data, dict) and node.members().keys() <= data.keys():
         members.update(data.items())
-    below = {step: PathTree((*want.steps, step), True, value) for step, value in members.items()}
-    return PathTree(want.steps, below=below) if below else None
+    below = {step: PathTree((*wanted.steps, step), True, value) for step, value in members.items()}
+    return PathTree(wanted.steps, below=below) if below else None
 
 
-def _patch_members(splicer: Splicer, node: Node, want: PathTree) -> None:
-    _refuse_repeats(node, want)
-    positions: dict[str | int, int] = {index: index for index in range(len(node.values))}
-    if node.keys:
-        positions = {key.resolved.text: i for i, key in enumerate(node.keys) if not key.is_merge_key}
+def _patch_members(splicer: Splicer, node: Node, wanted: PathTree) -> None:
+    _refuse_repeats(node, wanted)
+    positions = _positions(node)
     added: dict[str, Json] = {}
     with _at(node):
-        for step, place in want.keys() if node.keys else want.indexes(len(node.values)):
-            if step not in positions and not _is_met(merged := node.child(step), place):
-                if merged and not place.is_set:
-                    raise _through_alias(place)
-                added[str(step)] = place.over()
-    for index, place in sorted((positions[s], p) for s, p in want.below.items() if s in positions):
-        _patch(splicer, node.values[index], place, (node, index))
+        for step, branch in wanted.keys() if node.keys else wanted.indexes(len(node.values)):
+            if step not in positions and not _already_has(merged := node.child(step), branch):
+                if merged and not branch.is_set:
+                    raise _through_alias(branch)
+                added[str(step)] = branch.over()
+    for index, branch in sorted((positions[s], p) for s, p in wanted.below.items() if s in positions):
+        _patch(splicer, node.values[index], branch, (node, index))
     if added:
         splicer.append(node, added if node.keys else list(added.values()))
 
 
-def _changed_only(old: Node | None, new: Node, want: PathTree) -> bool:
+def _positions(node: Node) -> dict[str | int, int]:
+    """Where each key or index is among the collection's own values. Merged keys are not among them."""
+    if node.keys:
+        return {key.resolved.text: index for index, key in enumerate(node.keys) if not key.is_merge_key}
+    return {index: index for index in range(len(node.values))}
+
+
+def _changed_only(old: Node | None, new: Node, wanted: PathTree) -> bool:
     """Whether `new` has what is wanted, and is otherwise `old`."""
-    if want.is_set or old is None or (want.below and old.is_null):
-        return new.holds(want.over())
-    if not want.below or _is_met(old, want):
-        return _shape(old) == _shape(new)
+    if wanted.is_set or old is None or (wanted.below and old.is_null):
+        return new.holds(wanted.over())
+    if not wanted.below or _already_has(old, wanted):
+        return _outline(old) == _outline(new)
+    return old.kind == new.kind and _already_has(new, wanted) and _members_changed_only(old, new, wanted)
+
+
+def _members_changed_only(old: Node, new: Node, wanted: PathTree) -> bool:
     before, after = _children(old), _children(new)
     kept = len(before)
     return (
-        old.kind == new.kind
-        and _is_met(new, want)
-        and [step for step, _ in before] == [step for step, _ in after[:kept]]
+        [step for step, _ in before] == [step for step, _ in after[:kept]]
         and all(
-            _changed_only(was, now, want.below.get(step, PathTree()))
+            _changed_only(was, now, wanted.below.get(step, PathTree()))
             for (step, was), (_, now) in zip(before, after, strict=False)
         )
         and all(
-            step in want.below and _changed_only(None, now, want.below[step]) for step, now in after[kept:]
+            step in wanted.below and _changed_only(None, now, wanted.below[step])
+            for step, now in after[kept:]
         )
     )
 
@@ -149,33 +163,33 @@ def _children(node: Node) -> list[tuple[str | int, Node]]:
     return [(node.keys[i].resolved.text if node.keys else i, value) for i, value in enumerate(node.values)]
 
 
-def _shape(root: Node) -> list[object]:
+def _outline(root: Node) -> list[object]:
     return [
         (node.kind, node.text, node.style, node.tag, node.anchor, len(node.values)) for node in root.walk()
     ]
 
 
-def _refuse_repeats(node: Node, want: PathTree) -> None:
+def _refuse_repeats(node: Node, wanted: PathTree) -> None:
     seen = set()
     for key in node.keys:
         name = key.resolved.text
-        if name in seen and name in want.below:
-            raise LineError(key.line, f"{want.below[name]} appears twice. Remove one.")
+        if name in seen and name in wanted.below:
+            raise LineError(key.line, f"{wanted.below[name]} appears twice. Remove one.")
         if not key.is_merge_key:
             seen.add(name)
 
 
-def _refuse_shared(node: Node, want: PathTree) -> None:
+def _refuse_shared(node: Node, wanted: PathTree) -> None:
     if node.is_shared:
         raise LineError(
             node.line,
-            f"a change in {want} would also reach the aliases of the anchor here. "
+            f"a change in {wanted} would also reach the aliases of the anchor here. "
             "Write those aliases out in full.",
         )
 
 
-def _through_alias(want: PathTree) -> ConfigError:
-    return ConfigError(f"{want} comes from an alias, which others may share. Write it out in full.")
+def _through_alias(wanted: PathTree) -> ConfigError:
+    return ConfigError(f"{wanted} comes from an alias, which others may share. Write it out in full.")
 
 
 @contextmanager

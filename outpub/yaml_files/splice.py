@@ -39,42 +39,51 @@ class Splicer:
             self._put(root.start, root.end, self._flow(data, root.start))
             return
         start = min(root.start, len(self._text))
-        lines = "\n" * bool(self._column(start)) + "\n".join(self._lines(data))
-        self._put(start, self._end(root), lines + "\n" * (root.start == root.end))
+        new = "\n".join(self._lines(data))
+        if self._column(start):
+            new = "\n" + new
+        if root.start == root.end:
+            new += "\n"
+        self._put(start, self._end(root), new)
 
     def replace(self, parent: Node, index: int, data: Json) -> None:
         old = parent.values[index]
-        anchor = f"&{old.anchor} " if old.anchor else ""
         is_collection = isinstance(data, dict | list)
         if parent.style or (old.style == "flow" and old.values and is_collection):
-            new = self._flow(data, old.start) if is_collection else self._scalar(old, data, flow=True)
-            if old.start < old.end:
-                self._put(old.start, old.end, anchor + new)
-                return
-            after_key = parent.keys[index].end
-            colon = self._skip(_GAP, after_key)
-            has_colon = self._text.startswith(":", colon)
-            position = colon + 1 if has_colon else after_key
-            self._put(position, position, (" " if has_colon else ": ") + new)
+            self._replace_in_flow(parent, index, data)
             return
         lines = self._lines(data)
-        is_nested = is_collection and bool(data)
-        is_block = old.style in ("|", ">") or (old.kind in ("mapping", "list") and not old.style)
-        if len(lines) == 1 and not is_nested and not is_block and old.start < old.end:
-            self._put(
-                old.start,
-                old.end,
-                anchor + self._scalar(old, data) if not is_collection else anchor + lines[0],
-            )
+        if is_collection and data:
+            self._replace_with_block(parent, index, lines, "list" if isinstance(data, list) else "mapping")
+        elif len(lines) == 1 and not _is_block(old) and old.start < old.end:
+            new = lines[0] if is_collection else self._scalar(old, data)
+            self._put(old.start, old.end, _anchor(old) + new)
+        else:
+            self._replace_lines(parent, index, lines, self._column(self._first(parent)))
+
+    def _replace_in_flow(self, parent: Node, index: int, data: Json) -> None:
+        old = parent.values[index]
+        is_collection = isinstance(data, dict | list)
+        new = self._flow(data, old.start) if is_collection else self._scalar(old, data, flow=True)
+        if old.start < old.end:
+            self._put(old.start, old.end, _anchor(old) + new)
             return
-        margin = self._column(self._first(parent))
-        if is_nested and (parent.kind == "mapping" or anchor):
-            lines.insert(0, "")
-            same_shape = is_block and old.kind == ("list" if isinstance(data, list) else "mapping")
-            margin = self._column(self._first(old)) if same_shape and parent.keys else margin + 2
-        elif is_nested:
-            margin += 2
-        self._replace_lines(parent, index, f" {anchor}{lines[0]}".rstrip(" "), _indented(lines[1:], margin))
+        after_key = parent.keys[index].end
+        colon = self._skip(_GAP, after_key)
+        if self._text.startswith(":", colon):
+            self._put(colon + 1, colon + 1, f" {new}")
+        else:
+            self._put(after_key, after_key, f": {new}")
+
+    def _replace_with_block(self, parent: Node, index: int, lines: list[str], kind: str) -> None:
+        old = parent.values[index]
+        margin = self._column(self._first(parent)) + 2
+        if parent.keys and _is_block(old) and old.kind == kind:
+            margin = self._column(self._first(old))
+        # Only a dash can share its line with a block collection's first member.
+        if parent.kind == "mapping" or old.anchor:
+            lines = ["", *lines]
+        self._replace_lines(parent, index, lines, margin)
 
     def append(self, parent: Node, data: Mapping[str, Json] | Sequence[Json]) -> None:
         """Add members to a collection that has some."""
@@ -97,9 +106,10 @@ class Splicer:
         else:
             self._put(end, end, "".join(f", {member}" for member in members))
 
-    def _replace_lines(self, parent: Node, index: int, head: str, body: str) -> None:
-        """`head` follows the colon or dash, and `body` the comment on that line."""
+    def _replace_lines(self, parent: Node, index: int, lines: list[str], margin: int) -> None:
+        """The first line follows the colon or dash. The others follow the comment on that line."""
         old = parent.values[index]
+        head, body = f" {_anchor(old)}{lines[0]}".rstrip(" "), _indented(lines[1:], margin)
         if parent.keys or index:
             before = parent.keys[index] if parent.keys else parent.values[index - 1]
             start = self._skip(_GAP, before.end) + 1
@@ -134,10 +144,11 @@ class Splicer:
 
     def _first(self, collection: Node) -> int:
         """Where a block collection's first key or dash is."""
-        return collection.body - (self._text[collection.body - 1 : collection.body] == "-")
+        body = collection.body
+        return body - 1 if self._text[body - 1 : body] == "-" else body
 
     def _end(self, node: Node) -> int:
-        """A place on the node's last line. The parser counts the blank lines after a block scalar in."""
+        """A position on the node's last line. The parser counts the blank lines after a block scalar in."""
         while node.values and not node.style:
             node = node.values[-1]
         if node.style not in ("|", ">"):
@@ -160,6 +171,14 @@ class Splicer:
 
     def _put(self, start: int, end: int, new: str) -> None:
         self._edits.append((start, end, new))
+
+
+def _anchor(node: Node) -> str:
+    return f"&{node.anchor} " if node.anchor else ""
+
+
+def _is_block(node: Node) -> bool:
+    return node.style in ("|", ">") or (node.kind in ("mapping", "list") and not node.style)
 
 
 def _indented(lines: Sequence[str], margin: int) -> str:

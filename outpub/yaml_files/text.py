@@ -1,4 +1,4 @@
-"""YAML as people write it, and as every reader takes it the same way."""
+"""Writes YAML that looks hand-written, and that YAML 1.1, YAML 1.2 and Go all read alike."""
 
 import io
 import json
@@ -43,7 +43,7 @@ def is_ambiguous(text: str) -> bool:
 
 
 def double_quoted(text: str) -> str:
-    """Valid as JSON too."""
+    """The text in double quotes, which is valid as both YAML and JSON."""
     return _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False))
 
 
@@ -52,13 +52,7 @@ def scalar_text(data: object, *, quote: str = "", flow: bool = False) -> str:
     if isinstance(data, Unknown):
         data = compact_json(data)
     if isinstance(data, str):
-        if quote == '"' or _NEEDS_ESCAPE.search(data):
-            return double_quoted(data)
-        if not (quote or is_ambiguous(data) or _SYNTAX.search(data) or (flow and _FLOW_SYNTAX.search(data))):
-            return str(data)
-        if quote or '"' in data or "\\" in data:
-            return "'" + data.replace("'", "''") + "'"
-        return f'"{data}"'
+        return _string_text(data, quote, flow)
     if isinstance(data, Number):
         return data.digits
     if isinstance(data, Verbatim):
@@ -68,8 +62,18 @@ def scalar_text(data: object, *, quote: str = "", flow: bool = False) -> str:
     raise TypeError(f"cannot write a {type(data).__name__} as YAML")
 
 
+def _string_text(text: str, quote: str, flow: bool) -> str:
+    if quote == '"' or _NEEDS_ESCAPE.search(text):
+        return double_quoted(text)
+    if not (quote or is_ambiguous(text) or _SYNTAX.search(text) or (flow and _FLOW_SYNTAX.search(text))):
+        return str(text)
+    if quote or '"' in text or "\\" in text:
+        return "'" + text.replace("'", "''") + "'"
+    return f'"{text}"'
+
+
 class _Layout(Emitter):
-    """PyYAML lays out the lines. Scalars arrive spelled: its own choices suit only itself, and are slow."""
+    """Uses PyYAML only to lay out lines. Its own quoting is slow, and is safe only for YAML 1.1."""
 
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, False)

@@ -66,7 +66,7 @@ class Node:
         return self.text == "<<" and not self.style
 
     def scalar(self) -> Json:
-        """Unknown if readers disagree about it, as with `no` or `012`."""
+        """The typed value. Returns UNKNOWN if YAML readers disagree about it, as with `no` or `012`."""
         if self.tag == _CORE + "str" or (self.style and not self.tag):
             return self.text
         if self.tag and self.tag.removeprefix(_CORE) not in ("int", "float", "bool", "null"):
@@ -121,16 +121,21 @@ class Node:
         """Whether every reader takes this node for the data, type included."""
         node = self.resolved
         if node.kind == "mapping":
-            members = node.members()
-            same_keys = isinstance(data, dict) and members.keys() == data.keys() and not node.repeated_key()
-            return same_keys and isinstance(data, dict) and all(members[k].holds(data[k]) for k in data)
+            return isinstance(data, dict) and node._holds_mapping(data)
         if node.kind == "list":
-            same_length = isinstance(data, list) and len(data) == len(node.values)
-            return same_length and isinstance(data, list) and all(map(Node.holds, node.values, data))
+            if not isinstance(data, list) or len(data) != len(node.values):
+                return False
+            return all(map(Node.holds, node.values, data))
         mine = node.scalar()
         if isinstance(mine, Number):
             return _same_number(mine, Number(str(data)) if type(data) is int else data)
         return mine == (compact_json(data) if isinstance(data, Unknown) else data)
+
+    def _holds_mapping(self, data: dict[str, Json]) -> bool:
+        members = self.members()
+        if members.keys() != data.keys() or self.repeated_key():
+            return False
+        return all(members[key].holds(data[key]) for key in data)
 
 
 def _same_number(mine: Number, other: Json) -> bool:

@@ -217,7 +217,7 @@ def around(entry):
         ("policy = <<EOT\n{}\nEOT\n", "output for people"),
         ("apiVersion: v1\nkind: Secret\n", "kubectl get secret NAME -o json"),
         (gzip.compress(STATE)[:-4], "compressed data is cut short"),
-        (STATE.decode().encode("utf-16")[:-1], "UTF-16-LE text but is cut short"),
+        (STATE.decode().encode("utf-16")[:-1], "UTF-16 text but is cut short"),
         (b"\x28\xb5\x2f\xfd" + STATE, "zstd -dc"),
     ],
     ids=lambda value: str(value)[-30:],

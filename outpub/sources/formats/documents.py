@@ -43,22 +43,22 @@ _INDENTED_END = re.compile(r"\n[ \t]+\S[^\n]*\n\}\s*\Z")
 
 
 @dataclass(repr=False)
-class Found:
+class Contents:
     documents: list[Document] = field(default_factory=list)
     log: str = ""  # the start of the text around them
 
 
-def find_documents(stream: Readable) -> Found:
-    text, found = Text(stream), Found()
+def find_documents(stream: Readable) -> Contents:
+    text, contents = Text(stream), Contents()
     scanner = Scanner(text)
-    while _reach_object(scanner, found):
+    while _reach_object(scanner, contents):
         document: Document = {}
-        found.documents.append(document)
-        if len(found.documents) > MOST_DOCUMENTS:
+        contents.documents.append(document)
+        if len(contents.documents) > MOST_DOCUMENTS:
             break
         for key in scanner.members():
             if key == "resources" and _can_stop(document, scanner, text):
-                return found
+                return contents
             if key in _BULK and scanner.peek() == "[":
                 scanner.skip()
                 document[key] = []
@@ -68,11 +68,11 @@ def find_documents(stream: Readable) -> Found:
                 document[key] = _read(scanner, _OUTLINE, key)
         if scanner.peek() in (",", "}", "]", '"'):
             scanner.damaged()
-    return found
+    return contents
 
 
-def _reach_object(scanner: Scanner, found: Found) -> bool:
-    """Pass over log lines."""
+def _reach_object(scanner: Scanner, contents: Contents) -> bool:
+    """Skips log lines. Returns whether a JSON object comes next."""
     if match := _AT_ONCE.match(scanner.ahead(_OVERLAP)):
         scanner.advance(match.end())
         return True
@@ -81,12 +81,12 @@ def _reach_object(scanner: Scanner, found: Found) -> bool:
         if match and match.start() >= _STRIDE:
             match = None
         passed = piece[: match.end() if match else _STRIDE]
-        if len(found.log) < 4 * _STRIDE:
-            found.log += passed
+        if len(contents.log) < 4 * _STRIDE:
+            contents.log += passed
         scanner.advance(len(passed))
         if match:
             return True
-        if not found.documents and scanner.offset > LONGEST_PREAMBLE:
+        if not contents.documents and scanner.offset > LONGEST_PREAMBLE:
             raise SourceError(
                 f"its first {LONGEST_PREAMBLE // MIB} MiB hold no JSON object. Use: terraform output -json"
             )

@@ -22,10 +22,12 @@ _USE_TOFU = "Give outpub the configuration's folder, or use: tofu state pull"
 def decrypt(document: Document) -> bytes:
     meta = document.get("meta")
     # The entries' names say nothing, since encrypted_metadata_alias can replace them.
-    recipes = [r for entry in meta.values() if (r := _recipe(entry))] if isinstance(meta, dict) else []
-    if document["encryption_version"] != "v0" or not recipes:
+    key_settings = (
+        [r for entry in meta.values() if (r := _key_settings(entry))] if isinstance(meta, dict) else []
+    )
+    if document["encryption_version"] != "v0" or not key_settings:
         raise SourceError(f"the state is encrypted, and not with a passphrase alone. {_USE_TOFU}")
-    if sum(iterations for _, _, iterations, _ in recipes) > MOST_ITERATIONS:
+    if sum(iterations for _, _, iterations, _ in key_settings) > MOST_ITERATIONS:
         raise SourceError(f"its key needs more than the limit of {MOST_ITERATIONS:,} iterations. {_USE_TOFU}")
     passphrase = os.environ.get(VARIABLE)
     if not passphrase:
@@ -34,7 +36,7 @@ def decrypt(document: Document) -> bytes:
         )
     with suppress(ValueError):
         sealed = memoryview(base64.b64decode(str(document["encrypted_data"])))
-        for algorithm, salt, iterations, length in recipes:
+        for algorithm, salt, iterations, length in key_settings:
             key = hashlib.pbkdf2_hmac(algorithm, os.fsencode(passphrase), salt, iterations, length)
             with suppress(InvalidTag):
                 return AESGCM(key).decrypt(sealed[:_NONCE], sealed[_NONCE:], None)
@@ -44,7 +46,8 @@ def decrypt(document: Document) -> bytes:
     )
 
 
-def _recipe(entry: Json) -> tuple[str, bytes, int, int] | None:
+def _key_settings(entry: Json) -> tuple[str, bytes, int, int] | None:
+    """PBKDF2's hash function, salt, iterations and key length. Returns None for other key providers."""
     with suppress(ValueError, RecursionError):
         match json.loads(base64.b64decode(entry)) if isinstance(entry, str) else None:
             case {

@@ -1,11 +1,11 @@
-"""From a stream of any shape to its outputs."""
+"""From a stream of any format to its outputs."""
 
 import io
 
 from outpub.model.errors import SourceError
 from outpub.model.outputs import Snapshot
 from outpub.sources.formats import outputs, secrets
-from outpub.sources.formats.detect import Shape, the_document
+from outpub.sources.formats.detect import Format, choose_document
 from outpub.sources.formats.documents import Document, find_documents
 from outpub.sources.formats.text import Readable
 
@@ -14,29 +14,29 @@ _MOST_WRAPPINGS = 2
 
 
 class MissingStateError(SourceError):
-    """The place could be read, and holds no state."""
+    """The location could be read, and holds no state."""
 
 
 def parse(stream: Readable, wrappings: int = 0) -> Snapshot | None:
-    """None if the stream is blank. What that means depends on where it came from."""
-    found = find_documents(stream)
-    if not found.documents and not found.log.strip("\ufeff \t\n"):
+    """Returns None if the stream is blank. What that means depends on where it came from."""
+    contents = find_documents(stream)
+    if not contents.documents and not contents.log.strip("\ufeff \t\n"):
         return None
-    shape, document = the_document(found, "terraform output -json")
-    match shape:
-        case Shape.STATE:
+    kind, document = choose_document(contents, "terraform output -json")
+    match kind:
+        case Format.STATE:
             return outputs.from_state(document)
-        case Shape.OUTPUT:
+        case Format.OUTPUT:
             return outputs.from_output_json(document)
-        case Shape.SHOW:
+        case Format.SHOW:
             return outputs.from_show_json(document)
-        case Shape.ENCRYPTED:
+        case Format.ENCRYPTED:
             from outpub.sources.formats.encrypted import decrypt
 
             return _unwrapped(decrypt(document), wrappings)
-        case Shape.SECRETS:
+        case Format.SECRETS:
             return parse_secrets(secrets.listed(document), wrappings)
-        case Shape.PLAN:
+        case Format.PLAN:
             raise SourceError(
                 "it is a plan, whose values are not applied yet. To check it, use: outpub plan --tfplan. "
                 "To publish, apply it and use: terraform output -json"

@@ -68,7 +68,7 @@ class Scanner:
         self._at += size
 
     def peek(self) -> str:
-        """The next character that is not a space, or nothing at the end."""
+        """The next character that is not a space, or an empty string at the end of the input."""
         while True:
             space = _SPACE.match(self._window, self._at)
             self._at = space.end() if space else self._at
@@ -77,7 +77,7 @@ class Scanner:
             self._fill(1)
 
     def keep(self, limit: int | None = None) -> Json:
-        """The next value. One with a limit of its own does not count towards the common one."""
+        """Parses the next value. Without `limit`, its size counts towards LARGEST_KEPT."""
         self.peek()
         start, room = self.offset, limit or LARGEST_KEPT - self._kept
         size = 0
@@ -153,7 +153,7 @@ class Scanner:
         self.advance(1)
 
     def _decode(self, decoder: json.JSONDecoder) -> tuple[Json] | None:
-        """None if the value runs past the window."""
+        """Returns None if the value runs past the window."""
         edge = len(self._window) - _EDGE
         try:
             value, end = decoder.raw_decode(self._window, self._at)
@@ -161,12 +161,7 @@ class Scanner:
             open_string = error.msg.startswith("Unterminated string")
             if not self._ended and (open_string or error.pos > edge):
                 return None
-            self._at = error.pos
-            if open_string or (self._ended and re.fullmatch(r"[\w\\.+-]*\s*", self.ahead(_EDGE + 1))):
-                self._cut_short()
-            if "trailing comma" in error.msg:  # Python 3.13 points at the comma, not at the bracket
-                self._at += 1
-            self.damaged()
+            self._invalid(error, open_string=open_string)
         except _DuplicateKeyError:
             self._duplicate()
         except RecursionError:
@@ -177,6 +172,14 @@ class Scanner:
             return None
         self._at = end
         return (value,)
+
+    def _invalid(self, error: json.JSONDecodeError, *, open_string: bool) -> NoReturn:
+        self._at = error.pos
+        if open_string or (self._ended and re.fullmatch(r"[\w\\.+-]*\s*", self.ahead(_EDGE + 1))):
+            self._cut_short()
+        if "trailing comma" in error.msg:  # Python 3.13 points at the comma, not at the bracket
+            self._at += 1
+        self.damaged()
 
     def _fill(self, size: int) -> None:
         missing = size - (len(self._window) - self._at)
