@@ -18,15 +18,20 @@ CANARY = "CANARY-7f3a9c-do-not-print"
 SAMPLES = DATA / "outputs"
 LINEAGE = "11111111-1111-1111-1111-111111111111"
 _SECRETS = [CANARY, "FAKE-webhook-token-0001", "FAKE-db-password-0002"]
-_TRACES = [
-    trace
-    for raw in map(str.encode, _SECRETS)
-    for trace in (
-        raw.decode(),
-        b64encode(raw).decode().rstrip("="),
-        *(hashlib.new(name, raw).hexdigest()[:16] for name in ("md5", "sha1", "sha256")),
-    )
-]
+
+
+def _traces(secret):
+    raw = secret.encode()
+    yield secret
+    # Base64 encodes three bytes at a time, so the text depends on where in a longer value the secret starts.
+    for skipped in range(3):
+        whole_groups = raw[skipped : len(raw) - (len(raw) - skipped) % 3]
+        yield b64encode(whole_groups).decode()
+    for name in ("md5", "sha1", "sha256"):
+        yield hashlib.new(name, raw).hexdigest()[:16]
+
+
+_TRACES = [trace for secret in _SECRETS for trace in _traces(secret)]
 
 
 def assert_no_secret(text, where="the output"):
