@@ -34,5 +34,7 @@ def outputs(source: str | None, form: str, **request: Unpack[Request]) -> None:
         for name, value in snapshot.outputs.items()
     ]
     complain("warning", (warning for snapshot in snapshots.values() for warning in snapshot.warnings))
-    named = any(source.named_scope for source in config.sources.values())
-    show(as_table(rows, ["source"] * named + ["name", "value"], form))
+    columns = ["name", "value"]
+    if any(source.named_scope for source in config.sources.values()):
+        columns.insert(0, "source")
+    show(as_table(rows, columns, form))

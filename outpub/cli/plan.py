@@ -6,6 +6,7 @@ import click
 from outpub.cli import options
 from outpub.cli.console import DIFFERENCES, show_report
 from outpub.config.request import Request, load
+from outpub.config.tfplans import with_tfplans
 from outpub.planning.changes import Permissions
 from outpub.publishing import runs
 
@@ -51,7 +52,7 @@ def plan(
       outpub plan --env prod --tfplan eks=plan.json --offline --format markdown
     """
     permissions = Permissions(prune=prune, max_deletes=max_deletes, adopt=adopt, allow_stale=allow_stale)
-    report = runs.plan(load(source, request), permissions, tfplan, offline=offline)
+    report = runs.plan(with_tfplans(load(source, request), tfplan, offline=offline), permissions)
     show_report(report, form)
     if detailed_exitcode and report.has_changes:
         raise click.exceptions.Exit(DIFFERENCES)

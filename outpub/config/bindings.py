@@ -61,14 +61,14 @@ class Binder:
                 )
         return tuple(assignments)
 
-    def config_slots(self, data: Data, steps: Steps, inner: Steps = ()) -> Iterator[Assignment]:
+    def config_members(self, data: Data, steps: Steps, inner: Steps = ()) -> Iterator[Assignment]:
         """Each leaf of a cluster's `config`."""
         if isinstance(data, list) and data:
             for index, item in enumerate(data):
-                yield from self.config_slots(item, steps, (*inner, index))
+                yield from self.config_members(item, steps, (*inner, index))
         elif isinstance(data, dict) and data and "from" not in data and list(data) != ["value"]:
             for key, member in data.items():
-                yield from self.config_slots(member, steps, (*inner, key))
+                yield from self.config_members(member, steps, (*inner, key))
         else:
             with self.findings.at(*steps, *inner):
                 binding = (
@@ -91,6 +91,9 @@ class Binder:
             data = {"from": data}
         if not isinstance(data, dict):
             raise ConfigError("expected SOURCE.OUTPUT, {from: SOURCE.OUTPUT} or {value: LITERAL}.")
+        return self._long_form(data, steps)
+
+    def _long_form(self, data: dict[str, Data], steps: Steps) -> Binding:
         for key in data.keys() - _LONG_KEYS:
             hint = (
                 suggestion(key, _LONG_KEYS)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from outpub.config import schema
 from outpub.config.bindings import Binder, always, looks_like_reference
+from outpub.config.stores import require_store
 from outpub.manifests import argocd_clusters, argocd_repositories, argocd_secret, flux
 from outpub.manifests.objects import split_name
 from outpub.model.consumers import (
@@ -18,7 +19,7 @@ from outpub.model.consumers import (
     Section,
     ValuesFile,
 )
-from outpub.model.errors import ConfigError, suggestion
+from outpub.model.errors import ConfigError
 from outpub.model.references import Fixed, Reference, Steps, parse_steps
 from outpub.stores.store import Store
 
@@ -105,7 +106,7 @@ class Consumers:
     def _cluster(self, name: str, block: schema.ClusterBlock, steps: Steps) -> ExternalSecret:
         assignments = self._metadata(block, steps, looks_like_reference, always)
         if block.config is not None:
-            assignments += tuple(self.binder.config_slots(block.config, (*steps, "config")))
+            assignments += tuple(self.binder.config_members(block.config, (*steps, "config")))
         server = (
             None
             if block.server is None
@@ -234,9 +235,8 @@ class Consumers:
     def _route(self, block: schema.Fetching, read: list[str]) -> Route:
         if not self.stores:
             raise ConfigError("ESO needs a store to read from. Declare one under stores.")
-        if block.store is not None and block.store not in self.stores:
-            hint = suggestion(block.store, self.stores) or " Declare it under stores."
-            raise ConfigError(f"there is no store {block.store}.{hint}")
+        if block.store is not None:
+            require_store(block.store, self.stores)
         candidates = [block.store] if block.store else list(self.stores)
         lacking = {
             store: [s for s in read if store not in self.binder.source(s).stores] for store in candidates

@@ -29,15 +29,10 @@ def environments_of(document: Document) -> dict[str, dict[str, str]]:
 
 def for_environment(document: Document, env: str | None, overrides: Mapping[str, str]) -> Document:
     environments = environments_of(document)
-    place, names = document.place("environments"), ", ".join(environments)
-    if environments and env is None:
-        raise ConfigError(f"{place}: this config has environments. Choose one with --env: {names}.")
-    if env is not None and env not in environments:
-        hint = suggestion(env, environments) or (f" There are: {names}." if names else " Leave --env out.")
-        raise ConfigError(f"{place}: there is no environment {env}.{hint}")
+    _require_known(env, list(environments), document.place("environments"))
     own = environments[env] if env else {}
-    variables = {**({"env": env} if env else {}), **overrides}
-    expander = _Expander(document, Document(document.file), env, list(environments), dict(variables))
+    variables = {"env": env, **overrides} if env else dict(overrides)
+    expander = _Expander(document, Document(document.file), env, list(environments), variables)
     for name, value in own.items():
         expander.variables.setdefault(name, expander.text(value, ("environments", env or "", name)))
     assert isinstance(document.data, dict)
@@ -45,11 +40,19 @@ def for_environment(document: Document, env: str | None, overrides: Mapping[str,
     expander.result.data = expander.expand(body, (), ())
     if expander.problems:
         raise ConfigError(*dict.fromkeys(expander.problems))
-    naming = (
-        name for name in overrides if name in expander.used_in_keys and overrides[name] != own.get(name)
-    )
-    expander.result.naming_variables = {f"{name}={overrides[name]}" for name in naming}
+    for name, value in overrides.items():
+        if name in expander.used_in_keys and value != own.get(name):
+            expander.result.naming_variables.add(f"{name}={value}")
     return expander.result
+
+
+def _require_known(env: str | None, environments: list[str], place: str) -> None:
+    names = ", ".join(environments)
+    if environments and env is None:
+        raise ConfigError(f"{place}: this config has environments. Choose one with --env: {names}.")
+    if env is not None and env not in environments:
+        hint = suggestion(env, environments) or (f" There are: {names}." if names else " Leave --env out.")
+        raise ConfigError(f"{place}: there is no environment {env}.{hint}")
 
 
 def _takes_when(steps: Steps) -> bool:

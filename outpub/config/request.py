@@ -39,21 +39,30 @@ _FILE_KEYS = ("config", "env", "var", "store", "only")
 def load(
     source: PathText | None, request: Request, *, needs_store: bool = True, always_secret: bool = False
 ) -> Config:
+    given = _given_keys(request)
+    if source is None and "to" not in given:
+        if stray := [key for key in given if key not in _FILE_KEYS]:
+            raise ConfigError(f"{_flag(stray[0])} goes with SOURCE and --to. With a config, set it there.")
+        return _from_file(request)
+    if stray := [key for key in given if key in _FILE_KEYS]:
+        raise ConfigError(
+            f"{_flag(stray[0])} needs a config, and with SOURCE or --to none is read. Use one way."
+        )
+    if needs_store and "to" not in given:
+        raise ConfigError("there is no store to publish to. Add --to URL, as in --to ssm://prod/eks.")
+    return _from_flags("." if source is None else os.fspath(source), request, always_secret)
+
+
+def _given_keys(request: Request) -> list[str]:
     if unknown := request.keys() - Request.__annotations__.keys():
         raise TypeError(f"unexpected argument {min(unknown)!r}")
-    given = [key for key, value in request.items() if value or value == ""]
-    if empty := [key for key in given if request.get(key) == ""]:
-        raise ConfigError(f"{_flag(empty[0])} is empty. Is a variable unset?")
-    if source is not None or "to" in given:
-        if stray := [key for key in given if key in _FILE_KEYS]:
-            raise ConfigError(
-                f"{_flag(stray[0])} needs a config, and with SOURCE or --to none is read. Use one way."
-            )
-        if needs_store and "to" not in given:
-            raise ConfigError("there is no store to publish to. Add --to URL, as in --to ssm://prod/eks.")
-        return _from_flags("." if source is None else os.fspath(source), request, always_secret)
-    if stray := [key for key in given if key not in _FILE_KEYS]:
-        raise ConfigError(f"{_flag(stray[0])} goes with SOURCE and --to. With a config, set it there.")
+    for key, value in request.items():
+        if value == "":
+            raise ConfigError(f"{_flag(key)} is empty. Is a variable unset?")
+    return [key for key, value in request.items() if value]
+
+
+def _from_file(request: Request) -> Config:
     # pydantic takes a tenth of a second to import, which a run with flags need not pay.
     from outpub.config.from_file import config_from_file
 

@@ -3,9 +3,10 @@
 import re
 
 from outpub.config.schema import SourceBlock
+from outpub.config.stores import require_store
 from outpub.config.units import unit_sources
 from outpub.config.validation import Findings
-from outpub.model.errors import ConfigError, suggestion
+from outpub.model.errors import ConfigError
 from outpub.model.sources import Source
 from outpub.sources.read import check_location
 
@@ -35,10 +36,10 @@ def declared_sources(
     return sources
 
 
-def _source(name: str, block: SourceBlock, stores: list[str]) -> Source:
+def _check_kind(name: str, block: SourceBlock) -> None:
     if [block.location is not None, block.terragrunt is not None, block.external].count(True) != 1:
         raise ConfigError("a source needs exactly one of from, terragrunt and external.")
-    if name.count("*") != (block.terragrunt is not None):
+    if name.count("*") != (0 if block.terragrunt is None else 1):
         raise ConfigError('a Terragrunt tree, and nothing else, has one * in its name, as in "*" or "aws-*".')
     if not re.fullmatch(r"[\w*-]+", name):
         raise ConfigError("a source's name may hold only letters, digits, - and _.")
@@ -46,15 +47,16 @@ def _source(name: str, block: SourceBlock, stores: list[str]) -> Source:
         raise ConfigError(
             "an external source is not read, so it takes no include, exclude, base64 or rename."
         )
+
+
+def _source(name: str, block: SourceBlock, stores: list[str]) -> Source:
+    _check_kind(name, block)
     if block.location is not None:
         check_location(block.location)
     if "" in block.rename.values():
         raise ConfigError("rename gives an output an empty name. Give it another.")
     for store in block.stores or ():
-        if store not in stores:
-            raise ConfigError(
-                f"there is no store {store}.{suggestion(store, stores) or ' Declare it under stores.'}"
-            )
+        require_store(store, stores)
     return Source(
         name=name,
         location=block.terragrunt if block.location is None else block.location,

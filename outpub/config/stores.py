@@ -1,5 +1,6 @@
 """The `stores` key."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from outpub.config.validation import Findings
 from outpub.disk import with_home
 from outpub.manifests.objects import name_problem
 from outpub.model.consumers import Route
-from outpub.model.errors import ConfigError
+from outpub.model.errors import ConfigError, suggestion
 from outpub.model.identity import Identity
 from outpub.model.urls import Url
 from outpub.stores.store import Store
@@ -25,6 +26,13 @@ def declared_stores(blocks: dict[str, StoreBlock], findings: Findings) -> dict[s
                     raise ConfigError(f"its URL names the same place as {other.name}. Keep one.")
             stores[name] = store
     return stores
+
+
+def require_store(name: str, stores: Collection[str]) -> None:
+    if name not in stores:
+        raise ConfigError(
+            f"there is no store {name}.{suggestion(name, stores) or ' Declare it under stores.'}"
+        )
 
 
 def _store(name: str, block: StoreBlock, base: Path) -> Store:

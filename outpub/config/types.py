@@ -27,6 +27,7 @@ class Config:
     # What `--only` and `--store` leave; None for everything.
     only_sources: frozenset[str] | None = None
     only_stores: frozenset[str] | None = None
+    offline: bool = False  # whether Terraform plans are all that the run reads
 
     @property
     def base(self) -> Path:
@@ -34,11 +35,26 @@ class Config:
 
     @property
     def is_whole(self) -> bool:
-        return self.only_sources is None and self.only_stores is None
+        return self.only_sources is None and self.only_stores is None and not self.offline
 
     @property
     def chosen_sources(self) -> list[Source]:
-        return [s for s in self.sources.values() if self.only_sources is None or s.name in self.only_sources]
+        chosen = [
+            s for s in self.sources.values() if self.only_sources is None or s.name in self.only_sources
+        ]
+        return [source for source in chosen if source.tfplan or not self.offline]
+
+    @property
+    def chosen_consumers(self) -> list[Consumer]:
+        """Those that read a chosen source and, without `--only`, those that read none."""
+        names = {source.name for source in self.chosen_sources}
+        return [
+            consumer
+            for consumer in self.consumers
+            if self.is_whole
+            or consumer.sources & names
+            or (self.only_sources is None and not consumer.sources)
+        ]
 
     @property
     def chosen_stores(self) -> list[Store]:

@@ -142,7 +142,8 @@ def _write(starter: Starter, read: Mapping[str, Snapshot]) -> tuple[Path, ...]:
 def _desired_state(read: Mapping[str, Snapshot]) -> DesiredState:
     config = config_from_file(Path(DEFAULT_FILE), None, {}, (), ())
     sources = {name: replace(config.sources[name], location=snapshot) for name, snapshot in read.items()}
-    desired = desired_state(replace(config, sources=sources), Connections())
+    config = replace(config, sources=sources)
+    desired = desired_state(config, read_snapshots(config, Connections()))
     if desired.report.refusals:
         raise ConfigError(*(refusal.message for refusal in desired.report.refusals))
     return desired

@@ -84,9 +84,7 @@ def _content_problems(resolved: ResolvedConsumer) -> Iterator[str]:
     consumer = resolved.consumer
     if isinstance(consumer, ExternalSecret):
         yield from eso_rules.content_problems(resolved, consumer)
-        keys = (
-            filled.assignment.key for filled in resolved.filled if filled.assignment.section is Section.DATA
-        )
+        keys = (key.assignment.key for key in resolved.keys if key.assignment.section is Section.DATA)
         yield from argocd_secret.problems(consumer, keys)
     if _is_for_flux(consumer):
         yield from flux.content_problems(resolved)

@@ -32,6 +32,19 @@ _MOST_SECRET_BYTES = 1024 * 1024
 
 
 def declaration_problems(secret: ExternalSecret, eso: Eso) -> Iterator[str]:
+    yield from _name_problems(secret)
+    yield from _setting_problems(secret, eso)
+    if not secret.sources:
+        yield "it refers to no output, and ESO rejects an ExternalSecret with no data. Add a reference."
+    if secret.template_only and not secret.templates:
+        yield "templateOnly leaves nothing without a template. Add one, or remove templateOnly."
+    fixed = [(a, as_text(a.binding.data)) for a in secret.assignments if isinstance(a.binding, Fixed)]
+    yield from _value_problems(fixed)
+    if not secret.all_of:
+        yield from _key_problems(secret, secret.assignments)
+
+
+def _name_problems(secret: ExternalSecret) -> Iterator[str]:
     checks = [
         *map(objects.name_problem, {secret.name, secret.target}),
         objects.namespace_problem(secret.namespace),
@@ -43,6 +56,9 @@ def declaration_problems(secret: ExternalSecret, eso: Eso) -> Iterator[str]:
         ),
     ]
     yield from filter(None, checks)
+
+
+def _setting_problems(secret: ExternalSecret, eso: Eso) -> Iterator[str]:
     allowed = _DELETION_POLICIES[secret.creation_policy]
     if secret.deletion_policy not in allowed:
         yield (
@@ -58,25 +74,14 @@ def declaration_problems(secret: ExternalSecret, eso: Eso) -> Iterator[str]:
         secret.type == "kubernetes.io/service-account-token" and names_account
     ):
         yield f"ESO refuses to make a Secret of type {secret.type}. Use another type."
-    if not secret.all_of and not any(
-        isinstance(assignment.binding, Reference) for assignment in secret.assignments
-    ):
-        yield "it refers to no output, and ESO rejects an ExternalSecret with no data. Add a reference."
-    if secret.template_only and not secret.templates:
-        yield "templateOnly leaves nothing without a template. Add one, or remove templateOnly."
-    yield from _value_problems(
-        [(s, as_text(s.binding.data)) for s in secret.assignments if isinstance(s.binding, Fixed)]
-    )
-    if not secret.all_of:
-        yield from _key_problems(secret, secret.assignments)
 
 
 def content_problems(resolved: ResolvedConsumer, secret: ExternalSecret) -> Iterator[str]:
     yield from _value_problems(
-        [(f.assignment, f.value.text) for f in resolved.filled if f.value and f.value.known]
+        [(key.assignment, key.value.text) for key in resolved.keys if key.value and key.value.known]
     )
     if secret.all_of and not resolved.partial:
-        yield from _key_problems(secret, [filled.assignment for filled in resolved.filled])
+        yield from _key_problems(secret, [key.assignment for key in resolved.keys])
 
 
 def conflicts(secrets: Iterable[ExternalSecret]) -> Iterator[str]:
@@ -106,8 +111,8 @@ def _key_problems(secret: ExternalSecret, assignments: Sequence[Assignment]) -> 
         if assignment.section is Section.DATA and not secret.template_only
     )
     keys = {*secret.templates, *plain}
-    for group in () if secret.creation_policy in MERGING else _KEYS_OF_TYPE.get(secret.type or "", ()):
-        if keys.isdisjoint(group):
+    for group in _KEYS_OF_TYPE.get(secret.type or "", ()):
+        if keys.isdisjoint(group) and secret.creation_policy not in MERGING:
             yield f"Kubernetes rejects a {secret.type} Secret with no {' or '.join(group)}. Add that key."
     inputs = [
         assignment.key

@@ -45,9 +45,11 @@ def must_stay(resolved: ResolvedConsumer, secret: ExternalSecret, existing: str 
 
 
 def _absent_keys(resolved: ResolvedConsumer, earlier: ExternalSecretSpec) -> list[ResolvedKey]:
-    keys = input_keys([filled.assignment for filled in resolved.filled])
+    names = input_keys([key.assignment for key in resolved.keys])
     return [
-        f for f, key in zip(resolved.filled, keys, strict=True) if f.carried and key not in earlier.fetched
+        key
+        for key, name in zip(resolved.keys, names, strict=True)
+        if key.carried and name not in earlier.fetched
     ]
 
 
@@ -58,8 +60,8 @@ def _would_be_half_changed(
         return False
     if earlier.store_ref != _store_ref(secret):
         return True
-    keys = input_keys([filled.assignment for filled in resolved.filled])
-    loses_keys = not resolved.carries_all and bool(earlier.fetched.keys() - set(keys))
+    names = input_keys([key.assignment for key in resolved.keys])
+    loses_keys = not resolved.carries_all and bool(earlier.fetched.keys() - set(names))
     same_templates = secret.templates.items() <= earlier.templates.items()
     return bool(_absent_keys(resolved, earlier)) and (loses_keys or not same_templates)
 
@@ -88,14 +90,16 @@ def _render(
 def _new_spec(
     resolved: ResolvedConsumer, secret: ExternalSecret, eso: Eso, earlier: ExternalSecretSpec
 ) -> ExternalSecretSpec:
-    keys = input_keys([filled.assignment for filled in resolved.filled])
-    fetched = {key: ref for key, ref in earlier.fetched.items() if resolved.carries_all and key not in keys}
+    names = input_keys([key.assignment for key in resolved.keys])
+    fetched = {
+        name: ref for name, ref in earlier.fetched.items() if resolved.carries_all and name not in names
+    }
     assignments = []
-    for key, filled in zip(keys, resolved.filled, strict=True):
-        if remote := (earlier.fetched.get(key) if filled.carried else _remote_ref(filled, eso)):
-            fetched[key] = remote
-        if remote or isinstance(filled.assignment.binding, Fixed):
-            assignments.append((key, filled.assignment))
+    for name, key in zip(names, resolved.keys, strict=True):
+        if remote := (earlier.fetched.get(name) if key.carried else _remote_ref(key, eso)):
+            fetched[name] = remote
+        if remote or isinstance(key.assignment.binding, Fixed):
+            assignments.append((name, key.assignment))
     spec = {
         "refreshInterval": eso.refresh_interval,
         "secretStoreRef": _store_ref(secret),
@@ -119,15 +123,15 @@ def _store_ref(secret: ExternalSecret) -> dict[str, str]:
     return {"kind": secret.route.kind, "name": secret.route.secret_store}
 
 
-def _remote_ref(filled: ResolvedKey, eso: Eso) -> dict[str, str] | None:
+def _remote_ref(key: ResolvedKey, eso: Eso) -> dict[str, str] | None:
     """Defaults that the API would add inside a list are written out, or Argo CD stays OutOfSync."""
-    if filled.remote is None:
+    if key.remote is None:
         return None
     fields = without_blanks(
-        key=filled.remote.key,
-        property=filled.remote.property,
+        key=key.remote.key,
+        property=key.remote.property,
         conversionStrategy="Default",
-        decodingStrategy="Base64" if filled.encoded else "None",
+        decodingStrategy="Base64" if key.encoded else "None",
         metadataPolicy="None",
         nullBytePolicy="Ignore" if (2, 3) <= eso.version <= (2, 6) else None,
     )

@@ -34,11 +34,11 @@ def name_problems(assignments: Iterable[Assignment]) -> Iterator[str]:
 
 
 def content_problems(resolved: ResolvedConsumer) -> Iterator[str]:
-    yield from name_problems(filled.assignment for filled in resolved.filled)
-    for filled in resolved.filled:
-        if filled.value is not None and re.search(r"[\n\r]", filled.value.text):
+    yield from name_problems(key.assignment for key in resolved.keys)
+    for key in resolved.keys:
+        if key.value is not None and re.search(r"[\n\r]", key.value.text):
             yield (
-                f"{filled.assignment.key} has several lines, and Flux would silently join them. Output it "
+                f"{key.assignment.key} has several lines, and Flux would silently join them. Output it "
                 "base64-encoded, or deliver it under secrets."
             )
 
@@ -48,11 +48,11 @@ def config_map_file(resolved: ResolvedConsumer, config_map: FluxConfigMap) -> Ge
         earlier = data_in(existing, ("data",)) if resolved.partial else None
         earlier = earlier if isinstance(earlier, dict) else {}
         data = {key: as_text(value) for key, value in earlier.items() if resolved.carries_all}
-        for filled in resolved.filled:
-            if filled.value is not None:
-                data[filled.assignment.key] = filled.value.text
-            elif filled.assignment.key in earlier:
-                data[filled.assignment.key] = as_text(earlier[filled.assignment.key])
+        for key in resolved.keys:
+            if key.value is not None:
+                data[key.assignment.key] = key.value.text
+            elif key.assignment.key in earlier:
+                data[key.assignment.key] = as_text(earlier[key.assignment.key])
         return document(
             notice,
             "v1",
@@ -65,5 +65,7 @@ def config_map_file(resolved: ResolvedConsumer, config_map: FluxConfigMap) -> Ge
         )
 
     name = file_name("ConfigMap", config_map.namespace, config_map.name)
-    values: dict[Steps, Json] = {("data", f.assignment.key): f.value.text for f in resolved.filled if f.value}
+    values: dict[Steps, Json] = {
+        ("data", key.assignment.key): key.value.text for key in resolved.keys if key.value
+    }
     return Generated(config_map.out, name, config_map.label, render, new_values=partial(new_values, values))

@@ -15,7 +15,7 @@ _IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]*"
 
 
 def input_keys(assignments: Sequence[Assignment]) -> list[str]:
-    """The `secretKey` under which each slot is fetched. Only a data slot's is a key of the Secret."""
+    """The `secretKey` under which each assignment is fetched. Only those of `data` are keys of the Secret."""
     taken = {assignment.key for assignment in assignments if assignment.section is Section.DATA}
     keys = []
     for assignment in assignments:
@@ -33,20 +33,13 @@ def target_template(
     secret: ExternalSecret, assignments: Sequence[tuple[str, Assignment]], fetched: Sequence[str]
 ) -> dict[str, object]:
     """There is always one: without it ESO copies Argo CD's tracking id to the Secret, which then flaps."""
-    sections: dict[Section, dict[str, str]] = {section: {} for section in Section}
+    sections = _sections(assignments)
     hidden = {
         key
         for key, assignment in assignments
         if assignment.section is not Section.DATA and _is_fetched(assignment)
     }
-    for key, assignment in sorted(assignments, key=lambda pair: pair[1].key):
-        if isinstance(assignment.binding, Fixed):
-            sections[assignment.section][assignment.key] = literal(as_text(assignment.binding.data))
-        elif assignment.section is not Section.DATA:
-            sections[assignment.section][assignment.key] = _action(key)
     data = sections[Section.DATA]
-    if sections[Section.CONFIG]:
-        data["config"] = _config([pair for pair in assignments if pair[1].section is Section.CONFIG])
     if secret.template_only:
         data = {}
     elif hidden:
@@ -63,6 +56,22 @@ def target_template(
         metadata=without_blanks(labels=labels, annotations=sections[Section.ANNOTATION]),
         data=dict(sorted(data.items())),
     )
+
+
+def _sections(assignments: Sequence[tuple[str, Assignment]]) -> dict[Section, dict[str, str]]:
+    """The template of each key that ESO does not copy by itself."""
+    sections: dict[Section, dict[str, str]] = {section: {} for section in Section}
+    for key, assignment in sorted(assignments, key=lambda pair: pair[1].key):
+        if isinstance(assignment.binding, Fixed):
+            sections[assignment.section][assignment.key] = literal(as_text(assignment.binding.data))
+        elif assignment.section is not Section.DATA:
+            sections[assignment.section][assignment.key] = _action(key)
+    if sections[Section.CONFIG]:
+        members = [
+            (key, assignment) for key, assignment in assignments if assignment.section is Section.CONFIG
+        ]
+        sections[Section.DATA]["config"] = _config(members)
+    return sections
 
 
 def literal(text: str) -> str:

@@ -16,7 +16,7 @@ from outpub.yaml_files.tree import Node, parse_documents
 
 def values_file(resolved: ResolvedConsumer, file: ValuesFile) -> Generated:
     render = partial(_patched if file.patch else _generated, resolved, file)
-    values = {filled.assignment.steps: filled.value.data for filled in resolved.filled if filled.value}
+    values = {key.assignment.steps: key.value.data for key in resolved.keys if key.value}
     return Generated(
         file.path.parent, file.path.name, file.label, render, file.patch, partial(new_values, values)
     )
@@ -68,19 +68,17 @@ def _data(node: Node) -> Json:
 def _patched(resolved: ResolvedConsumer, file: ValuesFile, _: str, existing: str | None) -> str:
     if existing is None:
         raise ConfigError("mode patch needs the file to exist. Create it, or remove mode to generate it.")
-    values = {
-        filled.assignment.steps: _sorted(filled.value.data) for filled in resolved.filled if filled.value
-    }
+    values = {key.assignment.steps: _sorted(key.value.data) for key in resolved.keys if key.value}
     return patch_yaml(existing, values, file.document)
 
 
 def _generated(resolved: ResolvedConsumer, file: ValuesFile, notice: str, existing: str | None) -> str:
     values: dict[Steps, Json] = {}
-    root = _first_root(existing) if any(filled.value is None for filled in resolved.filled) else None
-    for filled in resolved.filled:
-        steps = filled.assignment.steps
-        if filled.value is not None:
-            values[steps] = _sorted(filled.value.data)
+    root = _first_root(existing) if any(key.value is None for key in resolved.keys) else None
+    for key in resolved.keys:
+        steps = key.assignment.steps
+        if key.value is not None:
+            values[steps] = _sorted(key.value.data)
         elif (earlier := _data_at(root, steps)) is not None:
             values[steps] = earlier
         elif indexes := [depth for depth, step in enumerate(steps) if isinstance(step, int)]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from outpub.model.entries import RemoteRef
-from outpub.model.references import Binding, Steps
+from outpub.model.references import Binding, Reference, Steps
 from outpub.model.values import Value
 
 
@@ -55,7 +55,16 @@ class _Consumer:
     place: str
     assignments: tuple[Assignment, ...] = ()
     all_of: tuple[str, ...] = ()  # sources whose every output becomes a key
-    exposure: str | None = None  # as in Slot, for those keys
+    exposure: str | None = None  # as in Assignment, for those keys
+
+    @property
+    def references(self) -> list[Reference]:
+        bindings = (assignment.binding for assignment in self.assignments)
+        return [binding for binding in bindings if isinstance(binding, Reference)]
+
+    @property
+    def sources(self) -> set[str]:
+        return {*self.all_of, *(reference.source for reference in self.references)}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -99,7 +108,7 @@ Consumer: TypeAlias = ExternalSecret | FluxConfigMap | ValuesFile
 
 @dataclass(frozen=True, slots=True)
 class ResolvedKey:
-    """A slot, with all that this run knows of its content."""
+    """An assignment, with all that this run knows of its content."""
 
     assignment: Assignment
     value: Value | None = None  # None for an external source, and for one that this run does not read
@@ -113,10 +122,10 @@ class ResolvedKey:
 @dataclass(frozen=True, slots=True)
 class ResolvedConsumer:
     consumer: Consumer
-    filled: tuple[ResolvedKey, ...]
+    keys: tuple[ResolvedKey, ...]
     # The source of `all` is not part of this run, so its keys stay as the file has them.
     carries_all: bool = False
 
     @property
     def partial(self) -> bool:
-        return self.carries_all or any(filled.carried for filled in self.filled)
+        return self.carries_all or any(key.carried for key in self.keys)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from outpub.model.outputs import Snapshot
 
@@ -20,6 +21,7 @@ class Source:
     sensitive: tuple[str, ...] = ()
     base64: tuple[str, ...] = ()
     rename: Mapping[str, str] = field(default_factory=dict)
+    tfplan: Path | None = None  # a Terraform plan, whose outputs count in place of the state's
 
     @property
     def external(self) -> bool:

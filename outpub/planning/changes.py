@@ -1,4 +1,4 @@
-"""Compares a scope's wanted entries with what its store holds."""
+"""Compares a scope's desired entries with what its store holds."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -48,10 +48,10 @@ class ScopePlan:
         return [step.stored for step in self.steps if step.stored and step.change.action is Action.DELETE]
 
 
-def newest_serial(wanted: DesiredScope, steps: Iterable[Step]) -> int:
+def newest_serial(desired: DesiredScope, steps: Iterable[Step]) -> int:
     """The highest that this state has marked in the scope."""
     marks = (step.stored.mark for step in steps if step.stored and step.stored.mark)
-    ours = (mark for mark in marks if mark.scope == wanted.scope and mark.owner.same_as(wanted.owner))
+    ours = (mark for mark in marks if mark.scope == desired.scope and mark.owner.same_as(desired.owner))
     return max((mark.owner.serial or 0 for mark in ours), default=0)
 
 
@@ -65,32 +65,35 @@ def may_update(owner: Owner, stored: Stored) -> bool:
 
 
 def compare(
-    wanted: DesiredScope,
-    held: Sequence[Stored],
+    desired: DesiredScope,
+    contents: Sequence[Stored],
     permissions: Permissions,
     is_in_use: Callable[[RemoteRef], bool],
     *,
     knows_derived: bool,
 ) -> ScopePlan:
-    layout = wanted.store.layout
-    left = {layout.fold(stored.name): stored for stored in held}
-    steps = [_wanted_step(wanted, entry, left.pop(layout.fold(entry.name), None)) for entry in wanted.entries]
-    for _, stored in sorted(left.items()):
+    layout = desired.store.layout
+    leftovers = {layout.fold(stored.name): stored for stored in contents}
+    steps = [
+        _desired_step(desired, entry, leftovers.pop(layout.fold(entry.name), None))
+        for entry in desired.entries
+    ]
+    for _, stored in sorted(leftovers.items()):
         mark = stored.mark
-        if mark is None or mark.scope != wanted.scope or stored.deleted:
+        if mark is None or mark.scope != desired.scope or stored.deleted:
             continue
-        if not mark.owner.same_as(wanted.owner):
+        if not mark.owner.same_as(desired.owner):
             kept = f"kept: it belongs to {mark.owner}"
         elif stored.managed:
             kept = f"kept: {stored.managed}"
         elif mark.derived and not knows_derived:
             kept = "kept: it is derived, and only a run with the config knows if it is still needed"
-        elif is_in_use(layout.remote_ref(wanted.scope, mark.output)):
+        elif is_in_use(layout.remote_ref(stored.name)):
             kept = "kept: a manifest named it when this run began; prune once the cluster has the new one"
         else:
             kept = "" if permissions.prune else "no longer published; --prune removes it"
-        steps.append(leftover_step(wanted.store, wanted.scope, stored, kept))
-    return ScopePlan(wanted.store, wanted.scope, tuple(steps))
+        steps.append(leftover_step(desired.store, desired.scope, stored, kept))
+    return ScopePlan(desired.store, desired.scope, tuple(steps))
 
 
 def leftover_step(store: Store, scope: str, stored: Stored, kept: str) -> Step:
@@ -107,37 +110,42 @@ def leftover_step(store: Store, scope: str, stored: Stored, kept: str) -> Step:
     return Step(change, None, stored)
 
 
-def _wanted_step(wanted: DesiredScope, entry: Entry, stored: Stored | None) -> Step:
-    ours = stored is not None and may_update(wanted.owner, stored)
+def _desired_step(desired: DesiredScope, entry: Entry, stored: Stored | None) -> Step:
+    ours = stored is not None and may_update(desired.owner, stored)
     notes = []
     if stored is not None:
         entry = _merged(entry, stored, ours)
         notes = _reasons_to_rewrite(entry, stored, ours)
-    before = stored.value if stored else None
-    if stored and stored.unreadable and not notes:
-        action = Action.NOT_COMPARED
-    elif before is None and not (stored and stored.unreadable):
-        action = Action.CREATE
-    else:
-        same = before is not None and entry.value.known and before.text == entry.value.text
-        action = Action.UNCHANGED if same and not notes else Action.UPDATE
+    action = _action(entry, stored, must_rewrite=bool(notes))
     if not entry.value.known:
         notes.append(UNKNOWN.value)
-    shown = action.is_change and not entry.mark.sensitive
     change = Change(
-        store=wanted.store.name,
-        scope=wanted.scope,
+        store=desired.store.name,
+        scope=desired.scope,
         name=entry.name,
         output=entry.mark.output,
         action=action,
         sensitive=entry.mark.sensitive,
-        # Somebody else's value is not ours to print, whatever its type.
-        before=before.text if shown and before and ours else None,
-        after=entry.value.text if shown and entry.value.known else None,
         notes=tuple(notes),
-        consumers=tuple(dict.fromkeys(wanted.readers.get(entry.name, ()))),
+        consumers=tuple(dict.fromkeys(desired.readers.get(entry.name, ()))),
     )
+    if action.is_change and not entry.mark.sensitive:
+        # Somebody else's value is not ours to print, whatever its type.
+        change = _with_values(change, stored.value if stored and ours else None, entry.value)
     return Step(change, entry, stored)
+
+
+def _action(entry: Entry, stored: Stored | None, *, must_rewrite: bool) -> Action:
+    if stored is not None and stored.unreadable:
+        return Action.UPDATE if must_rewrite else Action.NOT_COMPARED
+    if stored is None or stored.value is None:
+        return Action.CREATE
+    same = entry.value.known and stored.value.text == entry.value.text
+    return Action.UNCHANGED if same and not must_rewrite else Action.UPDATE
+
+
+def _with_values(change: Change, before: Value | None, after: Value) -> Change:
+    return replace(change, before=before.text if before else None, after=after.text if after.known else None)
 
 
 def _merged(entry: Entry, stored: Stored, ours: bool) -> Entry:

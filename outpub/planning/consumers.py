@@ -1,4 +1,4 @@
-"""Fills each consumer's slots, and collects the entries that ESO will need for them."""
+"""Resolves each consumer's references, and collects the entries that ESO will fetch for them."""
 
 import re
 from collections import defaultdict
@@ -19,8 +19,17 @@ from outpub.model.references import Fixed, Reference
 from outpub.model.report import Guard, Refusal
 from outpub.model.sources import Source
 from outpub.model.values import Value
-from outpub.planning.selection import Item, MissingError, item_for, select
+from outpub.planning.naming import NamedItem, named_in
+from outpub.planning.selection import MissingError, item_for, select
 from outpub.stores.store import Store
+
+
+@dataclass(frozen=True, slots=True)
+class Fetch:
+    """An entry that ESO reads, with its reader."""
+
+    named: NamedItem
+    secret: ExternalSecret
 
 
 @dataclass(slots=True)
@@ -28,16 +37,10 @@ class Resolution:
     """What the consumers ask of the sources, and what cannot be had."""
 
     resolved: list[ResolvedConsumer] = field(default_factory=list)
-    # By source: each entry that ESO reads, with its reader.
-    items: dict[str, list[tuple[Item, ExternalSecret]]] = field(default_factory=lambda: defaultdict(list))
+    fetches: dict[str, list[Fetch]] = field(default_factory=lambda: defaultdict(list))  # by source
     refusals: list[Refusal] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-
-
-def sources_of(consumer: Consumer) -> set[str]:
-    bindings = (assignment.binding for assignment in consumer.assignments)
-    return {*consumer.all_of, *(binding.source for binding in bindings if isinstance(binding, Reference))}
 
 
 def resolve(
@@ -62,10 +65,10 @@ class _Resolver:
 
     def add(self, consumer: Consumer) -> None:
         faults = len(self.resolution.refusals) + len(self.resolution.problems)
-        filled: list[ResolvedKey] = []
+        keys: list[ResolvedKey] = []
         for assignment in (*consumer.assignments, *self._expand_all(consumer)):
             try:
-                filled.append(self._fill(consumer, assignment))
+                keys.append(self._resolved_key(consumer, assignment))
             except MissingError as why:
                 self._refuse(
                     Guard.MISSING_OUTPUT, consumer, assignment, f"needs {assignment.binding}, but {why}"
@@ -74,7 +77,7 @@ class _Resolver:
                 self.resolution.problems.extend(error.problems)
         if faults == len(self.resolution.refusals) + len(self.resolution.problems):
             carries_all = any(name not in self.snapshots for name in consumer.all_of)
-            self.resolution.resolved.append(ResolvedConsumer(consumer, tuple(filled), carries_all))
+            self.resolution.resolved.append(ResolvedConsumer(consumer, tuple(keys), carries_all))
 
     def _expand_all(self, consumer: Consumer) -> Iterator[Assignment]:
         declared = {
@@ -98,7 +101,7 @@ class _Resolver:
                     taken[key] = reference
                     yield Assignment(key, reference, exposure=consumer.exposure)
 
-    def _fill(self, consumer: Consumer, assignment: Assignment) -> ResolvedKey:
+    def _resolved_key(self, consumer: Consumer, assignment: Assignment) -> ResolvedKey:
         reference = assignment.binding
         if isinstance(reference, Fixed):
             return ResolvedKey(assignment, Value(reference.data, sensitive=False))
@@ -106,34 +109,45 @@ class _Resolver:
         if not source.external and source.name not in self.snapshots:
             return ResolvedKey(assignment, carried=True)
         value = None if source.external else select(reference, self.snapshots[source.name])
-        if assignment.exposure and (value is None or value.sensitive):
+        if assignment.exposure and not self._may_expose(consumer, assignment, reference, value):
+            return ResolvedKey(assignment)
+        if isinstance(consumer, ExternalSecret):
+            return self._fetched_key(consumer, assignment, reference, value)
+        return ResolvedKey(assignment, value)
+
+    def _may_expose(
+        self, consumer: Consumer, assignment: Assignment, reference: Reference, value: Value | None
+    ) -> bool:
+        if value is None or value.sensitive:
             message = f"would put {reference} in {assignment.exposure}, but {self._why_secret(reference)}."
             self._refuse(
                 Guard.EXPOSED_SECRET, consumer, assignment, f"{message} Deliver it in a Secret's data."
             )
-            return ResolvedKey(assignment)
-        if assignment.exposure and value is not None and value.data == "":
+            return False
+        if value.data == "":
             self.resolution.warnings.append(
                 f"{consumer.label}: {assignment.key} is blank, because {reference} is."
             )
-        if not isinstance(consumer, ExternalSecret):
-            return ResolvedKey(assignment, value)
-        store = self.stores[consumer.route.store]
-        if value is not None and self._is_absent(consumer, value):
+        return True
+
+    def _fetched_key(
+        self, secret: ExternalSecret, assignment: Assignment, reference: Reference, value: Value | None
+    ) -> ResolvedKey:
+        source, store = self.sources[reference.source], self.stores[secret.route.store]
+        if value is not None and self._is_absent(secret, value):
             raise MissingError(
                 f"it is empty, and {store.rules.title} cannot hold an empty value. Give it a value, remove "
                 "the reference or use ?layout=bundle."
             )
-        item, scope = item_for(reference, source, value), store.scope(source)
-        self.resolution.items[source.name].append((item, consumer))
-        layout = store.layout
-        return ResolvedKey(
-            assignment, value, layout.name(scope, item.key), layout.remote_ref(scope, item.key), item.encoded
-        )
+        named = named_in(store, source, item_for(reference, source, value))
+        self.resolution.fetches[source.name].append(Fetch(named, secret))
+        return ResolvedKey(assignment, value, named.name, named.remote, named.item.encoded)
 
     def _is_absent(self, consumer: Consumer, value: Value) -> bool:
-        fetched = isinstance(consumer, ExternalSecret) and self.stores[consumer.route.store]
-        return value.data == "" and bool(fetched and not fetched.layout.accepts_empty)
+        """Whether the value is empty, in a store that cannot hold an empty value."""
+        if value.data != "" or not isinstance(consumer, ExternalSecret):
+            return False
+        return not self.stores[consumer.route.store].layout.accepts_empty
 
     def _why_secret(self, reference: Reference) -> str:
         snapshot = self.snapshots.get(reference.source)

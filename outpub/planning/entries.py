@@ -1,15 +1,16 @@
 """The entries that one source should have in one store."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from outpub.model.consumers import ExternalSecret
 from outpub.model.entries import Entry
 from outpub.model.marks import Mark, Owner
 from outpub.model.outputs import Snapshot
 from outpub.model.references import Reference
 from outpub.model.sources import Source
+from outpub.planning.consumers import Fetch
+from outpub.planning.naming import NamedItem, named_in
 from outpub.planning.selection import Item, item_for
 from outpub.stores.layout import Write
 from outpub.stores.store import Store
@@ -33,50 +34,72 @@ class DesiredScope:
 
 
 def desired_entries(
-    store: Store,
-    source: Source,
-    snapshot: Snapshot,
-    demanded: Sequence[tuple[Item, ExternalSecret]],
-    *,
-    publish_all: bool,
+    store: Store, source: Source, snapshot: Snapshot, fetches: Sequence[Fetch], *, publish_all: bool
 ) -> DesiredScope:
-    scope, layout = store.scope(source), store.layout
-    whole = snapshot.outputs.items() if publish_all else ()
-    items = [item_for(Reference(source.name, name), source, value) for name, value in whole]
-    readers: dict[str, list[str]] = defaultdict(list)
-    for item, consumer in demanded:
-        read_here = consumer.route.store == store.name
-        if read_here or publish_all:
-            items.append(item)
-        if read_here:
-            readers[layout.name(scope, item.key)].append(consumer.label)
-
-    named: dict[str, Item] = {}
-    entries, problems, warnings = [], [], []
-    for item in items:
-        name = layout.name(scope, item.key)
-        if first := named.get(layout.fold(name)):
-            if first.reference != item.reference:
-                problems.append(
-                    f"{store.name}: {_described(first)} and {_described(item)} would both be the entry {name}. "
-                    "Exclude or rename one, or give a derived entry a name with `as`."
-                )
-            continue
-        named[layout.fold(name)] = item
+    scope = store.scope(source)
+    items, problems = _one_for_each_name(store, _named_items(store, source, snapshot, fetches, publish_all))
+    entries, warnings = [], []
+    for named in items:
+        item = named.item
         assert item.value is not None
-        if item.value.data == "" and not layout.accepts_empty:
-            warnings.append(f"{name} is not published: it is empty, which {store.rules.title} refuses.")
+        if item.value.data == "" and not store.layout.accepts_empty:
+            warnings.append(f"{named.name} is not published: it is empty, which {store.rules.title} refuses.")
         else:
             mark = Mark(scope, item.key, item.value.sensitive, item.derived, snapshot.owner)
-            entries.append(Entry(name, item.value, mark))
+            entries.append(Entry(named.name, item.value, mark))
     entries.sort(key=lambda entry: entry.name)
-    for stored_name in dict.fromkeys(layout.names_to_read(scope, (entry.mark.output for entry in entries))):
-        if problem := store.rules.name_problem(stored_name):
-            problems.append(f"{store.name}: {stored_name}: {problem}")
     return DesiredScope(
-        store, scope, source, snapshot.owner, tuple(entries), readers, not snapshot.outputs,
-        tuple(problems), tuple(warnings),
-    )  # fmt: skip
+        store=store,
+        scope=scope,
+        source=source,
+        owner=snapshot.owner,
+        entries=tuple(entries),
+        readers=_readers(store, fetches),
+        source_is_empty=not snapshot.outputs,
+        problems=(*problems, *_name_problems(store, scope, entries)),
+        warnings=tuple(warnings),
+    )
+
+
+def _named_items(
+    store: Store, source: Source, snapshot: Snapshot, fetches: Sequence[Fetch], publish_all: bool
+) -> Iterator[NamedItem]:
+    if publish_all:
+        for name, value in snapshot.outputs.items():
+            yield named_in(store, source, item_for(Reference(source.name, name), source, value))
+    for fetch in fetches:
+        if fetch.secret.route.store == store.name:
+            yield fetch.named
+        elif publish_all:
+            yield named_in(store, source, fetch.named.item)
+
+
+def _one_for_each_name(store: Store, items: Iterable[NamedItem]) -> tuple[list[NamedItem], list[str]]:
+    """The first item of each name, and a problem for each other reference that would get that name."""
+    firsts: dict[str, NamedItem] = {}
+    problems = []
+    for named in items:
+        first = firsts.setdefault(store.layout.fold(named.name), named)
+        if first.item.reference != named.item.reference:
+            problems.append(
+                f"{store.name}: {_described(first.item)} and {_described(named.item)} would both be the entry "
+                f"{named.name}. Exclude or rename one, or give a derived entry a name with `as`."
+            )
+    return list(firsts.values()), problems
+
+
+def _readers(store: Store, fetches: Iterable[Fetch]) -> dict[str, list[str]]:
+    readers: dict[str, list[str]] = defaultdict(list)
+    for fetch in fetches:
+        if fetch.secret.route.store == store.name:
+            readers[fetch.named.name].append(fetch.secret.label)
+    return readers
+
+
+def _name_problems(store: Store, scope: str, entries: Iterable[Entry]) -> Iterator[str]:
+    for name in store.layout.names_to_read(scope, (entry.mark.output for entry in entries)):
+        if problem := store.rules.name_problem(name):
+            yield f"{store.name}: {name}: {problem}"
 
 
 def content_problems(store: Store, writes: Iterable[Write]) -> list[str]:
@@ -84,17 +107,17 @@ def content_problems(store: Store, writes: Iterable[Write]) -> list[str]:
     return [f"{store.name}: {e.name}: {problem}" for e in known if (problem := store.rules.entry_problem(e))]
 
 
-def clashes(all_wanted: Iterable[DesiredScope]) -> list[str]:
+def clashes(scopes: Iterable[DesiredScope]) -> list[str]:
     """Scopes that a store's forbidden characters make into one."""
     claimed: dict[tuple[str, str], str] = {}
     problems = []
-    for wanted in all_wanted:
-        store = wanted.store
-        for name in store.layout.names_to_read(wanted.scope, wanted.keys):
-            first = claimed.setdefault((store.name, store.rules.fold(name)), wanted.source.name)
-            if first != wanted.source.name:
+    for desired in scopes:
+        store = desired.store
+        for name in store.layout.names_to_read(desired.scope, desired.keys):
+            first = claimed.setdefault((store.name, store.rules.fold(name)), desired.source.name)
+            if first != desired.source.name:
                 problems.append(
-                    f"{store.name}: the sources {first} and {wanted.source.name} would both write {name}. "
+                    f"{store.name}: the sources {first} and {desired.source.name} would both write {name}. "
                     "Rename one."
                 )
     return problems

@@ -1,64 +1,71 @@
 """What a Terraform plan will do to the outputs, and who reads them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from outpub.model.consumers import Consumer, ExternalSecret
+from outpub.model.consumers import Consumer
 from outpub.model.entries import Stored
 from outpub.model.outputs import Snapshot
-from outpub.model.references import Reference
-from outpub.model.report import Forecast
+from outpub.model.report import Forecast, Report
 from outpub.model.values import UNKNOWN, Value
+from outpub.planning.consumers import Fetch
 from outpub.planning.entries import DesiredScope, desired_entries
-from outpub.planning.selection import Item, MissingError, item_for, likely_rename, select
+from outpub.planning.selection import MissingError, item_for, likely_rename, select
 
 
-def forecasts(source: str, snapshot: Snapshot, consumers: Iterable[Consumer]) -> Iterator[Forecast]:
+def with_forecasts(
+    report: Report, snapshots: Mapping[str, Snapshot], consumers: Sequence[Consumer]
+) -> Report:
+    """Adds what is to be said of each source that comes from a Terraform plan."""
+    forecasts, warnings = list(report.forecasts), list(report.warnings)
+    for source, snapshot in snapshots.items():
+        if snapshot.applied is not None:
+            forecasts += _forecasts(source, snapshot, consumers)
+            warnings += _dropped_keys(source, snapshot, consumers)
+    return replace(report, forecasts=tuple(forecasts), warnings=tuple(dict.fromkeys(warnings)))
+
+
+def as_published(
+    desired: DesiredScope, snapshot: Snapshot, fetches: Iterable[Fetch], *, publish_all: bool
+) -> list[Stored]:
+    """What the store would hold had the applied outputs been published: the baseline for `--offline`."""
+    applied = replace(snapshot, outputs=snapshot.applied or {}, applied=None)
+    earlier = []
+    for fetch in fetches:
+        reference = fetch.named.item.reference
+        try:
+            before = select(replace(reference, join=None), applied)
+            if reference.join is not None and isinstance(before.data, list):
+                before = select(reference, applied)
+        except MissingError:
+            continue
+        item = item_for(reference, desired.source, before)
+        earlier.append(replace(fetch, named=replace(fetch.named, item=item)))
+    entries = desired_entries(
+        desired.store, desired.source, applied, earlier, publish_all=publish_all
+    ).entries
+    return [Stored(entry.name, entry.mark, entry.value, entry.mark.sensitive) for entry in entries]
+
+
+def _forecasts(source: str, snapshot: Snapshot, consumers: Iterable[Consumer]) -> Iterator[Forecast]:
     applied = snapshot.applied or {}
     readers: dict[str, list[str]] = defaultdict(list)
     names = sorted({*applied, *snapshot.outputs})
     for consumer in consumers:
-        references = (
-            assignment.binding
-            for assignment in consumer.assignments
-            if isinstance(assignment.binding, Reference)
-        )
-        read = names if source in consumer.all_of else {r.output for r in references if r.source == source}
-        for name in read:
+        referred = {reference.output for reference in consumer.references if reference.source == source}
+        for name in names if source in consumer.all_of else referred:
             readers[name].append(consumer.label)
     for name in names:
         if status := _status(name, snapshot, applied.get(name), snapshot.outputs.get(name)):
             yield Forecast(f"{source}.{name}", status, tuple(readers[name]))
 
 
-def dropped_keys(source: str, snapshot: Snapshot, consumers: Iterable[Consumer]) -> Iterator[str]:
+def _dropped_keys(source: str, snapshot: Snapshot, consumers: Iterable[Consumer]) -> Iterator[str]:
     """`all` follows the outputs, so no guard stops these."""
     for name in sorted((snapshot.applied or {}).keys() - snapshot.outputs.keys()):
         for label in (consumer.label for consumer in consumers if source in consumer.all_of):
             yield f"{label} has all of {source}, and will lose the key {name}.{likely_rename(name, snapshot)}"
-
-
-def as_published(
-    wanted: DesiredScope,
-    snapshot: Snapshot,
-    demanded: Iterable[tuple[Item, ExternalSecret]],
-    *,
-    publish_all: bool,
-) -> list[Stored]:
-    """What the store would hold had the applied outputs been published: the baseline for `--offline`."""
-    applied = replace(snapshot, outputs=snapshot.applied or {}, applied=None)
-    items = []
-    for item, consumer in demanded:
-        try:
-            before = select(replace(item.reference, join=None), applied)
-            if item.reference.join is not None and isinstance(before.data, list):
-                before = select(item.reference, applied)
-        except MissingError:
-            continue
-        items.append((item_for(item.reference, wanted.source, before), consumer))
-    entries = desired_entries(wanted.store, wanted.source, applied, items, publish_all=publish_all).entries
-    return [Stored(entry.name, entry.mark, entry.value, entry.mark.sensitive) for entry in entries]
 
 
 def _status(name: str, snapshot: Snapshot, before: Value | None, after: Value | None) -> str:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from outpub.model.entries import RemoteRef
+from outpub.model.entries import Entry, RemoteRef, Stored
 from outpub.model.report import Action, Guard, Refusal
 from outpub.planning.changes import Permissions, ScopePlan, may_update, newest_serial
 from outpub.planning.entries import DesiredScope
 
 
 def refusals(
-    wanted: DesiredScope,
+    desired: DesiredScope,
     plan: ScopePlan,
     permissions: Permissions,
     *,
@@ -17,35 +17,44 @@ def refusals(
     dropped: set[RemoteRef],
 ) -> list[Refusal]:
     """`dropped` is what the manifests that read this source will no longer fetch."""
-    found = list(_ownership(wanted, plan, permissions))
+    found = list(_ownership(desired, plan, permissions))
     if not permissions.adopt:
-        found += _displacing(wanted, plan, dropped)
+        found += _displacing(desired, plan, dropped)
     if not permissions.allow_stale and (changes_files or any(s.change.action.is_change for s in plan.steps)):
-        found += _staleness(wanted, plan)
+        found += _staleness(desired, plan)
     # The module's values are complete by construction, so it prunes its own entries with no limit.
-    if permissions.prune and not wanted.owner.anchor:
-        found += _pruning(wanted, plan, permissions)
+    if permissions.prune and not desired.owner.anchor:
+        found += _pruning(desired, plan, permissions)
     return [Refusal(guard, f"{plan.store.name}: {message}") for guard, message in dict.fromkeys(found)]
 
 
-def warnings(wanted: DesiredScope, plan: ScopePlan, permissions: Permissions) -> Iterator[str]:
+def warnings(desired: DesiredScope, plan: ScopePlan, permissions: Permissions) -> Iterator[str]:
     rules = plan.store.rules
+    has_leftovers = any(step.entry is None for step in plan.steps)
     for step in plan.steps:
-        if step.entry is None or step.stored is None:
+        entry, stored = step.entry, step.stored
+        if entry is None or stored is None:
             continue
-        if step.entry.mark.sensitive and not step.stored.sensitive and step.stored.value is not None:
+        if entry.mark.sensitive and not stored.sensitive and stored.value is not None:
             history = f"stay in {rules.title}'s history" if rules.keeps_history else "may be in old copies"
             yield f"{step.change.name} turns sensitive. Its earlier plain values {history}: rotate it."
-        theirs = step.stored.mark and step.stored.mark.owner
-        changes_hands = not (theirs and theirs.same_as(step.entry.mark.owner))
-        if rules.bundled and changes_hands and (permissions.adopt or may_update(wanted.owner, step.stored)):
+        if (
+            rules.bundled
+            and _changes_hands(desired, entry, stored, permissions)
+            and (has_leftovers or not stored.mark)
+        ):
             bundle = plan.store.layout.stored_name(plan.scope, "")
-            if step.stored.mark is None or any(other.entry is None for other in plan.steps):
-                yield f"taking over {bundle} takes all its fields: a later --prune removes those that are not outputs."
+            yield f"taking over {bundle} takes all its fields: a later --prune removes those that are not outputs."
+
+
+def _changes_hands(desired: DesiredScope, entry: Entry, stored: Stored, permissions: Permissions) -> bool:
+    if stored.mark and stored.mark.owner.same_as(entry.mark.owner):
+        return False
+    return permissions.adopt or may_update(desired.owner, stored)
 
 
 def _ownership(
-    wanted: DesiredScope, plan: ScopePlan, permissions: Permissions
+    desired: DesiredScope, plan: ScopePlan, permissions: Permissions
 ) -> Iterator[tuple[Guard, str]]:
     for step in plan.steps:
         if step.entry is None or step.stored is None:
@@ -60,36 +69,36 @@ def _ownership(
             yield Guard.NOT_OURS, f"{name} was marked by a newer outpub. Upgrade this one."
         elif mark and mark.scope != plan.scope and not step.stored.deleted:
             yield Guard.OTHER_SCOPE, f"{name} is marked for the scope {mark.scope}. Destroy that scope first."
-        elif not (may_update(wanted.owner, step.stored) or permissions.adopt):
+        elif not (may_update(desired.owner, step.stored) or permissions.adopt):
             whose = f"belongs to {mark.owner}" if mark else "exists, and outpub did not write it"
-            yield Guard.NOT_OURS, f"{name} {whose}. {_adopt(wanted)} to take it over."
+            yield Guard.NOT_OURS, f"{name} {whose}. {_adopt(desired)} to take it over."
 
 
 def _displacing(
-    wanted: DesiredScope, plan: ScopePlan, dropped: set[RemoteRef]
+    desired: DesiredScope, plan: ScopePlan, dropped: set[RemoteRef]
 ) -> Iterator[tuple[Guard, str]]:
     """A wrong workspace may share no output with the right one, and so meet none of its entries."""
     for step in plan.steps:
         stored, mark = step.stored, step.stored and step.stored.mark
-        if not (stored and mark) or step.entry or may_update(wanted.owner, stored):
+        if not (stored and mark) or step.entry or may_update(desired.owner, stored):
             continue
-        if plan.store.layout.remote_ref(plan.scope, mark.output) in dropped:
+        if plan.store.layout.remote_ref(stored.name) in dropped:
             yield (
                 Guard.NOT_OURS,
                 f"a manifest would stop reading {stored.name}, which belongs to {mark.owner}. "
-                f"{_adopt(wanted)} if this source replaces that one.",
+                f"{_adopt(desired)} if this source replaces that one.",
             )
 
 
-def _adopt(wanted: DesiredScope) -> str:
-    return "Set adopt = true" if wanted.owner.anchor else "Pass --adopt"
+def _adopt(desired: DesiredScope) -> str:
+    return "Set adopt = true" if desired.owner.anchor else "Pass --adopt"
 
 
-def _staleness(wanted: DesiredScope, plan: ScopePlan) -> Iterator[tuple[Guard, str]]:
-    owner = wanted.owner
+def _staleness(desired: DesiredScope, plan: ScopePlan) -> Iterator[tuple[Guard, str]]:
+    owner = desired.owner
     if owner.lineage is None or owner.serial is None:
         return
-    newest = newest_serial(wanted, plan.steps)
+    newest = newest_serial(desired, plan.steps)
     if owner.serial < newest:
         yield (
             Guard.STALE,
@@ -98,9 +107,9 @@ def _staleness(wanted: DesiredScope, plan: ScopePlan) -> Iterator[tuple[Guard, s
         )
 
 
-def _pruning(wanted: DesiredScope, plan: ScopePlan, permissions: Permissions) -> Iterator[tuple[Guard, str]]:
+def _pruning(desired: DesiredScope, plan: ScopePlan, permissions: Permissions) -> Iterator[tuple[Guard, str]]:
     deletes = len(plan.deletes)
-    if wanted.source_is_empty and any(
+    if desired.source_is_empty and any(
         s.change.action in (Action.DELETE, Action.ORPHANED) for s in plan.steps
     ):
         yield (

@@ -19,7 +19,7 @@ def both_names(source: Source, output: str) -> list[str]:
     return [output, *(old for old, new in source.rename.items() if new == output)]
 
 
-def shaped(source: Source, snapshot: Snapshot) -> Snapshot:
+def with_options(source: Source, snapshot: Snapshot) -> Snapshot:
     options = {
         "include": source.include,
         # A pattern such as debug_* may rightly wait for an output that is not there yet.
@@ -42,15 +42,15 @@ def shaped(source: Source, snapshot: Snapshot) -> Snapshot:
             )
     return replace(
         snapshot,
-        outputs=_shaped(source, snapshot.outputs),
-        applied=None if snapshot.applied is None else _shaped(source, snapshot.applied),
+        outputs=_chosen(source, snapshot.outputs),
+        applied=None if snapshot.applied is None else _chosen(source, snapshot.applied),
         nulls=frozenset(source.rename.get(name, name) for name in snapshot.nulls),
         turning_sensitive=frozenset(source.rename.get(name, name) for name in snapshot.turning_sensitive),
         warnings=(*snapshot.warnings, *idle),
     )
 
 
-def _shaped(source: Source, outputs: Mapping[str, Value]) -> dict[str, Value]:
+def _chosen(source: Source, outputs: Mapping[str, Value]) -> dict[str, Value]:
     kept: dict[str, Value] = {}
     for original in sorted(outputs):
         value, name = outputs[original], source.rename.get(original, original)

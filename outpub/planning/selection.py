@@ -12,7 +12,7 @@ from outpub.planning.outputs import both_names, matches
 
 
 class MissingError(Exception):
-    """Its text completes "X needs Y, but ..."."""
+    """A reference has no value. The message completes the sentence "X needs Y, but ..."."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +33,10 @@ def item_for(reference: Reference, source: Source, value: Value | None) -> Item:
     """The key depends on the declaration alone, never on the value."""
     parts = [reference.output, *map(str, reference.members)]
     encoded = matches([*both_names(source, reference.output), ".".join(parts)], source.base64)
-    parts += ["joined"] * (reference.join is not None) + ["base64"] * encoded
+    if reference.join is not None:
+        parts.append("joined")
+    if encoded:
+        parts.append("base64")
     if value is not None and value.known:
         value = Value(b64encode(value.text.encode()).decode() if encoded else value.text, value.sensitive)
     return Item(reference.alias or ".".join(parts), reference, encoded, value)

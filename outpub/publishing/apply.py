@@ -4,7 +4,7 @@ import logging
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,8 +12,8 @@ from typing import TypeAlias
 
 from outpub.model.errors import OutpubError, StoreError
 from outpub.model.report import IncompleteError, RefusedError, Report
+from outpub.planning.changes import ScopePlan
 from outpub.publishing.connections import Connections, naming
-from outpub.publishing.folders import Edit
 from outpub.publishing.plan import Plan
 from outpub.remote.pacing import StoppedError, run_each
 from outpub.stores.base import Client
@@ -38,34 +38,37 @@ class _Job:
 def carry_out(plan: Plan, connections: Connections, progress: Progress = no_progress) -> Report:
     if plan.report.refusals:
         raise RefusedError(plan.report)
-    unreadable = {
-        step.stored.unreadable: f"{scope.store.name}: {step.change.name}: {step.stored.unreadable}"
-        for scope in plan.scopes
-        for step in scope.steps
-        if step.entry and step.stored and step.stored.unreadable
-    }
-    if unreadable:
-        raise StoreError(*unreadable.values())
-    writes, deletes = [], []
-    for scope in plan.scopes:
-        store, layout = scope.store, scope.store.layout
-        writes += [_Job(store, write.covers, write.send) for write in scope.writes]
-        for batch in layout.batches(scope.deletes):
-            deletes.append(
-                _Job(store, [stored.name for stored in batch], partial(layout.remove, batch=batch))
-            )
+    _require_readable(plan)
+    writes = [_Job(scope.store, write.covers, write.send) for scope in plan.scopes for write in scope.writes]
+    deletes = [job for scope in plan.scopes for job in _deletions(scope)]
     with progress(sum(len(job.names) for job in writes + deletes)) as advance:
         writer = _Writer(connections, advance)
         try:
             writer.run(writes)
-            for folder in plan.folders if any(file.action.is_change for file in plan.report.files) else ():
-                folder.write(writer.file_done)
+            writer.write_files(plan)
             writer.run(deletes)
         except OutpubError as error:
             raise IncompleteError(writer.report(plan.report, error.problems)) from None
         except KeyboardInterrupt:
             raise IncompleteError(writer.report(plan.report, ["interrupted."])) from None
     return writer.report(plan.report, [])
+
+
+def _require_readable(plan: Plan) -> None:
+    """Raises an error that names one entry for each cause."""
+    problems = {}
+    for scope in plan.scopes:
+        for step in scope.steps:
+            if step.entry and step.stored and (cause := step.stored.unreadable):
+                problems[cause] = f"{scope.store.name}: {step.change.name}: {cause}"
+    if problems:
+        raise StoreError(*problems.values())
+
+
+def _deletions(scope: ScopePlan) -> Iterator[_Job]:
+    layout = scope.store.layout
+    for batch in layout.batches(scope.deletes):
+        yield _Job(scope.store, [stored.name for stored in batch], partial(layout.remove, batch=batch))
 
 
 class _Writer:
@@ -82,8 +85,10 @@ class _Writer:
             queues[job.store.name].append(job)
         run_each(self._run_queue, queues.values(), max(len(queues), 1), self._connections.stop)
 
-    def file_done(self, edit: Edit) -> None:
-        self._files.add(os.path.normpath(edit.path))
+    def write_files(self, plan: Plan) -> None:
+        if any(file.action.is_change for file in plan.report.files):
+            for folder in plan.folders:
+                folder.write(lambda edit: self._files.add(os.path.normpath(edit.path)))
 
     def report(self, planned: Report, problems: Sequence[str]) -> Report:
         changes = [replace(c, done=(c.store, c.name) in self._entries) for c in planned.changes]

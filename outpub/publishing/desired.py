@@ -1,24 +1,21 @@
-"""All of a run that needs no store: outputs, wanted entries, files, and what is wrong with them."""
+"""What the stores and the files should hold, and what is wrong with that. Contacts no store."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from outpub.config.types import Config
 from outpub.manifests import catalog
-from outpub.manifests.generated import notice
-from outpub.model.consumers import Consumer, ExternalSecret
+from outpub.manifests.generated import Generated, notice
+from outpub.model.consumers import Consumer, ExternalSecret, ResolvedConsumer
 from outpub.model.errors import ConfigError
 from outpub.model.outputs import Snapshot
 from outpub.model.report import Report
-from outpub.planning import forecast
-from outpub.planning.consumers import Resolution, resolve, sources_of
+from outpub.planning.consumers import Resolution, resolve
 from outpub.planning.entries import DesiredScope, clashes, content_problems, desired_entries
-from outpub.publishing.connections import Connections
+from outpub.planning.forecast import with_forecasts
 from outpub.publishing.file_warnings import left_incomplete, left_unlisted, taken_over
 from outpub.publishing.folders import Edit, Folder, folders_for
-from outpub.publishing.inputs import read_snapshots
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,88 +23,72 @@ class DesiredState:
     config: Config
     snapshots: Mapping[str, Snapshot]
     resolution: Resolution
-    wanted: tuple[DesiredScope, ...]
+    scopes: tuple[DesiredScope, ...]
     folders: tuple[Folder, ...]
     report: Report
     edits_by_source: Mapping[str, Sequence[Edit]]  # the changing files that read each source
 
 
-def desired_state(
-    config: Config,
-    connections: Connections,
-    *,
-    publishing: bool = True,
-    tfplans: Mapping[str, Path] | None = None,
-    offline: bool = False,
-) -> DesiredState:
-    snapshots = read_snapshots(config, connections, tfplans, offline=offline)
-    whole = config.is_whole and not offline
-    present = snapshots.keys() if offline else {source.name for source in config.chosen_sources}
-    consumers = [c for c in config.consumers if whole or _is_chosen(config, c, set(present))]
-    resolution = resolve(consumers, config.sources, snapshots, config.stores)
-    wanted = [
-        desired_entries(
-            store,
-            source,
-            snapshots[source.name],
-            resolution.items[source.name],
-            publish_all=config.publish_all,
-        )
-        for store in config.chosen_stores
-        for source in config.published_to(store)
-        if source.name in snapshots
-    ]
-    problems = [*resolution.problems, *(p for scope in wanted for p in scope.problems), *clashes(wanted)]
-    problems += [p for resolved in resolution.resolved for p in catalog.content_problems(resolved)]
-    for scope in wanted if publishing else ():
-        problems += content_problems(scope.store, scope.store.layout.pack([(e, None) for e in scope.entries]))
+@dataclass(frozen=True, slots=True)
+class _Files:
+    folders: tuple[Folder, ...]
+    edits: list[Edit]
+    without_folder: str  # as a YAML stream
+    problems: list[str]
+    warnings: list[str]
 
+
+def desired_state(
+    config: Config, snapshots: Mapping[str, Snapshot], *, publishing: bool = True
+) -> DesiredState:
+    """Without `publishing`, a value that its store would refuse is no error."""
+    consumers = config.chosen_consumers
+    resolution = resolve(consumers, config.sources, snapshots, config.stores)
+    scopes = tuple(_desired_scopes(config, snapshots, resolution))
+    files = _desired_files(config, resolution.resolved, complete=len(resolution.resolved) == len(consumers))
+
+    problems = list(_problems(resolution, scopes))
+    if publishing:
+        problems += _store_problems(scopes)
+    if problems := problems + files.problems:
+        raise ConfigError(*dict.fromkeys(problems), *(refusal.message for refusal in resolution.refusals))
+
+    report = Report(
+        files=tuple(edit.described() for edit in files.edits),
+        refusals=tuple(resolution.refusals),
+        warnings=(*_warnings(config, snapshots, resolution, scopes), *files.warnings),
+        manifests=files.without_folder,
+    )
+    report = with_forecasts(report, snapshots, config.consumers)
+    edits = _edits_by_source(files.edits, consumers)
+    return DesiredState(config, snapshots, resolution, scopes, files.folders, report, edits)
+
+
+def _desired_scopes(
+    config: Config, snapshots: Mapping[str, Snapshot], resolution: Resolution
+) -> Iterator[DesiredScope]:
+    for store in config.chosen_stores:
+        for source in config.published_to(store):
+            fetches = resolution.fetches[source.name]
+            yield desired_entries(
+                store, source, snapshots[source.name], fetches, publish_all=config.publish_all
+            )
+
+
+def _desired_files(config: Config, consumers: Iterable[ResolvedConsumer], *, complete: bool) -> _Files:
     # Every consumer shapes the entries, but a manifest is written only along with its own store.
-    complete = len(resolution.resolved) == len(consumers)
-    resolution.resolved = [
-        resolved for resolved in resolution.resolved if _has_its_store(config, resolved.consumer)
-    ]
-    files = catalog.files_for(resolution.resolved, config.stores, config.eso)
-    folders = folders_for(config, files, tidy=whole and complete)
+    consumers = [resolved for resolved in consumers if _has_its_store(config, resolved.consumer)]
+    files = catalog.files_for(consumers, config.stores, config.eso)
+    folders = folders_for(config, files, tidy=config.is_whole and complete)
     edits: list[Edit] = []
+    problems: list[str] = []
     for folder in folders:
         try:
             edits += folder.edits()
         except ConfigError as error:
             problems += error.problems
-    if problems:
-        raise ConfigError(*dict.fromkeys(problems), *(refusal.message for refusal in resolution.refusals))
-
-    warnings = [*config.warnings, *(w for snapshot in snapshots.values() for w in snapshot.warnings)]
-    warnings += [*resolution.warnings, *(w for scope in wanted for w in scope.warnings), *taken_over(edits)]
-    warnings += [*left_incomplete(resolution, edits), *left_unlisted(edits)]
-    report = Report(
-        files=tuple(edit.described() for edit in edits),
-        refusals=tuple(resolution.refusals),
-        warnings=tuple(dict.fromkeys(warnings)),
-        manifests="---\n".join(
-            f.render(notice(config.origin(None)), None) for f in files if f.folder is None
-        ),
-    )
-    report = _with_forecasts(report, config, snapshots)
-    return DesiredState(
-        config, snapshots, resolution, tuple(wanted), tuple(folders), report, _by_source(edits, consumers)
-    )
-
-
-def _by_source(edits: list[Edit], consumers: list[Consumer]) -> dict[str, list[Edit]]:
-    reads: dict[str, set[str]] = defaultdict(set)
-    for consumer in consumers:
-        reads[consumer.label] |= sources_of(consumer)
-    found: dict[str, list[Edit]] = defaultdict(list)
-    for edit in edits:
-        for source in reads[edit.label] if edit.action.is_change else ():
-            found[source].append(edit)
-    return dict(found)
-
-
-def _is_chosen(config: Config, consumer: Consumer, sources: set[str]) -> bool:
-    return bool(sources_of(consumer) & sources) or (config.only_sources is None and not sources_of(consumer))
+    warnings = [*taken_over(edits), *left_incomplete(consumers, edits), *left_unlisted(edits)]
+    return _Files(tuple(folders), edits, _as_stream(config, files), problems, warnings)
 
 
 def _has_its_store(config: Config, consumer: Consumer) -> bool:
@@ -115,10 +96,45 @@ def _has_its_store(config: Config, consumer: Consumer) -> bool:
     return chosen is None or not isinstance(consumer, ExternalSecret) or consumer.route.store in chosen
 
 
-def _with_forecasts(report: Report, config: Config, snapshots: Mapping[str, Snapshot]) -> Report:
-    planned = [(name, s, config.consumers) for name, s in snapshots.items() if s.applied is not None]
-    return replace(
-        report,
-        forecasts=tuple(row for arguments in planned for row in forecast.forecasts(*arguments)),
-        warnings=(*report.warnings, *(w for arguments in planned for w in forecast.dropped_keys(*arguments))),
+def _as_stream(config: Config, files: Iterable[Generated]) -> str:
+    return "---\n".join(
+        file.render(notice(config.origin(None)), None) for file in files if file.folder is None
     )
+
+
+def _problems(resolution: Resolution, scopes: Sequence[DesiredScope]) -> Iterator[str]:
+    yield from resolution.problems
+    for scope in scopes:
+        yield from scope.problems
+    yield from clashes(scopes)
+    for resolved in resolution.resolved:
+        yield from catalog.content_problems(resolved)
+
+
+def _store_problems(scopes: Iterable[DesiredScope]) -> Iterator[str]:
+    for scope in scopes:
+        writes = scope.store.layout.pack([(entry, None) for entry in scope.entries])
+        yield from content_problems(scope.store, writes)
+
+
+def _warnings(
+    config: Config, snapshots: Mapping[str, Snapshot], resolution: Resolution, scopes: Iterable[DesiredScope]
+) -> Iterator[str]:
+    yield from config.warnings
+    for snapshot in snapshots.values():
+        yield from snapshot.warnings
+    yield from resolution.warnings
+    for scope in scopes:
+        yield from scope.warnings
+
+
+def _edits_by_source(edits: Iterable[Edit], consumers: Iterable[Consumer]) -> dict[str, list[Edit]]:
+    sources: dict[str, set[str]] = defaultdict(set)
+    for consumer in consumers:
+        sources[consumer.label] |= consumer.sources
+    found: dict[str, list[Edit]] = defaultdict(list)
+    for edit in edits:
+        if edit.action.is_change:
+            for source in sources[edit.label]:
+                found[source].append(edit)
+    return dict(found)

@@ -15,9 +15,9 @@ def plan_destroy(config: Config, connections: Connections, anchor: str | None = 
     """Every entry marked with the config's scopes or, with `anchor`, only that module's."""
 
     def plan_store(store: Store) -> list[ScopePlan]:
-        held = connections.read(store, {store.scope(source): [] for source in config.published_to(store)})
+        contents = connections.read(store, {store.scope(source): [] for source in config.published_to(store)})
         plans = []
-        for scope, entries in held.items():
+        for scope, entries in contents.items():
             ours = sorted(
                 (s for s in entries if _is_doomed(s, scope, anchor)), key=lambda stored: stored.name
             )
@@ -30,9 +30,7 @@ def plan_destroy(config: Config, connections: Connections, anchor: str | None = 
     scopes = [plan for plans in connections.gather(plan_store, config.chosen_stores) for plan in plans]
     usage = Usage(config.out_folders, must_know=False)
     in_use = sum(
-        usage.is_in_use(
-            plan.store.layout.remote_ref(plan.scope, step.change.output), bundled=plan.store.rules.bundled
-        )
+        usage.is_in_use(plan.store.layout.remote_ref(step.change.name), bundled=plan.store.rules.bundled)
         for plan in scopes
         for step in plan.steps
         if step.change.action is Action.DELETE

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from outpub.disk import yaml_files
 from outpub.manifests.external_secret import must_stay, not_yet_fetched
 from outpub.manifests.generated import KUSTOMIZATION, is_hand_written_object, origin_of
-from outpub.model.consumers import ExternalSecret
+from outpub.model.consumers import ExternalSecret, ResolvedConsumer
 from outpub.model.report import Action
-from outpub.planning.consumers import Resolution
 from outpub.publishing.folders import Edit
 
 
@@ -29,13 +28,13 @@ def left_unlisted(edits: list[Edit]) -> Iterator[str]:
             )
 
 
-def left_incomplete(resolution: Resolution, edits: list[Edit]) -> Iterator[str]:
+def left_incomplete(consumers: list[ResolvedConsumer], edits: list[Edit]) -> Iterator[str]:
     """With --only, another source's keys come from the file, which may not have them yet."""
     by_label = {edit.label: edit for edit in edits}
-    for resolved in resolution.resolved:
+    for resolved in consumers:
         if not resolved.partial or (edit := by_label.get(resolved.consumer.label)) is None:
             continue
-        waiting = [filled for filled in resolved.filled if filled.carried]
+        waiting = [key for key in resolved.keys if key.carried]
         if isinstance(resolved.consumer, ExternalSecret):
             if must_stay(resolved, resolved.consumer, edit.old):
                 yield f"{edit.path} is left as it is, since its change needs all its sources. Run without --only."
@@ -44,5 +43,5 @@ def left_incomplete(resolution: Resolution, edits: list[Edit]) -> Iterator[str]:
         elif edit.old is not None:
             continue
         if waiting:
-            needs = ", ".join(dict.fromkeys(str(filled.assignment.binding) for filled in waiting))
+            needs = ", ".join(dict.fromkeys(str(key.assignment.binding) for key in waiting))
             yield f"{edit.label} lacks {needs} until a run for that source."

@@ -1,7 +1,4 @@
-"""The whole runs that the command line, the hook and the Python API share."""
-
-from collections.abc import Mapping
-from pathlib import Path
+"""The whole runs that every front end shares: read the sources, read the stores, plan, check, apply."""
 
 from outpub.config.types import Config
 from outpub.model.errors import ConfigError
@@ -9,35 +6,33 @@ from outpub.model.report import Report
 from outpub.planning.changes import Permissions
 from outpub.publishing.apply import Progress, carry_out, no_progress
 from outpub.publishing.connections import Connections
+from outpub.publishing.contents import assumed_contents, read_stores
 from outpub.publishing.desired import DesiredState, desired_state
 from outpub.publishing.destroy import plan_destroy
-from outpub.publishing.plan import Plan, make_plan, read_stores
-
-
-def plan(
-    config: Config,
-    permissions: Permissions,
-    tfplans: Mapping[str, Path] | None = None,
-    *,
-    offline: bool = False,
-) -> Report:
-    connections = Connections()
-    desired = desired_state(config, connections, tfplans=tfplans, offline=offline)
-    return make_plan(desired, None if offline else read_stores(desired, connections), permissions).report
+from outpub.publishing.inputs import read_snapshots
+from outpub.publishing.plan import Plan, make_plan
 
 
 def apply(
     config: Config, permissions: Permissions, progress: Progress = no_progress
 ) -> tuple[Report, DesiredState]:
     connections = Connections()
-    desired = desired_state(config, connections)
-    planned = make_plan(desired, read_stores(desired, connections), permissions)
+    desired = desired_state(config, read_snapshots(config, connections))
+    contents = read_stores(desired, connections)
+    planned = make_plan(desired, contents, permissions)
     return carry_out(planned, connections, progress), desired
+
+
+def plan(config: Config, permissions: Permissions) -> Report:
+    connections = Connections()
+    desired = desired_state(config, read_snapshots(config, connections))
+    contents = assumed_contents(desired) if config.offline else read_stores(desired, connections)
+    return make_plan(desired, contents, permissions).report
 
 
 def render(config: Config, *, check: bool = False) -> Report:
     connections = Connections()
-    desired = desired_state(config, connections, publishing=False)
+    desired = desired_state(config, read_snapshots(config, connections), publishing=False)
     if not check:
         return carry_out(Plan((), desired.folders, desired.report), connections)
     if desired.report.manifests:

@@ -30,11 +30,18 @@ def shortened(line: str, longest: int = _LONGEST_LINE) -> str:
 
 
 def remarks(report: Report, item: Change | FileChange) -> list[str]:
-    said = ["NOT DONE"] if report.applied and item.action.is_change and not item.done else []
-    if isinstance(item, Change):
-        said += ["sensitive"] * item.sensitive + ["not compared"] * (item.action is Action.NOT_COMPARED)
-        said += item.notes
-        said += [f"read by {', '.join(item.consumers)}"] if item.consumers else []
+    said = []
+    if report.applied and item.action.is_change and not item.done:
+        said.append("NOT DONE")
+    if isinstance(item, FileChange):
+        return said
+    if item.sensitive:
+        said.append("sensitive")
+    if item.action is Action.NOT_COMPARED:
+        said.append("not compared")
+    said += item.notes
+    if item.consumers:
+        said.append(f"read by {', '.join(item.consumers)}")
     return said
 
 

@@ -36,8 +36,9 @@ class BundleLayout(Layout):
         bundle, _, field = name.rpartition("#")
         return f"{self.rules.fold(bundle)}#{field}"
 
-    def remote_ref(self, scope: str, key: str) -> RemoteRef:
-        return self.rules.remote_ref(self.stored_name(scope, key), field_name(key))
+    def remote_ref(self, name: str) -> RemoteRef:
+        bundle, _, field = name.rpartition("#")
+        return self.rules.remote_ref(bundle, field)
 
     def names_to_read(self, scope: str, keys: Iterable[str]) -> list[str]:
         return [self.stored_name(scope, "")]

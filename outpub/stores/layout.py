@@ -39,8 +39,9 @@ class Layout:
     def fold(self, name: str) -> str:
         return self.rules.fold(name)
 
-    def remote_ref(self, scope: str, key: str) -> RemoteRef:
-        return self.rules.remote_ref(self.name(scope, key), None)
+    def remote_ref(self, name: str) -> RemoteRef:
+        """How ESO finds what a plan calls by this name."""
+        return self.rules.remote_ref(name, None)
 
     def names_to_read(self, scope: str, keys: Iterable[str]) -> list[str]:
         return [self.stored_name(scope, key) for key in keys]

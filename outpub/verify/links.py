@@ -57,7 +57,7 @@ def _declared_key(consumer: Consumer, assignment: Assignment, resolve: Resolver)
     resolution = resolve(replace(consumer, assignments=(assignment,), all_of=()))
     if not resolution.resolved:
         return _broken(assignment, resolution)
-    return resolution.resolved[0].filled[0], None
+    return resolution.resolved[0].keys[0], None
 
 
 def _keys_for_all_outputs(
@@ -71,7 +71,7 @@ def _keys_for_all_outputs(
     if not resolution.resolved:
         return [_broken(Assignment("*", Reference(source, "*")), resolution)], True
     resolved = resolution.resolved[0]
-    return [(key, None) for key in resolved.filled[len(taken) :]], resolved.carries_all
+    return [(key, None) for key in resolved.keys[len(taken) :]], resolved.carries_all
 
 
 def _broken(assignment: Assignment, resolution: Resolution) -> tuple[ResolvedKey, Verdict]:
@@ -80,24 +80,24 @@ def _broken(assignment: Assignment, resolution: Resolution) -> tuple[ResolvedKey
     return ResolvedKey(assignment, carried=True), Verdict(status, refusal.message)
 
 
-def state_verdict(wanted: DesiredScope, steps: Sequence[Step]) -> Verdict:
+def state_verdict(scope: DesiredScope, steps: Sequence[Step]) -> Verdict:
     """Whether the state is older than the store. If it is, apply would be the wrong remedy."""
-    serial = wanted.owner.serial
-    newest = newest_serial(wanted, steps)
+    serial = scope.owner.serial
+    newest = newest_serial(scope, steps)
     if serial is None or serial >= newest:
         return OK
-    problem = f"{wanted.scope} was published from serial {newest}, and this state has serial {serial}."
+    problem = f"{scope.scope} was published from serial {newest}, and this state has serial {serial}."
     return Verdict(Status.STALE, problem, "Use the current state.")
 
 
-def store_verdict(wanted: DesiredScope, step: Step) -> Verdict:
+def store_verdict(scope: DesiredScope, step: Step) -> Verdict:
     change, stored = step.change, step.stored
     name = f"{change.name} in {change.store}"
     if change.action is Action.UNCHANGED:
         return OK
     if stored is None or stored.deleted:
         return Verdict(Status.MISSING, f"{name} does not exist.", APPLY)
-    if not may_update(wanted.owner, stored):
+    if not may_update(scope.owner, stored):
         whose = f"belongs to {stored.mark.owner}" if stored.mark else "was not written by outpub"
         return Verdict(Status.FAILED, f"{name} {whose}.", "If it is yours, run outpub apply --adopt.")
     if change.action is Action.NOT_COMPARED:

@@ -11,8 +11,9 @@ from outpub.model.report import Action
 from outpub.model.values import Value
 from outpub.planning.changes import Permissions, compare
 from outpub.publishing.connections import Connections
+from outpub.publishing.contents import StoreContents, read_stores
 from outpub.publishing.desired import DesiredState, desired_state
-from outpub.publishing.plan import StoreContents, read_stores
+from outpub.publishing.inputs import read_snapshots
 from outpub.verify import delivery
 from outpub.verify.cluster import Cluster, ClusterChoice, is_on_hub
 from outpub.verify.consumer_file import COMMIT
@@ -34,7 +35,7 @@ def verify(config: Config, choice: ClusterChoice | None = None) -> Verification:
     """Checks the states, stores and files and, with `choice`, that cluster too."""
     connections = Connections()
     with Cluster(choice, config.eso) if choice else nullcontext() as cluster:
-        desired = desired_state(config, connections, publishing=False)
+        desired = desired_state(config, read_snapshots(config, connections), publishing=False)
         stored = read_stores(desired, connections)
         verifier = _Verifier(desired, stored, dict(_entry_rows(desired, stored)), cluster)
         consumers = list(links_by_consumer(desired))
@@ -51,14 +52,14 @@ def verify(config: Config, choice: ClusterChoice | None = None) -> Verification:
 
 
 def _entry_rows(desired: DesiredState, contents: StoreContents) -> Iterator[tuple[tuple[str, str], Row]]:
-    for wanted in desired.wanted:
-        stored = contents[wanted.store.name][wanted.scope]
-        steps = compare(wanted, stored, Permissions(), lambda _: False, knows_derived=False).steps
-        state = state_verdict(wanted, steps)
+    for scope in desired.scopes:
+        stored = contents[scope.store.name][scope.scope]
+        steps = compare(scope, stored, Permissions(), lambda _: False, knows_derived=False).steps
+        state = state_verdict(scope, steps)
         for step in (step for step in steps if step.entry):
-            store, change = store_verdict(wanted, step), step.change
+            store, change = store_verdict(scope, step), step.change
             hops = {Hop.STATE: state if store.is_drift else OK, Hop.STORE: store}
-            reference = Reference(wanted.source.name, change.output.removesuffix(".base64"))
+            reference = Reference(scope.source.name, change.output.removesuffix(".base64"))
             yield (change.store, change.name), Row(None, change.name, str(reference), hops)
 
 
