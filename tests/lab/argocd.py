@@ -2,6 +2,7 @@
 
 import hmac
 import shutil
+import sys
 import tempfile
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -10,9 +11,10 @@ from pathlib import Path
 import pytest
 import requests
 
+from tests.lab import own_network
 from tests.lab.eso import annotate, read
 from tests.lab.kube import Kube
-from tests.lab.programs import free_port, listening, need, run, serving, wait_for
+from tests.lab.programs import free_port, listening, missing, need, run, serving, wait_for
 
 LOCAL = "https://kubernetes.default.svc"
 PART_OF = {"app.kubernetes.io/part-of": "argocd"}
@@ -133,7 +135,8 @@ class ArgoCd:
         with self.component("cmp-server", options, lambda: any((self.sockets / "plugins").iterdir()), env):
             yield
 
-    def component(self, name, options, ready=lambda: True, env=None):
+    def component(self, name, options, ready=lambda: True, env=None, reaches=None):
+        """With `reaches`, it runs in a network of its own, from which only those ports can be reached."""
         scratch = Path(tempfile.mkdtemp(prefix=name, dir=self.folder))
         env = {
             **self.kube.env,
@@ -146,7 +149,8 @@ class ArgoCd:
             **dict.fromkeys(("ARGOCD_SSH_DATA_PATH", "ARGOCD_TLS_DATA_PATH", "TMPDIR"), str(scratch)),
             **(env or {}),
         }
-        return serving("argocd", *options, env=env, ready=ready, log=self.folder / f"{name}.log")
+        wrapper = [sys.executable, own_network.__file__, ",".join(map(str, reaches))] if reaches else []
+        return serving(*wrapper, "argocd", *options, env=env, ready=ready, log=self.folder / f"{name}.log")
 
     def _get(self, name):
         return read(self.kube, "application", name, "argocd")
@@ -169,9 +173,9 @@ def _servers(argocd):
         [*clients, *loopback, f"--port={argocd.port}", "--insecure", f"--dex-server={unused}"],
         lambda: argocd.watches_settings() and listening(repo_port),
     )
-    yield argocd.component(
-        "application-controller", [*clients, f"--commit-server={unused}", f"--metrics-port={free_port()}"]
-    )
+    # This one serves its metrics on every interface, and has no flag for their address.
+    ports = [redis_port, repo_port, argocd.kube.url.rpartition(":")[2]]
+    yield argocd.component("application-controller", [*clients, f"--commit-server={unused}"], reaches=ports)
     addresses = [f"--{name}-addr=127.0.0.1:{free_port()}" for name in ("metrics", "probe", "webhook")]
     yield argocd.component(
         "applicationset-controller", [f"--argocd-repo-server={repo}", "--repo-server-plaintext", *addresses]
@@ -180,9 +184,11 @@ def _servers(argocd):
 
 @pytest.fixture(scope="session")
 def argocd(request, tmp_path_factory):
-    """It dials every cluster that has a Secret in the namespace argocd, so keep those on loopback."""
+    """Its application controller can reach no cluster but the `eso` fixture's."""
     for program in ("argocd", "redis-server", "helm", "kustomize", "git"):
         need(program)
+    if run(*own_network.UNSHARE, "true", check=False).returncode:
+        missing("unshare may not make a network namespace")
     kube = request.getfixturevalue("eso").kube
     anything = {
         "sourceRepos": ["*"],

@@ -1,0 +1,10 @@
+version: 1
+sources:
+  eks: {from: terraform.tfstate, include: [name, alert, zones, database], base64: [alert]}
+stores:
+  main:
+    url: ${url}
+    secretStore: {name: main, create: {auth: irsa, serviceAccount: external-secrets/reader}}
+out: out
+secrets:
+  apps/all: {all: eks, data: {PASSWORD: eks.database.password, ZONES: {from: eks.zones, join: ","}}}
