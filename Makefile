@@ -6,7 +6,7 @@ EXAMPLE := -c examples/eks-platform/outpub.yaml
 # Most of what is installed is never imported, so it is compiled on first use.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint release-check bench generate tools clean
+.PHONY: demo test quick lint release-check bench generate tools clean
 
 demo: .venv/outpub.stamp  ## Publish the example state to the embedded store, and render its manifests
 	$(BIN)/outpub apply $(EXAMPLE) --env demo
@@ -14,6 +14,9 @@ demo: .venv/outpub.stamp  ## Publish the example state to the embedded store, an
 
 test: .venv/dev.stamp tools  ## Run the tests; ARGS="-k vault" picks some
 	$(BIN)/pytest -q -n 3 $(ARGS)
+
+quick: .venv/dev.stamp  ## Run the tests that are not marked slow, in under a minute
+	$(BIN)/pytest -q -n 2 -m "not slow" $(ARGS)
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .
