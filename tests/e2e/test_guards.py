@@ -104,3 +104,52 @@ def test_an_entry_that_turns_sensitive_brings_advice_to_rotate_it(eks):
     eks.apply({"token": "was plain"})
     assert "rotate it" in eks.apply({"token": Secret("was plain")}).warnings
     assert eks.apply({"token": Secret()}).warnings == ""
+
+
+def test_the_plain_value_of_another_state_is_not_shown(eks):
+    eks.apply({"host": "theirs"}, lineage=OTHER_LINEAGE)
+    assert eks.plan({"host": "ours"}, "--adopt").changes["host"]["before"] is None
+
+
+def test_a_prune_spares_an_entry_of_another_scope_with_the_same_name(outpub, open_backend, scope):
+    first = Target(outpub, open_backend("ssm"), f"{scope}-a")
+    first.apply({"theirs": "x"})
+    assert first.at(f"{scope}*a").apply({"host": "db"}, "--prune").actions == {"host": "create"}
+    assert first.held() == {"theirs": "x"}
+
+
+def test_a_blank_value_that_reaches_git_is_a_warning(project):
+    project.outputs("eks", {"role": ""})
+    assert "role is blank" in project.run("files: {values.yaml: {values: {role: eks.role}}}").stderr
+
+
+SSM = HEAD.replace("file://store.json?scope=prod", "ssm://prod?region=eu-west-1")
+RENAMING = HEAD.replace("eks: eks.tfstate", "eks: {from: eks.tfstate, rename: {a: b}}")
+ALIKE = HEAD.replace("file://store.json?scope=prod", "azure://vault/prod").replace("rds:", "EKS:")
+
+
+@pytest.mark.parametrize(
+    ("outputs", "head", "body", "message"),
+    [
+        ({"a b": "1", "a-b": "2"}, HEAD, "secrets: {apps/x: {all: eks}}", "would both be the key a-b"),
+        ({"a b": "1", "a-b": "2"}, SSM, "", "would both be the entry /prod/eks/a-b"),
+        ({"endpoint": "1"}, ALIKE, "", "the sources eks and EKS would both write"),
+        ({"a" * 2000: "1"}, SSM, "", "characters"),
+        ({"a": "x" * 9000}, SSM, "", "9000 bytes"),
+        ({"a": "1", "b": "2"}, RENAMING, "", "rename gives two outputs the name b"),
+        (
+            {"a": [["x"]]},
+            HEAD,
+            "secrets: {apps/x: {data: {K: {from: eks.a, join: ' '}}}}",
+            "join needs a list",
+        ),
+    ],
+    ids=["one key", "one entry", "one scope", "long name", "large value", "rename", "join"],
+)
+def test_what_cannot_be_stored_is_an_error_before_any_write(
+    project, open_backend, outputs, head, body, message
+):
+    ssm = open_backend("ssm")
+    project.outputs("eks", outputs)
+    assert message in project.refused(body, head=head, code=1)
+    assert ssm.writes() == []
