@@ -103,7 +103,7 @@ def large_state(mebibytes, indent=2, sort_keys=False):
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
     """For the modules that import it."""
-    monkeypatch.setattr("outpub.sources.backends.remote.FIRST_PAUSE", 0.001)
+    monkeypatch.setattr("outpub.remote.retries.FIRST_PAUSE", 0.001)
 
 
 def failing(times, reply):

@@ -14,7 +14,6 @@ from outpub.config.request import DEFAULT_FILE, Request, load
 from outpub.config.scopes import spelled, url_for
 from outpub.init.adjustments import Adjustment, adjust
 from outpub.init.starter import SCHEMA_FILE, Starter
-from outpub.init.starter_store import starter_store
 from outpub.manifests.generated import file_name
 from outpub.model.errors import ConfigError, OutpubError
 from outpub.model.identity import Identity
@@ -24,6 +23,7 @@ from outpub.publishing.connections import Connections
 from outpub.publishing.desired import DesiredState, desired_state
 from outpub.publishing.inputs import read_snapshots
 from outpub.sources.locations import shown
+from outpub.stores.registry import rules_for
 from outpub.stores.store import Store
 
 DEFAULT_OUT = "manifests"
@@ -47,7 +47,7 @@ def start(location: str, request: Request) -> InitResult:
     first = next(iter(flags.sources.values()))
     tree = replace(first, name="*", location=location) if first.named_scope else None
     prefix, name = (store.rules.prefix, "") if tree else _split_scope(store)
-    declared = starter_store(url_for(store.rules, prefix))
+    declared = rules_for(url_for(store.rules, prefix)).starter()
     if declared.create.get("auth"):
         Store.at(declared.url, store.route).rules.eso_provider(Identity(auth=declared.create["auth"]))
 

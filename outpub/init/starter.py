@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from outpub.config.scopes import spelled
 from outpub.init.adjustments import Adjustment
-from outpub.init.starter_store import StarterStore
 from outpub.model.references import Reference
 from outpub.model.sources import Source
 from outpub.reports.summary import printable
+from outpub.stores.starter import StarterStore
 from outpub.yaml_files.text import flow_text, scalar_text
 
 SCHEMA_FILE = "outpub.schema.json"

@@ -9,6 +9,7 @@ from outpub.model.entries import Stored
 from outpub.model.errors import OutpubError, StoreError
 from outpub.remote.pacing import Pacer, StoppedError, run_each
 from outpub.stores.base import Client
+from outpub.stores.registry import connect
 from outpub.stores.store import Store
 
 T = TypeVar("T")
@@ -26,7 +27,7 @@ class Connections:
         with self._connecting:
             if store.name not in self._clients:
                 pacer = Pacer(store.rules.quotas, store.rules.concurrency, self.stop)
-                self._clients[store.name] = store.rules.connect(pacer)
+                self._clients[store.name] = connect(store.rules, pacer)
             return self._clients[store.name]
 
     def read(self, store: Store, keys: Mapping[str, Sequence[str]]) -> dict[str, list[Stored]]:

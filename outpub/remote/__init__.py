@@ -1,1 +1,1 @@
-"""What all network calls share: pacing, retries, HTTP statuses and cloud sign-in. Start at `pacing`."""
+"""What stores and sources need to talk to a service. Start at `statuses`, then `retries` and `pacing`."""

@@ -1,4 +1,4 @@
-"""The endpoint of the stores that send a bearer token to it: its option, and its silence."""
+"""Checks a URL's `endpoint` option, and explains an endpoint that does not answer."""
 
 import re
 from ipaddress import ip_address

@@ -1,16 +1,22 @@
 """The Kubernetes API, for sources and for checks of a live cluster."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from outpub.disk import with_home
-from outpub.model.errors import OutpubError, SourceError, needs_extra
+from outpub.model.errors import SourceError, StoreError, UnreachableError, needs_extra
+from outpub.remote import statuses
+from outpub.remote.retries import retry
 
-# Seconds to connect and to read. The SDK waits for ever unless each call passes this as _request_timeout.
+# Seconds to connect and to read. The SDK waits for ever unless each call passes this.
 TIMEOUT = (5, 30)
+_ATTEMPTS = 4
+_POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 
 
 class NotFoundError(SourceError):
@@ -21,12 +27,61 @@ class ForbiddenError(SourceError):
     """RBAC denies the request."""
 
 
-def kubeconfig_paths() -> str:
+class Kubernetes:
+    """One cluster. `core`, `custom` and `apis` hold the SDK's methods, which go through `call`."""
+
+    def __init__(self, context: str | None = None) -> None:
+        self._context = context
+        self._client = _api_client(context)
+        sdk = import_module("kubernetes.client")
+        self.core = sdk.CoreV1Api(self._client)
+        self.custom = sdk.CustomObjectsApi(self._client)
+        self.apis = sdk.ApisApi(self._client)
+
+    def __enter__(self) -> "Kubernetes":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._client.close()
+
+    def call(self, action: str, method: Callable[..., Any], *arguments: object, **options: object) -> Any:
+        """`action` completes "cannot ...", as in "get the Secret apps/db"."""
+        try:
+            return retry(lambda: _attempt(action, method, *arguments, **options), attempts=_ATTEMPTS)
+        except statuses.NotFoundError as error:
+            raise NotFoundError(*error.problems) from None
+        except statuses.DeniedError as error:
+            raise ForbiddenError(*error.problems) from None
+        except StoreError as error:
+            raise SourceError(*error.problems) from None
+
+    def get(self, action: str, method: Callable[..., Any], *arguments: object, **options: object) -> Any:
+        """As `call`, but returns None if there is no such object, or no such kind."""
+        with suppress(NotFoundError):
+            return self.call(action, method, *arguments, **options)
+        return None
+
+    @cached_property
+    def default_namespace(self) -> str:
+        """Where kubectl puts a manifest that names no namespace."""
+        config = import_module("kubernetes.config")
+        with suppress(config.ConfigException):
+            merged = config.kube_config.KubeConfigMerger(_kubeconfig_paths()).config
+            if merged is not None:
+                context = config.kube_config.KubeConfigLoader(merged, self._context).current_context
+                return str(context["context"].get("namespace") or "default")
+        return _POD_NAMESPACE.read_text().strip() if _POD_NAMESPACE.is_file() else "default"
+
+
+def _kubeconfig_paths() -> str:
     """The SDK reads KUBECONFIG only once, on import. KUBE_CONFIG_PATH is what Terraform's backend reads."""
     return os.environ.get("KUBECONFIG") or os.environ.get("KUBE_CONFIG_PATH") or "~/.kube/config"
 
 
-def connect(context: str | None = None) -> Any:
+def _api_client(context: str | None) -> Any:
     """A kubernetes.client.ApiClient: from the kubeconfig if there is one, else from the pod's account."""
     with needs_extra("kubernetes", "Reading from Kubernetes"):
         kubernetes = import_module("kubernetes")  # only its newer releases have types
@@ -34,7 +89,7 @@ def connect(context: str | None = None) -> Any:
 
     client, config = kubernetes.client, kubernetes.config
     settings = client.Configuration()
-    listed = kubeconfig_paths()
+    listed = _kubeconfig_paths()
     files = [path for name in listed.split(os.pathsep) if (path := with_home(name)).is_file()]
     if not files and (context or "KUBERNETES_SERVICE_HOST" not in os.environ):
         raise SourceError(f"there is no kubeconfig at {listed}. Set KUBECONFIG to your cluster's.")
@@ -51,46 +106,43 @@ def connect(context: str | None = None) -> Any:
         raise SourceError(
             f"the kubeconfig at {listed} has no usable {which}. Check it with: kubectl config get-contexts"
         ) from None
-    settings.retries = Retry(
-        total=3,
-        read=1,
-        other=0,
-        redirect=False,
-        backoff_factor=0.2,
-        status_forcelist=(429, 500, 502, 503, 504),
-        raise_on_status=False,
-        respect_retry_after_header=False,
-    )
+    settings.retries = Retry(total=0, redirect=False, raise_on_status=False, respect_retry_after_header=False)
     return client.ApiClient(settings)
 
 
-@contextmanager
-def translated(action: str) -> Iterator[None]:
-    """Wrap SDK calls. `action` completes "cannot ...", as in "get the Secret apps/db"."""
+def _attempt(action: str, method: Callable[..., Any], *arguments: object, **options: object) -> Any:
     from kubernetes.client.exceptions import ApiException
     from urllib3.exceptions import HTTPError, SSLError
 
+    cannot = f"cannot {action}:"
     try:
-        yield
+        return method(*arguments, **options, _request_timeout=TIMEOUT)
     except ApiException as error:
-        raise _refusal(action, error.status or 0, "SSL" in str(error.reason)) from None
+        if not error.status:
+            raise _no_reply(cannot, is_tls="SSL" in str(error.reason)) from None
+        answered = f"{cannot} Kubernetes answered {error.status}. Try again."
+        raise statuses.error_for(
+            error.status,
+            temporary=answered,
+            not_signed_in=f"{cannot} Kubernetes does not accept the credentials. Log in again.",
+            denied=f"{cannot} Kubernetes denies it. Grant that in a Role.",
+            not_found=f"{cannot} it does not exist. Check the name, namespace and context.",
+            otherwise=answered,
+        ) from None
     except HTTPError as error:
-        raise _refusal(action, 0, isinstance(getattr(error, "reason", error), SSLError)) from None
+        raise _no_reply(cannot, is_tls=isinstance(getattr(error, "reason", error), SSLError)) from None
     except (ValueError, OSError):  # these quote the token that is no valid header, or the reply
         raise SourceError(
-            f"cannot {action}: the request or its reply is not valid. Check the kubeconfig's server and user."
+            f"{cannot} the request or its reply is not valid. Check the kubeconfig's server and user."
         ) from None
 
 
-def _refusal(action: str, status: int, tls: bool) -> OutpubError:
-    if status == 404:
-        return NotFoundError(f"cannot {action}: it does not exist. Check the name, namespace and context.")
-    if status == 403:
-        return ForbiddenError(f"cannot {action}: Kubernetes denies it. Grant that in a Role.")
-    causes = {
-        0: "the Kubernetes API's certificate is not trusted. Check the kubeconfig's certificate authority."
-        if tls
-        else "the Kubernetes API does not answer. Check the context with: kubectl cluster-info",
-        401: "Kubernetes does not accept the credentials. Log in again.",
-    }
-    return SourceError(f"cannot {action}: {causes.get(status, f'Kubernetes answered {status}. Try again.')}")
+def _no_reply(cannot: str, *, is_tls: bool) -> StoreError:
+    if is_tls:
+        return StoreError(
+            f"{cannot} the Kubernetes API's certificate is not trusted. "
+            "Check the kubeconfig's certificate authority."
+        )
+    return UnreachableError(
+        f"{cannot} the Kubernetes API does not answer. Check the context with: kubectl cluster-info"
+    )

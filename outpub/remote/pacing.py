@@ -1,30 +1,23 @@
-"""Threads, pacing and retries for every store.
+"""Threads and pacing for every store. A lane is the requests that share one of a store's quotas.
 
 A lane runs at full speed until the store throttles it. It then drops to the store's documented quota, or
 lower if that is throttled too, and creeps up again while requests succeed.
 """
 
 import logging
-import random
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from tenacity import RetryCallState, Retrying, retry_if_exception_type
-
-from outpub.model.errors import StoreError, ThrottledError, TransientError, UnreachableError
+from outpub.model.errors import StoreError, ThrottledError, TransientError
+from outpub.remote.retries import retry
 
 T = TypeVar("T")
 Item = TypeVar("Item")
 log = logging.getLogger(__name__)
 
-FIRST_PAUSE = 0.1
-LONGEST_PAUSE = 5.0
-THROTTLED_DEADLINE = 120.0
-TRANSIENT_DEADLINE = 30.0
-UNREACHABLE_DEADLINE = 2.0
 UNDOCUMENTED_QUOTA = 50.0
 SLOWEST_RATE = 0.5
 
@@ -36,7 +29,7 @@ class StoppedError(StoreError):
 def run_each(
     work: Callable[[Item], T], items: Iterable[Item], threads: int, stop: threading.Event | None = None
 ) -> list[T]:
-    """Results in order. After an error or Ctrl-C, work under way finishes and the rest never starts."""
+    """Returns the results in order. After an error or Ctrl-C, work under way finishes and the rest never starts."""
     queue = list(items)
     if len(queue) <= 1 and stop is None:
         return [work(item) for item in queue]
@@ -93,7 +86,7 @@ class _Lane:
 
 
 class Pacer:
-    """One store's `Calls`. Setting `stop` ends every wait, and no further request is made."""
+    """Makes one store's requests. Setting `stop` ends every wait, and no further request is made."""
 
     def __init__(self, quotas: Mapping[str, float], concurrency: int, stop: threading.Event) -> None:
         self._quotas = quotas
@@ -103,18 +96,12 @@ class Pacer:
         self._lanes: dict[str, _Lane] = {}
 
     def call(self, lane: str, request: Callable[[], T]) -> T:
+        """Makes one request, and makes it again after a TransientError."""
         pace = self._lanes.setdefault(lane, _Lane(self._quotas.get(lane, UNDOCUMENTED_QUOTA)))
-        retrying = Retrying(
-            retry=retry_if_exception_type(TransientError),
-            wait=_backoff,
-            stop=_past_deadline,
-            sleep=self._pause,
-            retry_error_callback=_give_up,
-        )
-        result: T = retrying(self._attempt, lane, pace, request)
-        return result
+        return retry(lambda: self._attempt(lane, pace, request), sleep=self._pause)
 
     def each(self, work: Callable[[Item], T], items: Iterable[Item]) -> list[T]:
+        """Does the work concurrently, and returns the results in order. The first error stops the rest."""
         on_main_thread = threading.current_thread() is threading.main_thread()
         return run_each(work, items, self._concurrency, self._stop if on_main_thread else None)
 
@@ -136,26 +123,3 @@ class Pacer:
     def _pause(self, seconds: float) -> None:
         if self._stop.wait(max(seconds, 0)):
             raise StoppedError("stopped")
-
-
-def _error(state: RetryCallState) -> BaseException | None:
-    return state.outcome.exception() if state.outcome else None
-
-
-def _backoff(state: RetryCallState) -> float:
-    error = _error(state)
-    asked = (error.retry_after or 0) if isinstance(error, ThrottledError) else 0
-    ceiling = min(FIRST_PAUSE * 2.0 ** min(state.attempt_number - 1, 16), LONGEST_PAUSE)
-    return min(asked, THROTTLED_DEADLINE / 2) + random.uniform(ceiling / 2, ceiling)
-
-
-def _past_deadline(state: RetryCallState) -> bool:
-    error, elapsed = _error(state), state.seconds_since_start or 0
-    if isinstance(error, UnreachableError):
-        return elapsed >= UNREACHABLE_DEADLINE and state.attempt_number > 1
-    return elapsed >= (THROTTLED_DEADLINE if isinstance(error, ThrottledError) else TRANSIENT_DEADLINE)
-
-
-def _give_up(state: RetryCallState) -> None:
-    tries = f"Tried {state.attempt_number} times in {state.seconds_since_start or 0:.0f} s."
-    raise StoreError(f"{_error(state)} {tries}") from None

@@ -1,1 +1,1 @@
-"""One folder for each store, with its rules (no SDK) and its client. Start at `base`."""
+"""One folder for each store, with its rules (no SDK) and its client. Start at `base`; `registry` lists them."""

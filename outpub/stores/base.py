@@ -5,31 +5,21 @@ URL that picks the place: Vault's mount, GCP's project, Azure's vault.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import ClassVar, Protocol, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
 from outpub.model.entries import Entry, RemoteRef, Stored
 from outpub.model.identity import Identity, Role
 from outpub.model.urls import Url
 from outpub.model.values import Value
-
-T = TypeVar("T")
-Item = TypeVar("Item")
-
-
-class Calls(Protocol):
-    """Pacing, retries and threads, which the run lends to a client. Clients and SDKs do none of their own."""
-
-    def call(self, lane: str, request: Callable[[], T]) -> T:
-        """Make one request, again after a TransientError. A lane is the requests that share a quota."""
-
-    def each(self, work: Callable[[Item], T], items: Iterable[Item]) -> list[T]:
-        """Do the work concurrently, and return the results in order. The first error stops the rest."""
+from outpub.stores.limits import Limits
+from outpub.stores.starter import StarterStore
 
 
 class Client(ABC):
     """Speaks to one store, from many threads. Raises only OutpubError, never chained to an SDK's error.
 
+    Every request goes through the Pacer that the client was made with, which paces and retries it.
     The reply to a request that carried a value is never quoted, since some stores repeat the value.
     """
 
@@ -69,6 +59,9 @@ class Rules(ABC):
 
     title: ClassVar[str]
     options: ClassVar[frozenset[str]]  # besides `layout`; "tag." allows ?tag.NAME=VALUE
+    # The options that say how an entry is written or how to log in, and not where it lies.
+    setting_options: ClassVar[frozenset[str]] = frozenset()
+    limits: Limits
     accepts_empty: ClassVar[bool]
     # Requests a second that the service allows, by lane. Applied only once it throttles.
     quotas: ClassVar[Mapping[str, float]] = {}
@@ -86,6 +79,13 @@ class Rules(ABC):
         self.bundled = url.choice("layout", "entries", "bundle") == "bundle"
         self.tags = {k.removeprefix("tag."): v for k, v in url.options.items() if k.startswith("tag.")}
 
+    @property
+    def place(self) -> object:
+        """Equal for two URLs that lead to the same entries."""
+        ignored = {*self.setting_options, "layout"}
+        options = {k: v for k, v in self.url.options.items() if k not in ignored and not k.startswith("tag.")}
+        return self.url.scheme, self.url.path.rstrip("/"), self.bundled, options
+
     @abstractmethod
     def name(self, segments: Sequence[str]) -> str:
         """The entry's name for a scope's segments and the output; a forbidden character becomes `-`."""
@@ -94,13 +94,14 @@ class Rules(ABC):
         """Equal for two names that the store takes as one."""
         return name
 
-    @abstractmethod
     def name_problem(self, name: str) -> str | None:
         """Why the store would refuse this name, with the remedy."""
+        return self.limits.name_problem(name)
 
-    @abstractmethod
     def entry_problem(self, entry: Entry) -> str | None:
         """Why the store would refuse this value or mark, with the remedy. Never quotes the value."""
+        remedy = "Exclude some outputs, or use layout=entries" if self.bundled else "Exclude or split it"
+        return self.limits.size_problem(entry, remedy)
 
     def remote_ref(self, name: str, field: str | None) -> RemoteRef:
         """ESO's reference to an entry, or to one field of a bundle."""
@@ -115,5 +116,5 @@ class Rules(ABC):
         """The least permissions for the role, in the store's own policy language."""
 
     @abstractmethod
-    def connect(self, calls: Calls) -> Client:
-        """Import the SDK and make the client."""
+    def starter(self) -> StarterStore:
+        """The SecretStore that `outpub init` suggests."""

@@ -11,20 +11,6 @@ from outpub.stores.bundle import BundleLayout
 from outpub.stores.layout import Layout
 from outpub.stores.registry import rules_for
 
-# The options that say how an entry is written or how to log in, and not where it lies.
-_SETTINGS = (
-    "tag.",
-    "kms-key",
-    "tier",
-    "recovery-days",
-    "delete",
-    "keep",
-    "replication",
-    "ca",
-    "auth",
-    "credential",
-)
-
 
 @dataclass(frozen=True, slots=True)
 class Store:
@@ -46,11 +32,7 @@ class Store:
         return self.layout.rules
 
     def is_same_place(self, other: "Store") -> bool:
-        def place(rules: Rules) -> object:
-            options = {k: v for k, v in rules.url.options.items() if not k.startswith((*_SETTINGS, "layout"))}
-            return rules.url.scheme, rules.url.path.rstrip("/"), rules.bundled, options
-
-        return place(self.rules) == place(other.rules)
+        return self.rules.place == other.rules.place
 
     def scope(self, source: Source) -> str:
         return "/".join(filter(None, [self.rules.prefix, source.name if source.named_scope else ""]))

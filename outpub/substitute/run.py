@@ -13,7 +13,7 @@ from outpub.model.values import Json, Value, parse_json
 from outpub.readers.placeholders import Request
 from outpub.remote.pacing import Pacer
 from outpub.stores.base import Rules
-from outpub.stores.registry import rules_for
+from outpub.stores.registry import connect, rules_for
 from outpub.substitute.filling import Absent, Answer, Manifests, NotAllowedError
 from outpub.substitute.paths import EntryLocation, Paths
 
@@ -90,7 +90,7 @@ class _Finder:
         self._rules = rules
         self._paths = paths
         self._calls = _OutageEndsTheRun(rules.quotas, rules.concurrency, threading.Event())
-        self._client = rules.connect(self._calls)
+        self._client = connect(rules, self._calls)
         # Each entry is read once, so the fields of a bundle come from one version of it.
         self._entries: dict[tuple[str, str | None], Answer | None] = {}
 

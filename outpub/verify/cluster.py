@@ -5,20 +5,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
-from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 from outpub.manifests.external_secret_spec import ExternalSecretSpec
 from outpub.model.consumers import Consumer, Eso, ExternalSecret, FluxConfigMap
-from outpub.remote import kubernetes as cluster
+from outpub.remote.kubernetes import ForbiddenError, Kubernetes
 from outpub.verify.live_objects import Contents, Delivery, LiveConsumer, LiveExternalSecret, Unread
 
 # Any new annotation makes ESO refresh, but a ClusterExternalSecret passes down only this one.
 FORCE_SYNC = "external-secrets.io/force-sync"
 _PASSES_DOWN_SINCE = (0, 20)
-_POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,18 +42,17 @@ class Cluster:
 
     def __init__(self, choice: ClusterChoice, eso: Eso) -> None:
         self.choice, self._eso = choice, eso
-        self._client = cluster.connect(choice.context)
-        sdk = import_module("kubernetes.client")
-        self._core, self._custom = sdk.CoreV1Api(self._client), sdk.CustomObjectsApi(self._client)
+        self._kubernetes = Kubernetes(choice.context)
+        self._core, self._custom = self._kubernetes.core, self._kubernetes.custom
         self._api = eso.api_version.split("/")
-        with suppress(cluster.ForbiddenError):
-            _get("reach the cluster", sdk.ApisApi(self._client).get_api_versions)
+        with suppress(ForbiddenError):
+            self._kubernetes.get("reach the cluster", self._kubernetes.apis.get_api_versions)
 
     def __enter__(self) -> "Cluster":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._client.close()
+        self._kubernetes.close()
 
     def live_consumer(self, secret: ExternalSecret) -> LiveConsumer:
         if secret.namespace_selector is None:
@@ -76,7 +71,7 @@ class Cluster:
 
     def config_map(self, config_map: FluxConfigMap) -> tuple[str, Contents | Unread]:
         namespace, read = config_map.namespace or self._namespace, self._core.read_namespaced_config_map
-        contents = _contents("ConfigMap", read, namespace, config_map.name, str.encode)
+        contents = self._contents("ConfigMap", read, namespace, config_map.name, str.encode)
         return f"{namespace}/{config_map.name}", contents
 
     def ask_for_refresh(self, secret: ExternalSecret, live: LiveConsumer) -> None:
@@ -91,13 +86,16 @@ class Cluster:
             if self._eso.version < _PASSES_DOWN_SINCE:
                 body = {"spec": {"externalSecretMetadata": {"annotations": {"force-sync": now}}}}
         path = [*self._api, *place, _plural(secret.kind), secret.name]
-        with cluster.translated(f"patch the {secret.kind} {live.name}"):
-            patch(*path, body, field_manager="outpub", _request_timeout=cluster.TIMEOUT)
+        self._kubernetes.call(
+            f"patch the {secret.kind} {live.name}", patch, *path, body, field_manager="outpub"
+        )
 
     def _delivery(self, secret: ExternalSecret, namespace: str) -> Delivery:
         found = self._eso_object("ExternalSecret", namespace, secret.name)
         # Read second, since ESO writes the Secret before the status that reports it.
-        target = _contents("Secret", self._core.read_namespaced_secret, namespace, secret.target, b64decode)
+        target = self._contents(
+            "Secret", self._core.read_namespaced_secret, namespace, secret.target, b64decode
+        )
         if found is None:
             return Delivery(namespace, None, target)
         ready, message = _readiness(found)
@@ -109,51 +107,38 @@ class Cluster:
         kind, name = secret.route.kind, secret.route.secret_store
         try:
             found = self._eso_object(kind, namespace if kind == "SecretStore" else None, name)
-        except cluster.ForbiddenError:
+        except ForbiddenError:
             return Unread.FORBIDDEN
         return Unread.MISSING if found is None else _readiness(found)[0] is not False
 
     def _eso_object(self, kind: str, namespace: str | None, name: str) -> Any:
         if namespace is None:
             get = self._custom.get_cluster_custom_object
-            return _get(f"get the {kind} {name}", get, *self._api, _plural(kind), name)
+            return self._kubernetes.get(f"get the {kind} {name}", get, *self._api, _plural(kind), name)
         get = self._custom.get_namespaced_custom_object
-        return _get(f"get the {kind} {namespace}/{name}", get, *self._api, namespace, _plural(kind), name)
+        return self._kubernetes.get(
+            f"get the {kind} {namespace}/{name}", get, *self._api, namespace, _plural(kind), name
+        )
 
-    @cached_property
+    @property
     def _namespace(self) -> str:
-        """ClusterChoice kubectl puts a manifest that names none."""
-        config = import_module("kubernetes.config")
-        with suppress(config.ConfigException):
-            merged = config.kube_config.KubeConfigMerger(cluster.kubeconfig_paths()).config
-            if merged is not None:
-                context = config.kube_config.KubeConfigLoader(merged, self.choice.context).current_context
-                return str(context["context"].get("namespace") or "default")
-        return _POD_NAMESPACE.read_text().strip() if _POD_NAMESPACE.is_file() else "default"
+        return self._kubernetes.default_namespace
+
+    def _contents(
+        self, kind: str, read: Callable[..., Any], namespace: str, name: str, decode: Callable[[str], bytes]
+    ) -> Contents | Unread:
+        try:
+            found = self._kubernetes.get(f"get the {kind} {namespace}/{name}", read, name, namespace)
+        except ForbiddenError:
+            return Unread.FORBIDDEN
+        if found is None:
+            return Unread.MISSING
+        data = {key: decode(text or "") for key, text in (found.data or {}).items()}
+        return Contents(data, found.metadata.labels or {}, found.metadata.annotations or {})
 
 
 def _plural(kind: str) -> str:
     return f"{kind.lower()}s"
-
-
-def _get(action: str, request: Callable[..., Any], *arguments: str) -> Any:
-    """Returns None if there is no such object, or no such kind."""
-    with suppress(cluster.NotFoundError), cluster.translated(action):
-        return request(*arguments, _request_timeout=cluster.TIMEOUT)
-    return None
-
-
-def _contents(
-    kind: str, read: Callable[..., Any], namespace: str, name: str, decode: Callable[[str], bytes]
-) -> Contents | Unread:
-    try:
-        found = _get(f"get the {kind} {namespace}/{name}", read, name, namespace)
-    except cluster.ForbiddenError:
-        return Unread.FORBIDDEN
-    if found is None:
-        return Unread.MISSING
-    data = {key: decode(text or "") for key, text in (found.data or {}).items()}
-    return Contents(data, found.metadata.labels or {}, found.metadata.annotations or {})
 
 
 def _readiness(found: Any) -> tuple[bool | None, str]:

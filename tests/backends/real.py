@@ -15,7 +15,7 @@ from click.testing import CliRunner
 from outpub.model.entries import Entry
 from outpub.model.urls import Url
 from outpub.remote.pacing import Pacer
-from outpub.stores.registry import rules_for
+from outpub.stores.registry import connect, rules_for
 from tests.backends.base import Backend, with_options
 
 
@@ -80,7 +80,7 @@ class Real(Backend):
         if bundled not in self._clients:
             url = self._rules.url
             rules = rules_for(replace(url, options={**url.options, "layout": "bundle"}) if bundled else url)
-            self._clients[bundled] = rules.connect(Pacer(rules.quotas, rules.concurrency, threading.Event()))
+            self._clients[bundled] = connect(rules, Pacer(rules.quotas, rules.concurrency, threading.Event()))
         return self._clients[bundled]
 
 

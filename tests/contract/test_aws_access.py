@@ -6,8 +6,8 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from outpub.remote import pacing
-from outpub.stores.aws import api
+from outpub.remote import retries
+from outpub.remote.aws import session
 from tests.fakes.aws import action_of, error_reply
 from tests.fakes.aws_call import ACCOUNT
 from tests.lab.aws_stores import connected
@@ -54,7 +54,7 @@ def test_a_long_run_assumes_its_role_again_before_it_expires(ssm, monkeypatch):
     client = connected(ssm.using(role=ROLE))
     client.scopes_under(ssm.scope)
     before = signers(ssm)["ssm:DescribeParameters"]
-    monkeypatch.setattr(api, "time", SimpleNamespace(time=lambda: time.time() + 55 * 60))
+    monkeypatch.setattr(session, "time", SimpleNamespace(time=lambda: time.time() + 55 * 60))
     client.scopes_under(ssm.scope)
     assert signers(ssm)["ssm:DescribeParameters"] != before
 
@@ -135,15 +135,15 @@ def test_a_refused_read_is_explained_and_never_taken_for_an_empty_store(aws_targ
 
 
 def test_the_sdk_makes_no_retries_of_its_own(ssm, monkeypatch):
-    monkeypatch.setattr(pacing, "TRANSIENT_DEADLINE", 0)
+    monkeypatch.setattr(retries, "TRANSIENT_DEADLINE", 0)
     ssm.backend.front.fault = lambda *_: ssm.backend.error("unavailable")
     ssm.using(account=ACCOUNT).run("plan", OUTPUTS, env={"AWS_MAX_ATTEMPTS": "5"}, code=1)
     assert ssm.backend.actions() == ["sts:GetCallerIdentity"]
 
 
 def test_a_silent_endpoint_is_given_up(ssm, monkeypatch):
-    monkeypatch.setattr(api, "READ_TIMEOUT", 0.05)
-    monkeypatch.setattr(pacing, "UNREACHABLE_DEADLINE", 0)
+    monkeypatch.setattr(session, "READ_TIMEOUT", 0.05)
+    monkeypatch.setattr(retries, "UNREACHABLE_DEADLINE", 0)
     ssm.backend.front.fault = lambda *_: time.sleep(1) or Reply()
     assert "no reply from 127.0.0.1" in ssm.run("plan", OUTPUTS, code=1).stderr
 

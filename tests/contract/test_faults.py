@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from outpub.remote import pacing
+from outpub.remote import pacing, retries
 from tests.lab.front import HANG_UP
 from tests.lab.product import CANARY, Result, Secret, assert_no_secret
 from tests.lab.stores import ALL, SERVED
@@ -113,8 +113,8 @@ def test_a_lost_reply_to_any_request_is_ridden_out(entries):
 
 def test_a_rerun_converges_after_a_run_is_cut_off_at_any_request(target, monkeypatch):
     """The store carries the request out, and neither its reply nor any later request gets through."""
-    monkeypatch.setattr(pacing, "UNREACHABLE_DEADLINE", 0)
-    monkeypatch.setattr(pacing, "TRANSIENT_DEADLINE", 0)
+    monkeypatch.setattr(retries, "UNREACHABLE_DEADLINE", 0)
+    monkeypatch.setattr(retries, "TRANSIENT_DEADLINE", 0)
 
     def cut_off(at, number, request, handler):
         reply = handler(request) if number <= at else None
@@ -139,8 +139,8 @@ def test_throttling_and_server_errors_are_ridden_out(entries, kind, monkeypatch)
 
 @pytest.mark.parametrize("kind", ["invalid", "denied", "unavailable", "throttled"])
 def test_an_error_that_repeats_the_value_does_not_reach_the_output(entries, kind, monkeypatch):
-    monkeypatch.setattr(pacing, "TRANSIENT_DEADLINE", 0)
-    monkeypatch.setattr(pacing, "THROTTLED_DEADLINE", 0)
+    monkeypatch.setattr(retries, "TRANSIENT_DEADLINE", 0)
+    monkeypatch.setattr(retries, "THROTTLED_DEADLINE", 0)
 
     def echo(number, request, handler):
         return entries.backend.error(kind, echo=request.body.decode())

@@ -10,8 +10,8 @@ import pytest
 from outpub.model.errors import StoreError
 from outpub.model.identity import Role
 from outpub.model.urls import Url
-from outpub.remote import pacing
-from outpub.stores.registry import rules_for
+from outpub.remote import pacing, retries
+from outpub.stores.registry import connect, rules_for
 from tests.lab.front import Reply
 from tests.lab.product import CANARY, Secret
 from tests.lab.target import Target
@@ -33,7 +33,7 @@ def entries(outpub, backend, scope):
 def client(backend, monkeypatch):
     for name, value in backend.env.items():
         monkeypatch.setenv(name, value)
-    return rules_for(Url.parse(backend.url("any"))).connect(pacing.Pacer({}, 8, threading.Event()))
+    return connect(rules_for(Url.parse(backend.url("any"))), pacing.Pacer({}, 8, threading.Event()))
 
 
 def grant(target, role):
@@ -121,7 +121,7 @@ def test_a_look_up_does_not_take_a_disabled_secret_for_a_missing_one(entries, ba
 
 
 def test_an_endpoint_where_nothing_listens_is_named(entries, monkeypatch):
-    monkeypatch.setattr(pacing, "UNREACHABLE_DEADLINE", 0)
+    monkeypatch.setattr(retries, "UNREACHABLE_DEADLINE", 0)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         endpoint = f"{entries.backend.front.url.rpartition(':')[0]}:{unused.getsockname()[1]}"

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.usefixtures("quick_retries")
 
 @pytest.fixture
 def ssm(outpub, open_backend, scope, monkeypatch):
-    monkeypatch.setattr(ssm_client, "CATCH_UP_PAUSES", (0, 0, 0))
+    monkeypatch.setattr(ssm_client, "CATCH_UP_ATTEMPTS", 3)
     return Target(outpub, open_backend("ssm"), scope)
 
 

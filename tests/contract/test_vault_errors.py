@@ -2,7 +2,7 @@
 
 import pytest
 
-from outpub.remote import pacing
+from outpub.remote import retries
 from tests.lab.front import Front, Reply
 from tests.lab.product import CANARY, Secret, state
 from tests.lab.programs import free_port, listening, run, serving
@@ -13,7 +13,7 @@ STATE = state({"password": Secret()})
 
 @pytest.fixture(autouse=True)
 def give_up_at_once(monkeypatch):
-    monkeypatch.setattr(pacing, "UNREACHABLE_DEADLINE", 0)
+    monkeypatch.setattr(retries, "UNREACHABLE_DEADLINE", 0)
 
 
 @pytest.mark.parametrize(

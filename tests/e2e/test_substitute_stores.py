@@ -139,7 +139,7 @@ def test_a_token_that_may_read_only_the_secret_itself_is_enough(outpub, open_bac
 
 
 def test_an_outage_does_not_bring_the_value_of_a_leftover_bundle(outpub, open_backend, scope, monkeypatch):
-    monkeypatch.setattr("outpub.remote.pacing.TRANSIENT_DEADLINE", 0)
+    monkeypatch.setattr("outpub.remote.retries.TRANSIENT_DEADLINE", 0)
     backend = open_backend("vault2")
     backend.put_foreign(scope, None, '{"a":"stale"}')
     backend.front.fault = lambda r, go: backend.error("unavailable") if r.path.endswith("/a") else go(r)

@@ -42,10 +42,10 @@ def connected(target):
     """The store's client, for what a command cannot bring about on its own."""
     from outpub.model.urls import Url
     from outpub.remote.pacing import Pacer
-    from outpub.stores.registry import rules_for
+    from outpub.stores.registry import connect, rules_for
 
     rules = rules_for(Url.parse(target.using(endpoint=target.backend.front.url).url))
-    return rules.connect(Pacer(rules.quotas, rules.concurrency, threading.Event()))
+    return connect(rules, Pacer(rules.quotas, rules.concurrency, threading.Event()))
 
 
 def before_first(backend, action, happening):

@@ -118,7 +118,7 @@ def target(outpub, backend, scope, layout):
 @pytest.fixture
 def quick_retries(monkeypatch):
     """Retries with next to no pause between them."""
-    from outpub.remote import pacing
+    from outpub.remote import retries
 
-    monkeypatch.setattr(pacing, "FIRST_PAUSE", 0.001)
-    monkeypatch.setattr(pacing, "LONGEST_PAUSE", 0.01)
+    monkeypatch.setattr(retries, "FIRST_PAUSE", 0.001)
+    monkeypatch.setattr(retries, "LONGEST_PAUSE", 0.01)

@@ -11,6 +11,7 @@ from outpub.model.outputs import Snapshot
 from outpub.model.urls import Url
 from outpub.remote import azure_sign_in as credentials
 from outpub.remote.endpoint import checked_endpoint, is_loopback
+from outpub.remote.statuses import error_for
 from outpub.sources.backends import remote
 
 
@@ -81,17 +82,20 @@ class AzureState:
             return SourceError(f"there is no container {self._container}. Check its name.")
         if status == 404:
             return remote.missing(f"the blob {self._key}")
-        if status in (401, 403):
-            return SourceError(
-                f"Azure denied the request ({cause}). Check ARM_ACCESS_KEY or ARM_SAS_TOKEN, "
-                "or grant the role Storage Blob Data Reader."
-            )
-        if status in (408, 429) or status >= 500:
-            return TransientError(f"Azure answered {status}. Run again later.")
         if isinstance(error, sdk.ServiceRequestError | sdk.ServiceResponseError | sdk.IncompleteReadError):
             return TransientError(
                 f"no reply from {self._endpoint}. Check the account's name and the network."
             )
-        if isinstance(error, sdk.ClientAuthenticationError):
+        if isinstance(error, sdk.ClientAuthenticationError) and status not in (401, 403):
             return SourceError(credentials.sign_in_problem(self._kind, error))
-        return SourceError(f"the request to Azure failed ({cause}). Check the endpoint and the credentials.")
+        denied = (
+            f"Azure denied the request ({cause}). Check ARM_ACCESS_KEY or ARM_SAS_TOKEN, "
+            "or grant the role Storage Blob Data Reader."
+        )
+        return error_for(
+            status,
+            not_signed_in=denied,
+            denied=denied,
+            temporary=f"Azure answered {status}. Run again later.",
+            otherwise=f"the request to Azure failed ({cause}). Check the endpoint and the credentials.",
+        )

@@ -9,6 +9,7 @@ from typing import Any
 from outpub.model.errors import OutpubError, SourceError, TransientError, needs_extra
 from outpub.model.outputs import Snapshot
 from outpub.model.urls import Url
+from outpub.remote.statuses import error_for
 from outpub.sources.backends import remote
 from outpub.sources.formats.parse import MissingStateError
 
@@ -78,15 +79,13 @@ def _explain(error: Exception, name: str) -> OutpubError:
     status = int(error.code or 0) if isinstance(error, GoogleAPICallError) else 0
     if status == 404:
         return remote.missing(f"the object {name}")
-    if status == 403:
-        return SourceError(f"permission denied. Grant storage.objects.get on {name}.")
-    if status in (408, 429) or status >= 500:
-        return TransientError(f"Cloud Storage answered {status}. Run again later.")
     if isinstance(error, OSError | HTTPError | TransportError):
         return TransientError("no reply from Cloud Storage. Check the network and any proxy.")
-    if status == 401 or isinstance(error, GoogleAuthError):
-        return SourceError(f"Google did not accept the credentials. {_SIGN_IN}")
-    return SourceError(
-        f"Cloud Storage refused the request ({status or type(error).__name__}). "
-        "For a state with its own encryption key, give outpub the configuration's folder."
+    return error_for(
+        401 if isinstance(error, GoogleAuthError) else status,
+        not_signed_in=f"Google did not accept the credentials. {_SIGN_IN}",
+        denied=f"permission denied. Grant storage.objects.get on {name}.",
+        temporary=f"Cloud Storage answered {status}. Run again later.",
+        otherwise=f"Cloud Storage refused the request ({status or type(error).__name__}). "
+        "For a state with its own encryption key, give outpub the configuration's folder.",
     )

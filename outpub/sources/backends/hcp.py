@@ -16,7 +16,7 @@ from outpub.sources.formats.outputs import checked
 from outpub.sources.formats.parse import MissingStateError, parse
 
 # The API answers 503 for some seconds while it processes a new state.
-_ATTEMPTS = 7
+_ATTEMPTS = 8
 _MOST_PAGES = 1000
 _NOT_THE_API = "the reply is not that of HCP Terraform's API. Check the host."
 

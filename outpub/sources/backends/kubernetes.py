@@ -1,8 +1,6 @@
 """The kubernetes backend, and Secrets that hold outputs."""
 
 from contextlib import suppress
-from importlib import import_module
-from typing import Any
 
 from outpub.model.errors import SourceError, TransientError
 from outpub.model.outputs import Snapshot
@@ -32,7 +30,7 @@ class KubernetesState:
         self._plain = [key.strip() for key in url.options.get("plain", "").split(",") if key.strip()]
 
     def read(self) -> Snapshot:
-        with cluster.connect(self._context) as client:
+        with cluster.Kubernetes(self._context) as client:
             try:
                 if self._holds_outputs:
                     return secrets.from_outputs_secret(self._get(client, self._name), self._plain)
@@ -43,7 +41,7 @@ class KubernetesState:
                     problem = type(problem)(f"{problem} For a Secret of outputs, use {self._other_form}")
                 raise problem from None
 
-    def _state(self, client: Any) -> Snapshot:
+    def _state(self, client: cluster.Kubernetes) -> Snapshot:
         parts = [self._get(client, self._name)]
         # A Role may allow only the first Secret. If there are more, the state is then seen to be cut short.
         with suppress(cluster.NotFoundError, cluster.ForbiddenError):
@@ -57,10 +55,9 @@ class KubernetesState:
             # Terraform rewrites the parts one at a time.
             raise TransientError(*error.problems) from None
 
-    def _get(self, client: Any, name: str) -> Document:
-        api = import_module("kubernetes.client").CoreV1Api(client)
-        with cluster.translated(f"get the Secret {self._namespace}/{name}"):
-            secret = api.read_namespaced_secret(name, self._namespace, _request_timeout=cluster.TIMEOUT)
+    def _get(self, client: cluster.Kubernetes, name: str) -> Document:
+        action = f"get the Secret {self._namespace}/{name}"
+        secret = client.call(action, client.core.read_namespaced_secret, name, self._namespace)
         if getattr(secret, "kind", None) != "Secret":
             raise SourceError("the reply is not a Secret. Check the kubeconfig's server.")
         return {"metadata": {"name": name}, "data": secret.data}

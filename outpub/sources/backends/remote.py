@@ -6,17 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from tenacity import (
-    Retrying,
-    retry_if_exception_type,
-    stop_after_attempt,
-    stop_before_delay,
-    wait_exponential,
-)
-
 from outpub.model.errors import ConfigError, TransientError
 from outpub.model.outputs import Snapshot
 from outpub.model.urls import Url
+from outpub.remote.retries import retry
 from outpub.sources.formats.parse import MissingStateError, parse
 from outpub.sources.formats.text import MIB
 
@@ -25,8 +18,6 @@ T = TypeVar("T")
 CONNECT_TIMEOUT = 5
 READ_TIMEOUT = 20
 RANGE = 4 * MIB
-FIRST_PAUSE = 0.2
-_RETRY_FOR = 15
 
 
 def parts_of(url: Url, pattern: str, form: str) -> tuple[str, ...]:
@@ -50,12 +41,7 @@ def missing(what: str) -> MissingStateError:
 
 def retrying(read: Callable[[], T], attempts: int = 4) -> T:
     """Starts the whole read again, so that no result is made of two versions of a state."""
-    return Retrying(
-        retry=retry_if_exception_type(TransientError),
-        wait=wait_exponential(FIRST_PAUSE),
-        stop=stop_after_attempt(attempts) | stop_before_delay(_RETRY_FOR),
-        reraise=True,
-    )(read)
+    return retry(read, attempts=attempts)
 
 
 @dataclass(frozen=True, slots=True, repr=False)

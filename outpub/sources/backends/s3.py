@@ -1,56 +1,45 @@
 """The s3 backend."""
 
-from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from outpub.model.errors import SourceError, TransientError
 from outpub.model.outputs import Snapshot
 from outpub.model.urls import Url
+from outpub.remote.aws.access import OPTIONS, Access
+from outpub.remote.statuses import RejectedError
 from outpub.sources.backends import remote
-from outpub.stores.ssm.rules import SsmRules
 
 if TYPE_CHECKING:
-    from outpub.stores.aws.api import Api
-
-T = TypeVar("T")
-Item = TypeVar("Item")
-
-_SIGN_IN = ("region", "profile", "role", "external-id", "account", "endpoint")
-
-
-class _Access(SsmRules):
-    """Api signs in from a store's rules. Only their options for that are used here, so any AWS store's do."""
-
-    service = "s3"
+    from outpub.remote.aws.session import Session
 
 
 class S3State:
     def __init__(self, location: str) -> None:
         url = Url.parse(location)
-        url.allow([*_SIGN_IN, "workspace", "workspace-key-prefix"])
+        url.allow([*OPTIONS, "workspace", "workspace-key-prefix"])
         self._bucket, self._key = remote.parts_of(url, r"([\w.-]+)/(.*[^/])", "BUCKET/KEY")
         if workspace := remote.workspace_of(url):
             self._key = (
                 f"{url.options.get('workspace-key-prefix', 'env:').strip('/')}/{workspace}/{self._key}"
             )
-        options = {name: value for name, value in url.options.items() if name in _SIGN_IN}
-        self._access = _Access(Url(url.scheme, self._bucket, options))
+        self._access = Access.of(replace(url, path=self._bucket))
 
     def read(self) -> Snapshot:
-        from outpub.stores.aws.api import Api
+        from outpub.remote.aws.session import Session
 
-        api = remote.retrying(lambda: Api(self._access, _Unpaced()))
-        return remote.read_object(f"the key {self._key}", partial(self._fetch, api))
+        session = remote.retrying(lambda: Session(self._access, "s3"))
+        return remote.read_object(f"the key {self._key}", partial(self._fetch, session))
 
-    def _fetch(self, api: "Api", first: int, last: int) -> remote.Piece:
-        from outpub.stores.aws.errors import DENIED, RefusedError
+    def _fetch(self, session: "Session", first: int, last: int) -> remote.Piece:
+        from outpub.remote.aws.errors import DENIED
 
         try:
-            reply = api.call(
+            reply = session.call(
                 "s3:GetObject", Bucket=self._bucket, Key=self._key, Range=f"bytes={first}-{last}"
             )
-        except RefusedError as error:
+        except RejectedError as error:
             if error.code == "InvalidRange":  # an object of no bytes
                 return remote.Piece(b"", 0, None)
             if error.code == "NoSuchKey":
@@ -67,14 +56,6 @@ class S3State:
         # A server that ignores Range sends everything.
         total = str(reply.get("ContentRange")).rpartition("/")[2]
         return remote.Piece(data, int(total) if total.isdecimal() else len(data), reply.get("ETag"))
-
-
-class _Unpaced:
-    def call(self, lane: str, request: Callable[[], T]) -> T:
-        return request()
-
-    def each(self, work: Callable[[Item], T], items: Iterable[Item]) -> list[T]:
-        return [work(item) for item in items]
 
 
 def _body(reply: dict[str, Any]) -> bytes:

@@ -12,6 +12,7 @@ import urllib3
 from requests.adapters import HTTPAdapter
 
 from outpub.model.errors import SourceError, TransientError
+from outpub.remote.statuses import error_for
 from outpub.sources.backends.remote import CONNECT_TIMEOUT, READ_TIMEOUT
 
 _MOST_REDIRECTS = 5
@@ -53,12 +54,16 @@ class Reply:
 
     def check(self, remedy: str) -> None:
         """`remedy` is for credentials that were refused."""
-        if self.status in (401, 403):
-            raise SourceError(f"the server denied the request ({self.status}). {remedy}")
-        if self.status in (408, 429) or self.status >= 500:
-            raise TransientError(f"the server answered {self.status}. Run again later.")
-        if self.status != 200:
-            raise SourceError(f"the server answered {self.status}. Check the address.")
+        if self.status == 200:
+            return
+        denied = f"the server denied the request ({self.status}). {remedy}"
+        raise error_for(
+            self.status,
+            not_signed_in=denied,
+            denied=denied,
+            temporary=f"the server answered {self.status}. Run again later.",
+            otherwise=f"the server answered {self.status}. Check the address.",
+        )
 
 
 @contextmanager

@@ -6,29 +6,23 @@ from typing import ClassVar
 from outpub.model.errors import ConfigError
 from outpub.model.identity import Identity
 from outpub.model.urls import Url
-from outpub.remote.endpoint import checked_endpoint
+from outpub.remote.aws.access import OPTIONS, Access, configured_region
 from outpub.stores.base import Rules
 from outpub.stores.paths import checked_path, segments_of
 from outpub.stores.service_account import service_account_ref
+from outpub.stores.starter import StarterStore, with_option
 
-# Each option's pattern, and how to describe it.
-_SHAPES = {
-    "region": (r"[a-z]+(-[a-z]+)+-[0-9]+", "a region such as eu-west-1"),
-    "account": (r"[0-9]{12}", "an account id of 12 digits"),
-    "role": (r"arn:aws[a-z-]*:iam::[0-9]{12}:role/\S+", "an ARN such as arn:aws:iam::111122223333:role/NAME"),
-    "external-id": (r"[\w+=,.@:/-]{2,1224}", "2 to 1224 letters, digits or +=,.@:/_-"),
-    "kms-key": (
-        r"(arn:aws[a-z-]*:kms:[a-z0-9-]+:[0-9]{12}:(key|alias)/|alias/)[\w/-]+|(mrk-)?[0-9a-f-]{32,36}",
-        "alias/NAME, a key's id, or the ARN of either",
-    ),
-}
+_KMS_KEY = re.compile(
+    r"(arn:aws[a-z-]*:kms:[a-z0-9-]+:[0-9]{12}:(key|alias)/|alias/)[\w/-]+|(mrk-)?[0-9a-f-]{32,36}", re.ASCII
+)
 _TAG_TEXT = re.compile(r"[\w .:/=+@-]*")
 _PARTITIONS = {"cn-": "aws-cn", "us-gov-": "aws-us-gov", "eusc-": "aws-eusc", "us-iso": "*", "eu-iso": "*"}
 MOST_TAGS = 50
 
 
 class AwsRules(Rules):
-    options = frozenset({*_SHAPES, "endpoint", "profile", "tag."})
+    options = OPTIONS | {"kms-key", "tag."}
+    setting_options = frozenset({"kms-key"})
     accepts_empty = False
 
     service: ClassVar[str]  # as the SDK and IAM name it
@@ -38,16 +32,10 @@ class AwsRules(Rules):
     def __init__(self, url: Url) -> None:
         super().__init__(url)
         self.prefix = checked_path(url, url.path)
-        for name, (pattern, shape) in _SHAPES.items():
-            if name in url.options and not re.fullmatch(pattern, url.options[name], re.ASCII):
-                raise ConfigError(f"{url}: {name} must be {shape}.")
-        self.region = url.options.get("region")
-        self.account = url.options.get("account")
-        self.role = url.options.get("role")
-        self.endpoint = checked_endpoint(url)
+        self.access = Access.of(url)
         self.kms_key = url.options.get("kms-key")
-        if "external-id" in url.options and not self.role:
-            raise ConfigError(f"{url}: external-id is for assuming a role. Add role=ARN, or leave it out.")
+        if self.kms_key and not _KMS_KEY.fullmatch(self.kms_key):
+            raise ConfigError(f"{url}: kms-key must be alias/NAME, a key's id, or the ARN of either.")
         self._check_tags()
 
     def scope_name(self, scope: str) -> str:
@@ -56,19 +44,19 @@ class AwsRules(Rules):
 
     def arn(self, service: str, resource: str) -> str:
         """For a policy: what the URL does not say is a wildcard."""
-        region = self.region or "*"
+        region = self.access.region or "*"
         partition = next((name for start, name in _PARTITIONS.items() if region.startswith(start)), "aws")
-        account = self.account or (self.role.split(":")[4] if self.role else "*")
+        account = self.access.account or (self.access.role.split(":")[4] if self.access.role else "*")
         return f"arn:{partition}:{service}:{region}:{account}:{resource}"
 
     def eso_provider(self, identity: Identity) -> dict[str, object]:
-        if not self.region:
+        if not self.access.region:
             raise ConfigError(f"{self.url}: a SecretStore names its region. Add ?region=REGION to the URL.")
         if identity.mount or identity.server or identity.cluster_project:
             raise ConfigError(
                 f"{self.url}: mount, server and a cluster's project are not for AWS. Remove them."
             )
-        provider: dict[str, object] = {"service": self.eso_service, "region": self.region}
+        provider: dict[str, object] = {"service": self.eso_service, "region": self.access.region}
         if identity.role:
             provider["role"] = identity.role
         if identity.auth in (None, "irsa"):
@@ -87,6 +75,14 @@ class AwsRules(Rules):
             )
         return {"aws": provider}
 
+    def starter(self) -> StarterStore:
+        advice = (
+            "ESO reads with its own pod's IAM role.",
+            "For a service account of your own, use auth: irsa and serviceAccount: NAMESPACE/NAME.",
+        )
+        region = self.access.region or configured_region(self.access.profile)
+        return StarterStore(with_option(self.url, "region", region), advice, {"auth": "pod-identity"})
+
     def _check_tags(self) -> None:
         if len(self.tags) > MOST_TAGS:
             raise ConfigError(
@@ -100,7 +96,3 @@ class AwsRules(Rules):
                     f"{self.url}: AWS would refuse tag.{key}. Use letters, digits, spaces and _.:/=+-@, "
                     "at most 128 in the name and 256 in the value."
                 )
-
-
-def utf8_size(text: str) -> int:
-    return len(text.encode(errors="surrogatepass"))

@@ -1,0 +1,1 @@
+"""Azure Key Vault. Start at `rules`; `client` reads and writes, through `api` and `session`."""

@@ -11,10 +11,11 @@ from azure.keyvault.secrets import SecretProperties
 
 from outpub.model.errors import StoreError
 from outpub.model.marks import Mark
+from outpub.remote.pacing import Pacer
+from outpub.remote.statuses import RejectedError
 from outpub.stores.azure.rules import AzureRules
-from outpub.stores.azure.session import SET, RefusedError, Session
+from outpub.stores.azure.session import SET, Session
 from outpub.stores.azure.tags import mark_in
-from outpub.stores.base import Calls
 
 T = TypeVar("T")
 _Page: TypeAlias = tuple[list[SecretProperties], str | None]
@@ -49,9 +50,9 @@ class Api:
         self._sdk = self._session.sdk
         self._endpoint = rules.endpoint
 
-    def listing(self, calls: Calls) -> list[Secret]:
+    def listing(self, pacer: Pacer) -> list[Secret]:
         """The whole vault: there is no filter."""
-        found = self._pages(self._sdk.list_properties_of_secrets, partial(calls.call, "other"))
+        found = self._pages(self._sdk.list_properties_of_secrets, partial(pacer.call, "other"))
         return [Secret.of(properties) for properties in found if properties.name]
 
     def get(self, name: str, version: str | None = None) -> Secret | None:
@@ -65,7 +66,7 @@ class Api:
         """As `get`, but a disabled secret, which shows its tags only in listings, is no error."""
         try:
             return self.get(name)
-        except RefusedError as error:
+        except RejectedError as error:
             if error.code != "SecretDisabled":
                 raise
         versions = self._pages(partial(self._sdk.list_properties_of_secret_versions, name), lambda ask: ask())
@@ -96,7 +97,7 @@ class Api:
     def _unless_missing(self, verb: str, name: str, request: Callable[[], T]) -> T | None:
         try:
             return self._session.send(verb, name, request)
-        except RefusedError as error:
+        except RejectedError as error:
             if (error.status, error.code) != (404, "SecretNotFound"):
                 raise
             return None

@@ -5,20 +5,20 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from outpub.model.entries import Entry
-from outpub.model.errors import ConfigError, needs_extra
+from outpub.model.errors import ConfigError
 from outpub.model.identity import Identity, Role
 from outpub.model.urls import Url
 from outpub.remote.azure_sign_in import KINDS
 from outpub.remote.endpoint import checked_endpoint
 from outpub.stores.azure.policy import MOST_SCOPES, role_and_condition
 from outpub.stores.azure.tags import LONGEST_TAG, MOST_TAGS, is_mark_tag, mark_tags
-from outpub.stores.base import Calls, Client, Rules
+from outpub.stores.base import Rules
 from outpub.stores.flat import flat_name, policy_names
+from outpub.stores.limits import Limits
 from outpub.stores.paths import checked_path
 from outpub.stores.service_account import service_account_ref
+from outpub.stores.starter import WORKLOAD_IDENTITY_ADVICE, StarterStore
 
-LONGEST_NAME = 127
-LARGEST_VALUE = 25 * 1024
 _FORBIDDEN = r"[^A-Za-z0-9-]"
 _VAULT = re.compile(r"[A-Za-z][A-Za-z0-9-]{1,22}[A-Za-z0-9]")
 
@@ -40,6 +40,15 @@ _CLOUDS = {
 class AzureRules(Rules):
     title = "Azure Key Vault"
     options = frozenset({"cloud", "credential", "endpoint", "tag."})
+    setting_options = frozenset({"credential"})
+    limits = Limits(
+        service="Key Vault",
+        example_url="azure://my-vault/prod/eks",
+        longest_name=127,
+        forbidden_in_name=_FORBIDDEN,
+        allowed_in_name="letters, digits and -",
+        largest_value=25 * 1024,
+    )
     accepts_empty = True
     quotas: ClassVar[Mapping[str, float]] = {"set": 30, "other": 400}
 
@@ -66,22 +75,10 @@ class AzureRules(Rules):
     def fold(self, name: str) -> str:
         return name.lower()
 
-    def name_problem(self, name: str) -> str | None:
-        if not name:
-            return "a bundle is named as its scope. Add a path after the vault."
-        if len(name) > LONGEST_NAME:
-            return f"the name has {len(name)} characters, and Key Vault allows {LONGEST_NAME}. Shorten it."
-        if re.search(_FORBIDDEN, name):
-            return "Key Vault allows only letters, digits and - in a name."
-        return None
-
     def entry_problem(self, entry: Entry) -> str | None:
-        if (size := len(entry.value.text.encode())) > LARGEST_VALUE:
-            remedy = "Exclude some outputs, or use layout=entries" if self.bundled else "Exclude or split it"
-            return f"the value has {size} bytes, and Key Vault allows {LARGEST_VALUE}. {remedy}."
         if (tags := len(mark_tags(entry.mark)) + len(self.tags)) > MOST_TAGS:
             return f"with its mark it needs {tags} tags, and Key Vault allows {MOST_TAGS}. Set fewer tags."
-        return None
+        return super().entry_problem(entry)
 
     def eso_provider(self, identity: Identity) -> dict[str, object]:
         if identity.auth not in (None, "aks"):
@@ -100,11 +97,8 @@ class AzureRules(Rules):
         names, prefixes = policy_names(scopes, _FORBIDDEN, bundled=self.bundled, most=MOST_SCOPES)
         return role_and_condition(role, names, prefixes)
 
-    def connect(self, calls: Calls) -> Client:
-        with needs_extra("azure", self.title):
-            from outpub.stores.azure.client import AzureClient
-
-        return AzureClient(self, calls)
+    def starter(self) -> StarterStore:
+        return StarterStore(self.url, WORKLOAD_IDENTITY_ADVICE, {"auth": "aks"})
 
     def _check_tags(self) -> None:
         for name, value in self.tags.items():

@@ -7,11 +7,11 @@ from typing import TypeVar
 from azure.core import exceptions
 from azure.keyvault.secrets import SecretClient
 
-from outpub.model.errors import StoreError, ThrottledError, TransientError
+from outpub.model.errors import StoreError, TransientError
 from outpub.remote.azure_sign_in import credential, sign_in_problem
 from outpub.remote.endpoint import is_loopback, no_reply
+from outpub.remote.statuses import error_for
 from outpub.stores.azure.rules import AzureRules
-from outpub.stores.recheck import UnavailableError
 
 T = TypeVar("T")
 
@@ -25,15 +25,6 @@ _REMEDIES = {
     "SecretDisabled": "Enable it.",
 }
 _UNSETTLED = ("ObjectIsBeingDeleted", "ObjectIsDeletedButRecoverable", "ObjectIsBeingRecovered")
-
-
-class RefusedError(StoreError):
-    """`code` is Key Vault's most exact name for the cause, such as SecretDisabled."""
-
-    def __init__(self, problem: str, status: int, code: str) -> None:
-        super().__init__(problem)
-        self.status = status
-        self.code = code
 
 
 class UnsettledError(TransientError):
@@ -70,7 +61,7 @@ class Session:
             if error.status_code is None:
                 raise self._no_reply(error) from None
             self._has_answered = True
-            raise _refusal(error, verb, place) from None
+            raise _error_in_reply(error, verb, place) from None
         except Exception as error:
             # The SDK's parsers raise many kinds of error, and quote the reply in them.
             if "challenge resource" in str(error):
@@ -91,29 +82,28 @@ class Session:
         return sign_in_problem(self._credential, error)
 
 
-def _refusal(error: exceptions.HttpResponseError, verb: str, place: str) -> StoreError:
+def _error_in_reply(error: exceptions.HttpResponseError, verb: str, place: str) -> StoreError:
     status, code = error.status_code or 0, _code(error)
     cause, action = f"{status} {code}".rstrip(), f"to {verb} {place}"
-    if status == 429:
-        pause = getattr(error.response, "headers", {}).get("Retry-After", "")
-        return ThrottledError(
-            f"Key Vault throttled a request {action}.", int(pause) if pause.isdecimal() else None
-        )
-    if status >= 500 or status == 408:
-        return (UnavailableError if status == 503 else TransientError)(
-            f"Key Vault failed {action} ({cause})."
-        )
     if code in _UNSETTLED:
         return UnsettledError(place)
-    if status == 403:
-        remedy = _REMEDIES.get(code, "`outpub policy` prints the role to grant.")
-        return RefusedError(f"Key Vault denied permission {action} ({cause}). {remedy}", status, code)
+    said = ""
     if verb != SET and error.error and isinstance(error.error.message, str):
-        cause += ": " + " ".join(error.error.message.split())[:400].removesuffix(".")
-    return RefusedError(f"Key Vault refused {action} ({cause}).", status, code)
+        said = ": " + " ".join(error.error.message.split())[:400].removesuffix(".")
+    remedy = _REMEDIES.get(code, "`outpub policy` prints the role to grant.")
+    return error_for(
+        status,
+        code=code,
+        headers=getattr(error.response, "headers", None),
+        throttled=f"Key Vault throttled a request {action}.",
+        temporary=f"Key Vault failed {action} ({cause}).",
+        denied=f"Key Vault denied permission {action} ({cause}). {remedy}",
+        otherwise=f"Key Vault refused {action} ({cause}{said}).",
+    )
 
 
 def _code(error: exceptions.HttpResponseError) -> str:
+    """Key Vault's most exact name for the cause, such as SecretDisabled."""
     if error.error is None:
         return ""
     inner = error.error.innererror

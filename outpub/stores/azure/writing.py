@@ -5,11 +5,11 @@ from functools import partial
 
 from outpub.model.entries import Entry, Stored
 from outpub.model.errors import StoreError
+from outpub.remote.pacing import Pacer
 from outpub.stores.azure.api import Api, Secret
 from outpub.stores.azure.session import UnsettledError
 from outpub.stores.azure.tags import MOST_TAGS, merged
-from outpub.stores.base import Calls
-from outpub.stores.recheck import changed_meanwhile, check_writable, look_then_change
+from outpub.stores.ownership import changed_meanwhile, check_writable, look_then_change
 
 
 class Write:
@@ -22,11 +22,11 @@ class Write:
         self._name_held = previous is not None and previous.deleted
         self._recovery_sent = self._recovery_accepted = False
 
-    def run(self, calls: Calls) -> None:
-        look_then_change(calls, "set", self._next_step)
+    def run(self, pacer: Pacer) -> None:
+        look_then_change(pacer, "set", self._next_step)
         # That step only began a recovery. Waiting for it gets a deadline of its own.
         if self._recovery_accepted:
-            look_then_change(calls, "set", self._next_step)
+            look_then_change(pacer, "set", self._next_step)
 
     def _next_step(self) -> Callable[[], None]:
         name = self._entry.name

@@ -4,16 +4,17 @@ import json
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from pathlib import Path
 from typing import TypeAlias
 
-from outpub.disk import locked, write_atomically
+from outpub.disk import locked, with_home, write_atomically
 from outpub.model.entries import Entry, Stored
 from outpub.model.errors import StoreError
 from outpub.model.marks import Mark
 from outpub.model.values import Value
+from outpub.remote.pacing import Pacer
 from outpub.stores.base import Client
-from outpub.stores.recheck import changed_meanwhile
+from outpub.stores.file.rules import FileRules
+from outpub.stores.ownership import check_deletable, check_writable
 
 FORMAT_VERSION = 1
 Records: TypeAlias = dict[str, dict[str, object]]
@@ -21,8 +22,8 @@ Edit: TypeAlias = Callable[[Records], None]
 
 
 class FileClient(Client):
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, rules: FileRules, pacer: Pacer) -> None:
+        self._path = with_home(rules.url.path)
         self._waiting: list[tuple[Edit, Future[None]]] = []
         self._saving = threading.Lock()
 
@@ -31,7 +32,9 @@ class FileClient(Client):
 
     def write(self, entry: Entry, previous: Stored | None) -> None:
         def put(records: Records) -> None:
-            self._check_mark(records, entry.name, previous)
+            if entry.name in records:
+                found = _stored(entry.name, records[entry.name])
+                check_writable(found.mark, entry, previous)
             records[entry.name] = {"value": entry.value.text, "mark": json.loads(entry.mark.encode())}
 
         self._edit(put)
@@ -39,7 +42,8 @@ class FileClient(Client):
     def delete(self, entries: Sequence[Stored]) -> None:
         def remove(records: Records) -> None:
             for stored in entries:
-                self._check_mark(records, stored.name, stored)
+                if stored.name in records:
+                    check_deletable(_stored(stored.name, records[stored.name]).mark, stored)
             for stored in entries:
                 records.pop(stored.name, None)
 
@@ -53,10 +57,6 @@ class FileClient(Client):
             raise StoreError("the file store keeps no versions. Leave the version out.")
         record = self._load().get(name)
         return None if record is None else _stored(name, record).value
-
-    def _check_mark(self, records: Records, name: str, seen: Stored | None) -> None:
-        if name in records and (seen is None or _stored(name, records[name]).mark != seen.mark):
-            raise changed_meanwhile(name)
 
     def _edit(self, edit: Edit) -> None:
         """Threads that wait together share one rewrite of the file."""

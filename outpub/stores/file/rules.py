@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from outpub.disk import with_home
-from outpub.model.entries import Entry
 from outpub.model.errors import ConfigError
 from outpub.model.identity import Identity, Role
 from outpub.model.urls import Url
-from outpub.stores.base import Calls, Client, Rules
-from outpub.stores.file.client import FileClient
+from outpub.stores.base import Rules
+from outpub.stores.limits import Limits
 from outpub.stores.paths import checked_path
+from outpub.stores.starter import StarterStore
 
 
 class FileRules(Rules):
     title = "the file store"
     options = frozenset({"scope"})
+    limits = Limits(service=title, example_url="file://store.json?scope=prod/eks")
     accepts_empty = True
     keeps_history = False
     delete_batch = 1000
@@ -28,17 +28,11 @@ class FileRules(Rules):
     def name(self, segments: Sequence[str]) -> str:
         return "/".join(segment.replace("/", "-") for segment in segments)
 
-    def name_problem(self, name: str) -> str | None:
-        return None if name else "a bundle is named as its scope. Add ?scope=NAME to the URL."
-
-    def entry_problem(self, entry: Entry) -> str | None:
-        return None
-
     def eso_provider(self, identity: Identity) -> dict[str, object]:
         raise ConfigError("ESO cannot read the file store, so it has no SecretStore. Use another store.")
 
     def policy(self, role: Role, scopes: Sequence[str]) -> str:
         raise ConfigError("the file store has no policy: only its owner can read the file.")
 
-    def connect(self, calls: Calls) -> Client:
-        return FileClient(with_home(self.url.path))
+    def starter(self) -> StarterStore:
+        return StarterStore(self.url, ("ESO cannot read this store. To fill a Secret, change the URL.",))

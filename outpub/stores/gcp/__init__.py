@@ -1,0 +1,1 @@
+"""GCP Secret Manager. Start at `rules`; `client` reads and writes, through `api` and `session`."""

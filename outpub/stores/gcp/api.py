@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 from google.cloud.secretmanager_v1 import Secret, SecretVersion
 
 from outpub.model.errors import StoreError
-from outpub.stores.base import Calls
-from outpub.stores.gcp.session import ADD_VERSION, RefusedError, Session
-from outpub.stores.recheck import look_then_change
+from outpub.remote.pacing import Pacer
+from outpub.remote.statuses import RejectedError
+from outpub.stores.gcp.session import ADD_VERSION, Session
+from outpub.stores.ownership import look_then_change
 
 T = TypeVar("T")
 PAGE_SIZE = 5000
@@ -29,11 +30,11 @@ def last_part(resource: str) -> str:
 
 
 class Api:
-    def __init__(self, endpoint: str, parent: str, calls: Calls) -> None:
+    def __init__(self, endpoint: str, parent: str, pacer: Pacer) -> None:
         self._session = Session(endpoint)
         self._sdk = self._session.sdk
         self._parent = parent
-        self._calls = calls
+        self._pacer = pacer
         self._added: dict[str, int] = {}
 
     def path(self, name: str) -> str:
@@ -53,11 +54,11 @@ class Api:
         return _unless("NOT_FOUND", request)
 
     def access(self, name: str, version: str) -> Version | None:
-        return self._calls.call("access", lambda: self._access_once(name, version))
+        return self._pacer.call("access", lambda: self._access_once(name, version))
 
     def latest(self, name: str) -> Version | None:
         """None if there is no such secret, or its newest version is missing, disabled or destroyed."""
-        found = self._calls.call("access", lambda: self._latest_once(name))
+        found = self._pacer.call("access", lambda: self._latest_once(name))
         # `latest` can lag, and a bundle that was rebuilt from it would undo this run's own write.
         if (found.number if found else 0) < self._added.get(name, 0):
             return self.access(name, str(self._added[name]))
@@ -89,7 +90,7 @@ class Api:
             latest = self._latest_once(name) if sent else None
             return (lambda: latest.number) if latest and latest.data == data else send
 
-        self._added[name] = look_then_change(self._calls, "write", look)
+        self._added[name] = look_then_change(self._pacer, "write", look)
         return self._added[name]
 
     def destroy(self, name: str, version: SecretVersion) -> None:
@@ -106,7 +107,7 @@ class Api:
     def _latest_once(self, name: str) -> Version | None:
         try:
             return self._access_once(name, "latest")
-        except RefusedError as error:
+        except RejectedError as error:
             # Only the text tells this from a KMS key that is out of use.
             if not re.search("is in (DISABLED|DESTROYED) state", str(error)):
                 raise
@@ -131,13 +132,13 @@ class Api:
         return pages
 
     def _call(self, lane: str, permission: str, place: str, method: Callable[..., T], **request: Any) -> T:
-        return self._calls.call(lane, lambda: self._session.send(permission, place, method, request))
+        return self._pacer.call(lane, lambda: self._session.send(permission, place, method, request))
 
 
-def _unless(status: str, request: Callable[[], T]) -> T | None:
+def _unless(code: str, request: Callable[[], T]) -> T | None:
     try:
         return request()
-    except RefusedError as error:
-        if error.status != status:
+    except RejectedError as error:
+        if error.code != code:
             raise
         return None

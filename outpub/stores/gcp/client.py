@@ -11,32 +11,34 @@ from google.cloud.secretmanager_v1 import Secret, SecretVersion
 from outpub.model.entries import Entry, Stored
 from outpub.model.errors import StoreError
 from outpub.model.values import Value
-from outpub.stores.base import Calls, Client
+from outpub.remote.pacing import Pacer
+from outpub.remote.retries import retry
+from outpub.remote.statuses import RejectedError
+from outpub.stores.base import Client
 from outpub.stores.gcp import metadata
 from outpub.stores.gcp.api import Api, Version, last_part
 from outpub.stores.gcp.rules import LABEL_VALUE, MARK_KEY, GcpRules
-from outpub.stores.gcp.session import RefusedError
-from outpub.stores.recheck import changed_meanwhile, check_writable
+from outpub.stores.ownership import changed_meanwhile, check_deletable, check_writable
 
 T = TypeVar("T")
 
 _OURS = f"labels.{MARK_KEY}={LABEL_VALUE}"
 # A project gets 600 GetSecret calls a minute. Beyond this many, listing everybody's secrets is cheaper.
 MOST_SINGLE_READS = 30
-ETAG_RETRIES = 2
+ETAG_ATTEMPTS = 3
 
 
 class GcpClient(Client):
-    def __init__(self, rules: GcpRules, calls: Calls) -> None:
+    def __init__(self, rules: GcpRules, pacer: Pacer) -> None:
         self._rules = rules
-        self._calls = calls
-        self._api = Api(rules.endpoint, rules.parent, calls)
+        self._pacer = pacer
+        self._api = Api(rules.endpoint, rules.parent, pacer)
 
     def read(self, scopes: Sequence[str], names: Sequence[str]) -> list[Stored]:
         listed = self._api.secrets(_OURS) if scopes else {}
         if listed_all := len(set(names) - listed.keys()) > MOST_SINGLE_READS:
             listed |= self._api.secrets("")
-        wanted = self._calls.each(lambda name: self._read_one(name, listed.get(name), listed_all), names)
+        wanted = self._pacer.each(lambda name: self._read_one(name, listed.get(name), listed_all), names)
         others = [self._stored(listed[name]) for name in sorted(listed.keys() - set(names))]
         return [*filter(None, wanted), *(s for s in others if s.mark and s.mark.scope in scopes)]
 
@@ -60,7 +62,8 @@ class GcpClient(Client):
     def delete(self, entries: Sequence[Stored]) -> None:
         def remove(stored: Stored) -> None:
             if (secret := self._api.get(stored.name)) is not None:
-                if metadata.mark_of(secret) != stored.mark or metadata.why_managed(secret):
+                check_deletable(metadata.mark_of(secret), stored)
+                if metadata.why_managed(secret):
                     raise changed_meanwhile(stored.name)
                 self._api.delete(secret)
 
@@ -81,34 +84,39 @@ class GcpClient(Client):
             raise StoreError(f"{name} holds binary data, not UTF-8 text. Store it as base64.")
         try:
             secret = self._api.get(name)
-        except RefusedError:
+        except RejectedError:
             secret = None  # a reader may see values but not marks
         return Value(text, secret is None or self._stored(secret).sensitive)
 
     def _read_one(self, name: str, secret: Secret | None, listed_all: bool) -> Stored | None:
-        latest, unreadable = None, None
-        try:
-            latest = self._api.latest(name)
-        except RefusedError as error:
-            if error.status not in ("PERMISSION_DENIED", "FAILED_PRECONDITION"):
-                raise
-            unreadable = str(error)
+        latest, unreadable = self._latest_or_reason(name)
         if secret is None and latest is None and listed_all:
             return None
         if secret is None or (unreadable is None and self._may_be_stale(secret, latest)):
             secret = self._api.get(name)
-        if secret is None:
-            return None
-        stored, text = self._stored(secret), _text(latest) if latest else None
-        surplus = (
-            ("limit on versions",) if latest and stored.mark and self._surplus(secret, latest.number) else ()
-        )
+        return None if secret is None else self._with_value(secret, latest, unreadable)
+
+    def _latest_or_reason(self, name: str) -> tuple[Version | None, str | None]:
+        """The newest version, or why it may not be read."""
+        try:
+            return self._api.latest(name), None
+        except RejectedError as error:
+            if error.code not in ("PERMISSION_DENIED", "FAILED_PRECONDITION"):
+                raise
+            return None, str(error)
+
+    def _with_value(self, secret: Secret, latest: Version | None, unreadable: str | None) -> Stored:
+        stored = self._stored(secret)
+        text = _text(latest) if latest else None
+        outdated = metadata.outdated(secret, self._rules)
+        if latest and stored.mark and self._surplus(secret, latest.number):
+            outdated += ("limit on versions",)
         return replace(
             stored,
             value=None if text is None else Value(text, stored.sensitive),
             unreadable=unreadable,
             managed=stored.managed or metadata.why_misplaced(secret, self._rules.placement),
-            outdated=metadata.outdated(secret, self._rules) + surplus,
+            outdated=outdated,
         )
 
     def _may_be_stale(self, listed: Secret, latest: Version | None) -> bool:
@@ -147,13 +155,11 @@ class GcpClient(Client):
 
 def _until_etag_holds(read_then_change: Callable[[], T]) -> T:
     """An etag goes stale through anybody's edit, or through our own whose reply was lost."""
-    for _ in range(ETAG_RETRIES):
-        try:
-            return read_then_change()
-        except RefusedError as error:
-            if error.status not in ("FAILED_PRECONDITION", "ABORTED"):
-                raise
-    return read_then_change()
+
+    def is_stale(error: BaseException) -> bool:
+        return isinstance(error, RejectedError) and error.code in ("FAILED_PRECONDITION", "ABORTED")
+
+    return retry(read_then_change, attempts=ETAG_ATTEMPTS, when=is_stale)
 
 
 def _text(version: Version) -> str | None:

@@ -4,25 +4,23 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from outpub.model.entries import Entry
-from outpub.model.errors import ConfigError, needs_extra
+from outpub.model.errors import ConfigError
 from outpub.model.identity import Identity, Role
 from outpub.model.urls import Url
 from outpub.remote.endpoint import checked_endpoint
-from outpub.stores.base import Calls, Client, Rules
+from outpub.stores.base import Rules
 from outpub.stores.flat import flat_name, policy_names
 from outpub.stores.gcp.placement import Placement
 from outpub.stores.gcp.policy import MOST_SCOPES, role_and_condition
+from outpub.stores.limits import Limits
 from outpub.stores.paths import checked_path
 from outpub.stores.service_account import service_account_ref
+from outpub.stores.starter import WORKLOAD_IDENTITY_ADVICE, StarterStore
 
 # The annotation that holds the mark, and the label that lets a listing find it. Both are stored formats.
 MARK_KEY = "outpub"
 LABEL_VALUE = "managed"
 MOST_LABELS = 64
-LONGEST_NAME = 255
-LARGEST_VALUE = 64 * 1024
-LARGEST_MARK = 16 * 1024 - len(MARK_KEY) - 1
 _FORBIDDEN = r"[^A-Za-z0-9_-]"
 # An id, which may start with a domain, or a number.
 _PROJECT = re.compile(r"([a-z0-9.-]+:)?[a-z0-9][a-z0-9-]*")
@@ -31,6 +29,17 @@ _PROJECT = re.compile(r"([a-z0-9.-]+:)?[a-z0-9][a-z0-9-]*")
 class GcpRules(Rules):
     title = "GCP Secret Manager"
     options = frozenset({"endpoint", "location", "replication", "kms-key", "keep", "tag."})
+    setting_options = frozenset({"replication", "kms-key", "keep"})
+    limits = Limits(
+        service="GCP",
+        example_url="gcp://my-project/prod/eks",
+        longest_name=255,
+        forbidden_in_name=_FORBIDDEN,
+        allowed_in_name="letters, digits, _ and -",
+        largest_value=64 * 1024,
+        largest_mark=16 * 1024 - len(MARK_KEY) - 1,
+        mark_place="an annotation",
+    )
     accepts_empty = False
     quotas: ClassVar[Mapping[str, float]] = {"access": 1500, "read": 10, "write": 10}
 
@@ -51,23 +60,6 @@ class GcpRules(Rules):
     def name(self, segments: Sequence[str]) -> str:
         return flat_name(segments, _FORBIDDEN)
 
-    def name_problem(self, name: str) -> str | None:
-        if not name:
-            return "a bundle is named as its scope. Add a path after the project."
-        if len(name) > LONGEST_NAME:
-            return f"the name has {len(name)} characters, and GCP allows {LONGEST_NAME}. Shorten it."
-        if re.search(_FORBIDDEN, name):
-            return "GCP allows only letters, digits, _ and - in a name."
-        return None
-
-    def entry_problem(self, entry: Entry) -> str | None:
-        if (size := len(entry.value.text.encode())) > LARGEST_VALUE:
-            remedy = "Exclude some outputs, or use layout=entries" if self.bundled else "Exclude or split it"
-            return f"the value has {size} bytes, and GCP allows {LARGEST_VALUE}. {remedy}."
-        if len(entry.mark.encode()) > LARGEST_MARK:
-            return "the mark does not fit in GCP's 16 KiB of annotations. Shorten the lineage or the anchor."
-        return None
-
     def eso_provider(self, identity: Identity) -> dict[str, object]:
         if identity.auth not in (None, "gke"):
             raise ConfigError(f"{self.url}: ESO reaches GCP with auth: gke, not {identity.auth}.")
@@ -85,11 +77,8 @@ class GcpRules(Rules):
         names, prefixes = policy_names(scopes, _FORBIDDEN, bundled=self.bundled, most=MOST_SCOPES)
         return role_and_condition(role, names, prefixes, trims_versions=self.keep is not None)
 
-    def connect(self, calls: Calls) -> Client:
-        with needs_extra("gcp", self.title):
-            from outpub.stores.gcp.client import GcpClient
-
-        return GcpClient(self, calls)
+    def starter(self) -> StarterStore:
+        return StarterStore(self.url, WORKLOAD_IDENTITY_ADVICE, {"auth": "gke"})
 
     def _checked_tags(self) -> dict[str, str]:
         for name, value in self.tags.items():

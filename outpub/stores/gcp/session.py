@@ -13,9 +13,9 @@ from google.auth import exceptions as auth_errors
 from google.auth.credentials import AnonymousCredentials, Credentials
 from google.cloud.secretmanager_v1 import SecretManagerServiceClient
 
-from outpub.model.errors import StoreError, ThrottledError, TransientError, UnreachableError
+from outpub.model.errors import StoreError, TransientError, UnreachableError
 from outpub.remote.endpoint import no_reply
-from outpub.stores.recheck import UnavailableError
+from outpub.remote.statuses import error_for
 
 T = TypeVar("T")
 
@@ -28,14 +28,6 @@ _PAYLOAD_LOGGERS = (
     "google.cloud.secretmanager_v1.services.secret_manager_service.client",
     "google.cloud.secretmanager_v1.services.secret_manager_service.transports.rest",
 )
-
-
-class RefusedError(StoreError):
-    """`status` is Google's name for the cause, such as NOT_FOUND; over REST the SDK's classes lose it."""
-
-    def __init__(self, problem: str, status: str) -> None:
-        super().__init__(problem)
-        self.status = status
 
 
 class Session:
@@ -60,7 +52,7 @@ class Session:
             reply = method(request=request, retry=None, timeout=TIMEOUT)
         except GoogleAPICallError as error:
             self._has_answered = True
-            raise _refusal(error, permission, place) from None
+            raise _error_in_reply(error, permission, place) from None
         except auth_errors.TransportError:
             raise UnreachableError("cannot reach Google's sign-in service. Check the network.") from None
         except auth_errors.GoogleAuthError as error:
@@ -91,30 +83,28 @@ def _default_credentials() -> Credentials:
     return credentials
 
 
-def _refusal(error: GoogleAPICallError, permission: str, place: str) -> StoreError:
-    code = int(error.code or 0)
-    status, message = _status_and_message(error.response)
-    cause = f"{code} {status}".rstrip()
+def _error_in_reply(error: GoogleAPICallError, permission: str, place: str) -> StoreError:
+    status = int(error.code or 0)
+    code, message = _code_and_message(error.response)
+    cause = f"{status} {code}".rstrip()
     action = f"secretmanager.{permission} on {place}"
-    if code == 429:
-        pause = error.response.headers.get("Retry-After", "")
-        return ThrottledError(f"GCP throttled {action}.", int(pause) if pause.isdecimal() else None)
-    if code >= 500 or code == 408:
-        return (UnavailableError if code == 503 else TransientError)(f"GCP failed {action} ({cause}).")
-    if code == 401:
-        return StoreError(f"GCP did not accept the credentials ({cause}). {_SIGN_IN}")
-    if message and permission != ADD_VERSION:
-        cause += f": {message}"
-    if code == 403:
-        problem = f"GCP denied {action} ({cause}). `outpub policy` prints the role to grant."
-    elif permission == ADD_VERSION:
-        problem = f"GCP refused {action} ({cause}). Check the secret's type and its KMS key."
-    else:
-        problem = f"GCP refused {action} ({cause})."
-    return RefusedError(problem, status)
+    carried_value = permission == ADD_VERSION
+    said = f": {message}" if message and not carried_value else ""
+    remedy = " Check the secret's type and its KMS key." if carried_value else ""
+    return error_for(
+        status,
+        code=code,
+        headers=error.response.headers,
+        throttled=f"GCP throttled {action}.",
+        temporary=f"GCP failed {action} ({cause}).",
+        not_signed_in=f"GCP did not accept the credentials ({cause}). {_SIGN_IN}",
+        denied=f"GCP denied {action} ({cause}{said}). `outpub policy` prints the role to grant.",
+        otherwise=f"GCP refused {action} ({cause}{said}).{remedy}",
+    )
 
 
-def _status_and_message(response: requests.Response) -> tuple[str, str]:
+def _code_and_message(response: requests.Response) -> tuple[str, str]:
+    """The code is Google's name for the cause, such as NOT_FOUND. Over REST the SDK's errors lose it."""
     try:
         body = response.json()
     except ValueError:

@@ -1,0 +1,1 @@
+"""AWS Secrets Manager. Start at `rules`; `client` makes the requests."""

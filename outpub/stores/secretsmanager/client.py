@@ -13,10 +13,13 @@ from outpub.model.entries import Entry, Stored
 from outpub.model.errors import StoreError
 from outpub.model.marks import Mark
 from outpub.model.values import Value
-from outpub.stores.aws.api import Api, Reply, as_tags, chunks, shortest_prefixes
-from outpub.stores.aws.errors import DENIED, RefusedError
-from outpub.stores.base import Calls, Client
-from outpub.stores.recheck import changed_meanwhile, check_writable
+from outpub.remote.aws.errors import DENIED
+from outpub.remote.aws.session import Reply
+from outpub.remote.pacing import Pacer
+from outpub.remote.statuses import RejectedError
+from outpub.stores.aws.api import Api, as_tags, chunks, shortest_prefixes
+from outpub.stores.base import Client
+from outpub.stores.ownership import changed_meanwhile, check_deletable, check_writable
 from outpub.stores.secretsmanager.rules import SecretsManagerRules
 
 Secrets: TypeAlias = dict[str, Reply]  # by name
@@ -38,51 +41,44 @@ _ABOUT_ONE_SECRET = {_NOT_FOUND, _WRONG_STATE, *_UNREADABLE}
 
 
 class SecretsManagerClient(Client):
-    def __init__(self, rules: SecretsManagerRules, calls: Calls) -> None:
+    def __init__(self, rules: SecretsManagerRules, pacer: Pacer) -> None:
         self._rules = rules
-        self._calls = calls
-        self._api = Api(rules, calls)
+        self._pacer = pacer
+        self._api = Api(rules, pacer)
 
     def read(self, scopes: Sequence[str], names: Sequence[str]) -> list[Stored]:
-        listed: Secrets = {}
-        got: Secrets = {}
         # One secret alone is better described than listed.
         prefixes = [*map(self._rules.scope_name, scopes), *names] if scopes or len(names) > 1 else []
-        groups = chunks(shortest_prefixes(prefixes), VALUES_PER_FILTER)
-        jobs: list[tuple[Secrets, Callable[[], Secrets]]] = []
-        jobs += [(listed, partial(self._list, group)) for group in groups]
-        jobs += [(got, partial(self._get_batch, batch)) for batch in chunks(names, NAMES_PER_GET)]
-        self._calls.each(lambda job: job[0].update(job[1]()), jobs)
-
+        listed, got = self._list_and_get(prefixes, names)
         # A secret with no value is "not found" too, and only the listing tells the two apart.
-        absent = {
-            name for name in names if groups and got[name].get("ErrorCode") == _NOT_FOUND
-        } - listed.keys()
-        wanted = [name for name in names if name not in absent]
-        asked = set(scopes)
-        others = [
-            name
-            for name, secret in listed.items()
-            if name not in got and not _is_deleted(secret) and (mark := _mark(secret)) and mark.scope in asked
-        ]
+        wanted = [n for n in names if not prefixes or n in listed or got[n].get("ErrorCode") != _NOT_FOUND]
+        others = sorted(_marked_with(set(scopes), listed) - got.keys())
         doubtful = [name for name in wanted if not self._is_settled(listed.get(name, {}), got[name])] + others
-        listed.update(zip(doubtful, self._calls.each(self._describe, doubtful), strict=True))
-        return [
-            *(self._stored(listed[name], got[name]) for name in wanted if listed[name]),
-            *(
-                self._stored(listed[name])
-                for name in others
-                if listed[name] and not _is_deleted(listed[name])
-            ),
-        ]
+        listed.update(zip(doubtful, self._pacer.each(self._describe, doubtful), strict=True))
+        found = [self._stored(listed[name], got.get(name)) for name in [*wanted, *others] if listed[name]]
+        return [stored for stored in found if stored.name in got or not stored.deleted]
+
+    def _list_and_get(self, prefixes: Sequence[str], names: Sequence[str]) -> tuple[Secrets, Secrets]:
+        """Both at once, since neither needs the other's reply."""
+        listed: Secrets = {}
+        got: Secrets = {}
+        jobs: list[tuple[Secrets, Callable[[], Secrets]]] = []
+        for group in chunks(shortest_prefixes(prefixes), VALUES_PER_FILTER):
+            jobs.append((listed, partial(self._list, group)))
+        for batch in chunks(names, NAMES_PER_GET):
+            jobs.append((got, partial(self._get_batch, batch)))
+        self._pacer.each(lambda job: job[0].update(job[1]()), jobs)
+        return listed, got
 
     def write(self, entry: Entry, previous: Stored | None) -> None:
-        secret = self._describe(entry.name) if previous else {}
-        if previous is None or not secret:
-            tags = {"Tags": as_tags(self._rules.tags)} if self._rules.tags else {}
-            key = {"KmsKeyId": self._rules.kms_key} if self._rules.kms_key else {}
-            self._put("CreateSecret", entry, Name=entry.name, SecretString=entry.value.text, **tags, **key)
+        if previous and (secret := self._describe(entry.name)):
+            self._update(secret, entry, previous)
             return
+        tags = {"Tags": as_tags(self._rules.tags)} if self._rules.tags else {}
+        key = {"KmsKeyId": self._rules.kms_key} if self._rules.kms_key else {}
+        self._put("CreateSecret", entry, Name=entry.name, SecretString=entry.value.text, **tags, **key)
+
+    def _update(self, secret: Reply, entry: Entry, previous: Stored) -> None:
         check_writable(_mark(secret), entry, previous)
         self._refuse_managed(secret)
         text = previous.value.text if previous.value else None
@@ -103,14 +99,13 @@ class SecretsManagerClient(Client):
             secret = self._describe(stored.name)
             if not secret or _is_deleted(secret):
                 continue
-            if _mark(secret) != stored.mark:
-                raise changed_meanwhile(stored.name)
+            check_deletable(_mark(secret), stored)
             self._refuse_managed(secret)
             if secret.get("ReplicationStatus"):
                 raise StoreError(f"{stored.name} has replicas, so AWS will not delete it. Remove them first.")
             try:
                 self._call("DeleteSecret", secret, RecoveryWindowInDays=self._rules.recovery_days)
-            except RefusedError as error:
+            except RejectedError as error:
                 # A retry after a lost reply finds it deleted.
                 if error.code not in (_NOT_FOUND, _WRONG_STATE):
                     raise
@@ -135,7 +130,7 @@ class SecretsManagerClient(Client):
         try:
             # The mark says nothing about an older version.
             mark = None if version else _mark(self._describe(name))
-        except RefusedError as error:
+        except RejectedError as error:
             if error.code not in DENIED:
                 raise
             mark = None
@@ -147,7 +142,7 @@ class SecretsManagerClient(Client):
         parameters |= {"Description": entry.mark.encode(), "ClientRequestToken": token}
         try:
             self._api.call(f"secretsmanager:{operation}", entry.name, **parameters)
-        except RefusedError as error:
+        except RejectedError as error:
             if error.code not in (_EXISTS, _WRONG_STATE):
                 raise
             secret = self._describe(entry.name)
@@ -221,7 +216,7 @@ class SecretsManagerClient(Client):
         """For each name, its value or an "ErrorCode"."""
         try:
             reply = self._api.call("secretsmanager:BatchGetSecretValue", SecretIdList=list(names))
-        except RefusedError as error:
+        except RejectedError as error:
             # Older policies do not allow batches.
             if error.code not in _ABOUT_ONE_SECRET:
                 raise
@@ -233,7 +228,7 @@ class SecretsManagerClient(Client):
     def _get(self, name: str, **version: str) -> Reply:
         try:
             return self._api.call("secretsmanager:GetSecretValue", name, SecretId=name, **version)
-        except RefusedError as error:
+        except RejectedError as error:
             if error.code not in _ABOUT_ONE_SECRET:
                 raise
             return {"ErrorCode": error.code}
@@ -242,7 +237,7 @@ class SecretsManagerClient(Client):
         """Empty if there is no such secret."""
         try:
             return self._api.call("secretsmanager:DescribeSecret", name, SecretId=name)
-        except RefusedError as error:
+        except RejectedError as error:
             if error.code != _NOT_FOUND:
                 raise
             return {}
@@ -254,6 +249,11 @@ class SecretsManagerClient(Client):
 
 def _mark(secret: Reply) -> Mark | None:
     return Mark.decode(secret.get("Description"))
+
+
+def _marked_with(scopes: set[str], secrets: Secrets) -> set[str]:
+    marks = {name: _mark(secret) for name, secret in secrets.items() if not _is_deleted(secret)}
+    return {name for name, mark in marks.items() if mark and mark.scope in scopes}
 
 
 def _is_deleted(secret: Reply) -> bool:

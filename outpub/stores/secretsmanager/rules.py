@@ -4,16 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from outpub.model.entries import Entry
 from outpub.model.identity import Role
 from outpub.model.urls import Url
 from outpub.stores.aws.policies import Statement, allow, document, key_statements
-from outpub.stores.aws.rules import AwsRules, utf8_size
-from outpub.stores.base import Calls, Client
-
-LONGEST_NAME = 512
-LONGEST_DESCRIPTION = 2048
-LARGEST_VALUE = 65536
+from outpub.stores.aws.rules import AwsRules
+from outpub.stores.limits import Limits
 
 _ACTIONS = {
     Role.PLANNER: ["DescribeSecret"],
@@ -32,6 +27,15 @@ _ACTIONS = {
 class SecretsManagerRules(AwsRules):
     title = "Secrets Manager"
     options = AwsRules.options | {"recovery-days"}
+    setting_options = AwsRules.setting_options | {"recovery-days"}
+    limits = Limits(
+        service=title,
+        example_url="secretsmanager://prod/eks",
+        longest_name=512,
+        largest_value=65536,
+        largest_mark=2048,
+        mark_place="a description",
+    )
     # The writes have 50 a second, which is what a lane gets unless told.
     quotas: ClassVar[Mapping[str, float]] = {
         "secretsmanager:BatchGetSecretValue": 100,
@@ -51,30 +55,8 @@ class SecretsManagerRules(AwsRules):
     def name(self, segments: Sequence[str]) -> str:
         return "/".join(self.forbidden.sub("-", segment) for segment in segments)
 
-    def name_problem(self, name: str) -> str | None:
-        if not name:
-            return "a bundle is named as its scope. Give the URL a path, as in secretsmanager://prod/eks."
-        if len(name) > LONGEST_NAME:
-            return (
-                f"the name has {len(name)} characters, and Secrets Manager allows {LONGEST_NAME}. Shorten it."
-            )
-        return None
-
-    def entry_problem(self, entry: Entry) -> str | None:
-        if (size := utf8_size(entry.value.text)) > LARGEST_VALUE:
-            remedy = "Leave out layout=bundle" if self.bundled else "Split or exclude the output"
-            return f"the value has {size} bytes, and Secrets Manager allows {LARGEST_VALUE}. {remedy}."
-        if len(entry.mark.encode()) > LONGEST_DESCRIPTION:
-            return f"its mark does not fit a {LONGEST_DESCRIPTION}-character description. Shorten the name."
-        return None
-
     def policy(self, role: Role, scopes: Sequence[str]) -> str:
         return document(self, scopes, lambda covered: self._statements(role, covered))
-
-    def connect(self, calls: Calls) -> Client:
-        from outpub.stores.secretsmanager.client import SecretsManagerClient
-
-        return SecretsManagerClient(self, calls)
 
     def _statements(self, role: Role, scopes: Sequence[str]) -> list[Statement]:
         names = [self.scope_name(scope) for scope in scopes]

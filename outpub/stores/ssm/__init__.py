@@ -1,0 +1,1 @@
+"""AWS Systems Manager Parameter Store. Start at `rules`; `client` makes the requests."""

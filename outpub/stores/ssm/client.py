@@ -4,20 +4,23 @@ Values and descriptions come from different requests, and the listing can lag. T
 when both show the same version.
 """
 
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
 from outpub.model.entries import Entry, Stored
-from outpub.model.errors import StoreError
+from outpub.model.errors import TransientError
 from outpub.model.marks import Mark
 from outpub.model.values import Value
-from outpub.stores.aws.api import Api, Reply, as_tags, chunks, shortest_prefixes
-from outpub.stores.aws.errors import DENIED, RefusedError
-from outpub.stores.base import Calls, Client
-from outpub.stores.recheck import changed_meanwhile
+from outpub.remote.aws.errors import DENIED
+from outpub.remote.aws.session import Reply
+from outpub.remote.pacing import Pacer
+from outpub.remote.retries import retry
+from outpub.remote.statuses import RejectedError
+from outpub.stores.aws.api import Api, as_tags, chunks, shortest_prefixes
+from outpub.stores.base import Client
+from outpub.stores.ownership import changed_meanwhile, check_deletable
 from outpub.stores.ssm.rules import SsmRules
 
 Parameters: TypeAlias = dict[str, Reply]  # by name
@@ -25,16 +28,16 @@ Parameters: TypeAlias = dict[str, Reply]  # by name
 NAMES_PER_GET = 10
 NAMES_PER_FILTER = 25  # a filter takes 50 values, and a name may need two
 PAGE_SIZE = 50
-# Seconds to wait before each further look at a listing that lags.
-CATCH_UP_PAUSES = (0, 0.2, 0.5, 1, 2, 4)
+# How often to look again at a listing that lags: about 8 seconds in all.
+CATCH_UP_ATTEMPTS = 7
 _CANNOT_DECRYPT = DENIED | {"InvalidKeyId"}
 
 
 class SsmClient(Client):
-    def __init__(self, rules: SsmRules, calls: Calls) -> None:
+    def __init__(self, rules: SsmRules, pacer: Pacer) -> None:
         self._rules = rules
-        self._calls = calls
-        self._api = Api(rules, calls)
+        self._pacer = pacer
+        self._api = Api(rules, pacer)
 
     def read(self, scopes: Sequence[str], names: Sequence[str]) -> list[Stored]:
         listed: Parameters = {}
@@ -51,7 +54,7 @@ class SsmClient(Client):
                 (tagged, partial(self._describe, "BeginsWith", group, self._rules.tags)) for group in groups
             ]
         jobs += [(got, partial(self._get, batch, decrypt=True)) for batch in chunks(names, NAMES_PER_GET)]
-        self._calls.each(lambda job: job[0].update(job[1]()), jobs)
+        self._pacer.each(lambda job: job[0].update(job[1]()), jobs)
 
         current = self._joined(got, listed, decrypt=True)
         others = listed.keys() - set(names)
@@ -78,13 +81,13 @@ class SsmClient(Client):
             )
 
     def delete(self, entries: Sequence[Stored]) -> None:
-        marks = {stored.name: stored.mark for stored in entries}
-        current = self._current(list(marks), decrypt=False)
-        ours = [name for name, found in current.items() if _mark(found) == marks[name]]
+        seen = {stored.name: stored for stored in entries}
+        current = self._current(list(seen), decrypt=False)
+        ours = [name for name, found in current.items() if _mark(found) == seen[name].mark]
         if ours:
             self._api.call("ssm:DeleteParameters", ", ".join(ours), Names=ours)
-        if changed := sorted(current.keys() - set(ours)):
-            raise changed_meanwhile(changed[0])
+        for name, found in sorted(current.items()):
+            check_deletable(_mark(found), seen[name])
 
     def scopes_under(self, prefix: str) -> set[str]:
         listed = self._describe("BeginsWith", [self._rules.scope_name(prefix)])
@@ -95,7 +98,7 @@ class SsmClient(Client):
         selector = name if version is None else f"{name}:{version}"
         try:
             found = self._api.call("ssm:GetParameter", name, Name=selector, WithDecryption=True)["Parameter"]
-        except RefusedError as error:
+        except RejectedError as error:
             if error.code in ("ParameterNotFound", "ParameterVersionNotFound"):
                 return None
             raise
@@ -105,7 +108,7 @@ class SsmClient(Client):
         tags = {"Tags": as_tags(self._rules.tags)} if self._rules.tags else {}
         try:
             self._api.call("ssm:PutParameter", entry.name, **self._parameter(entry, None), **tags)
-        except RefusedError as error:
+        except RejectedError as error:
             if error.code != "ParameterAlreadyExists":
                 raise
             # A retry after a lost reply meets its own first attempt.
@@ -132,19 +135,20 @@ class SsmClient(Client):
         mark, secure = _mark(found), found["Type"] == "SecureString"
         sensitive = secure or (mark.sensitive if mark else found["Type"] != "String")
         key = found.get("KeyId", "alias/aws/ssm") if secure else None
-        drift = {}
-        if tagged is not None:
-            drift = {
-                "type": not secure and (sensitive or found["Type"] != "String"),
-                "KMS key": key is not None and self._api.key_differs(key),
-                "tier": self._rules.tier == "Advanced" and found.get("Tier") != "Advanced",
-                "tags": bool(self._rules.tags) and not tagged,
-            }
         value = None if found["Value"] is None else Value(found["Value"], sensitive)
-        outdated = tuple(setting for setting, differs in drift.items() if differs)
+        outdated = () if tagged is None else self._outdated(found, key, sensitive, tagged)
         return Stored(
             name, mark, value, sensitive, unreadable=found.get("Why"), outdated=outdated, detail=key
         )
+
+    def _outdated(self, found: Reply, key: str | None, sensitive: bool, tagged: bool) -> tuple[str, ...]:
+        drift = {
+            "type": found["Type"] != "SecureString" and (sensitive or found["Type"] != "String"),
+            "KMS key": key is not None and self._api.key_differs(key),
+            "tier": self._rules.tier == "Advanced" and found.get("Tier") != "Advanced",
+            "tags": bool(self._rules.tags) and not tagged,
+        }
+        return tuple(setting for setting, differs in drift.items() if differs)
 
     def _current(self, names: Sequence[str], decrypt: bool) -> Parameters:
         got = self._get(names, decrypt)
@@ -153,30 +157,37 @@ class SsmClient(Client):
     def _joined(self, got: Parameters, listed: Parameters, decrypt: bool) -> Parameters:
         """Each parameter that exists, with the description of the same version."""
         joined: Parameters = {}
-        pauses = iter(CATCH_UP_PAUSES)
-        while True:
+
+        def lagging_after(got: Parameters, listed: Parameters) -> list[str]:
             for name, found in got.items():
                 if listed.get(name, {}).get("Version") == found["Version"]:
                     joined[name] = listed[name] | found
-            lagging = sorted(got.keys() - joined.keys())
-            if not lagging:
-                return joined
-            if (pause := next(pauses, None)) is None:
-                raise StoreError(
-                    f"{lagging[0]}: SSM's listing lags behind its value, so its owner is unknown. Run again."
-                )
-            time.sleep(pause)
-            got, listed = {}, {}
+            return sorted(got.keys() - joined.keys())
+
+        lagging = lagging_after(got, listed)
+
+        def look_again() -> None:
+            nonlocal lagging
+            got: Parameters = {}
+            listed: Parameters = {}
             for batch in chunks(lagging, NAMES_PER_GET):
                 got |= self._get(batch, decrypt)
             for batch in chunks(list(got), NAMES_PER_FILTER):
                 listed |= self._describe("Equals", batch)
+            if lagging := lagging_after(got, listed):
+                raise TransientError(
+                    f"{lagging[0]}: SSM's listing lags behind its value, so its owner is unknown. Run again."
+                )
+
+        if lagging:
+            retry(look_again, attempts=CATCH_UP_ATTEMPTS)
+        return joined
 
     def _get(self, names: Sequence[str], decrypt: bool) -> Parameters:
         """A value that may not be decrypted is None, with the reason under "Why"."""
         try:
             return self._get_all(names, decrypt)
-        except RefusedError as error:
+        except RejectedError as error:
             if not decrypt or error.code not in _CANNOT_DECRYPT:
                 raise
         # One such value fails the whole batch.
@@ -184,7 +195,7 @@ class SsmClient(Client):
         for name in [name for name, found in got.items() if found["Type"] == "SecureString"]:
             try:
                 got.update(self._get_all([name], decrypt=True))
-            except RefusedError as error:
+            except RejectedError as error:
                 if error.code not in _CANNOT_DECRYPT:
                     raise
                 got[name]["Why"] = _why_unreadable(error.code)

@@ -8,8 +8,8 @@ from outpub.model.entries import Entry
 from outpub.model.identity import Role
 from outpub.model.urls import Url
 from outpub.stores.aws.policies import Statement, allow, document, key_statements
-from outpub.stores.aws.rules import AwsRules, utf8_size
-from outpub.stores.base import Calls, Client
+from outpub.stores.aws.rules import AwsRules
+from outpub.stores.limits import Limits
 
 MOST_LEVELS = 15
 # SSM allows 1011 characters in the whole ARN; this leaves room for the longest partition and region.
@@ -22,6 +22,7 @@ ADVANCED_SIZE = 8192
 class SsmRules(AwsRules):
     title = "SSM Parameter Store"
     options = AwsRules.options | {"tier"}
+    setting_options = AwsRules.setting_options | {"tier"}
     quotas: ClassVar[Mapping[str, float]] = {
         "ssm:GetParameter": 40,
         "ssm:GetParameters": 40,
@@ -41,51 +42,45 @@ class SsmRules(AwsRules):
         tier = url.choice("tier", "standard", "advanced", "intelligent-tiering")
         # None leaves it to the account's default.
         self.tier = tier.title() if "tier" in url.options else None
+        self.limits = Limits(
+            service="SSM",
+            example_url="ssm://prod/eks",
+            longest_name=LONGEST_NAME,
+            largest_value=STANDARD_SIZE if tier == "standard" else ADVANCED_SIZE,
+            largest_mark=LONGEST_DESCRIPTION,
+            mark_place="a description",
+        )
 
     def name(self, segments: Sequence[str]) -> str:
         return "/" + "/".join(self.forbidden.sub("-", segment) for segment in segments)
 
     def name_problem(self, name: str) -> str | None:
-        if name == "/":
-            return "a bundle is named as its scope. Give the URL a path, as in ssm://prod/eks."
+        if problem := self.limits.name_problem(name):
+            return problem
         if name.endswith("/") or "//" in name:
             return "SSM refuses a name with an empty part. Rename the output."
         if name[1:].lower().startswith(("aws", "ssm")):
             return "SSM reserves names that begin with aws or ssm. Begin the URL's path with another word."
         if name.count("/") > MOST_LEVELS:
             return f"the name has {name.count('/')} levels, and SSM allows {MOST_LEVELS}. Shorten the path."
-        if len(name) > LONGEST_NAME:
-            return f"the name has {len(name)} characters, and SSM has room for {LONGEST_NAME}. Shorten it."
         return None
 
     def entry_problem(self, entry: Entry) -> str | None:
         text = entry.value.text
-        advanced = self.tier not in (None, "Standard")
-        size, limit = utf8_size(text), ADVANCED_SIZE if advanced else STANDARD_SIZE
-        if size > limit:
-            remedy = (
-                "Add ?tier=advanced, which AWS bills" if size <= ADVANCED_SIZE else "Use secretsmanager://"
-            )
-            other = "leave out layout=bundle" if self.bundled else "exclude the output"
-            return f"the value has {size} bytes, and SSM allows {limit}. {remedy}, or {other}."
+        fits_advanced = len(text.encode(errors="surrogatepass")) <= ADVANCED_SIZE
+        remedy = "Add ?tier=advanced, which AWS bills" if fits_advanced else "Use secretsmanager://"
+        other = "leave out layout=bundle" if self.bundled else "exclude the output"
+        if problem := self.limits.size_problem(entry, f"{remedy}, or {other}"):
+            return problem
         if "}}" in text.partition("{{")[2]:
             return (
                 "SSM refuses a value that holds {{ and then }}. Publish the output as base64 (--base64 NAME, "
                 "or base64: in the config), or exclude it."
             )
-        if len(entry.mark.encode()) > LONGEST_DESCRIPTION:
-            return (
-                f"its mark does not fit SSM's {LONGEST_DESCRIPTION}-character description. Shorten the name."
-            )
         return None
 
     def policy(self, role: Role, scopes: Sequence[str]) -> str:
         return document(self, scopes, lambda covered: self._statements(role, covered))
-
-    def connect(self, calls: Calls) -> Client:
-        from outpub.stores.ssm.client import SsmClient
-
-        return SsmClient(self, calls)
 
     def _statements(self, role: Role, scopes: Sequence[str]) -> list[Statement]:
         names = [self.scope_name(scope) for scope in scopes]
@@ -94,7 +89,8 @@ class SsmRules(AwsRules):
         actions = ["ssm:GetParameter" if role is Role.READER else "ssm:GetParameters"]
         if role is Role.WRITER:
             actions += ["ssm:PutParameter", "ssm:DeleteParameters"]
-            actions += ["ssm:AddTagsToResource"] if self.tags else []
+            if self.tags:
+                actions.append("ssm:AddTagsToResource")
         statements = [allow("Parameters", actions, parameters)]
         if role is not Role.READER:
             # IAM cannot narrow a listing. It shows no values.

@@ -12,9 +12,10 @@ import requests
 from hvac.adapters import RawAdapter
 
 from outpub.disk import with_home
-from outpub.model.errors import ConfigError, StoreError, ThrottledError, TransientError, UnreachableError
+from outpub.model.errors import ConfigError, StoreError, UnreachableError
 from outpub.model.values import Json, as_text, compact_json, parse_json
-from outpub.stores.base import Calls
+from outpub.remote.pacing import Pacer
+from outpub.remote.statuses import error_for, is_temporary
 from outpub.stores.vault.settings import Settings, is_address
 
 CONNECT_TIMEOUT = 3
@@ -22,10 +23,6 @@ REPLY_TIMEOUT = 10
 _CAPABILITIES = {"GET": "read", "LIST": "list", "POST": "create and update", "DELETE": "delete"}
 # Vault answers these with 500, though another try cannot succeed.
 _TOO_LARGE = ("exceeds allowed length", "too large")
-
-
-class DeniedError(StoreError):
-    """The token's policies do not allow the request."""
 
 
 class VersionMismatchError(StoreError):
@@ -48,7 +45,7 @@ def members(parent: dict[str, Json], key: str) -> dict[str, Json]:
 
 
 class Api:
-    def __init__(self, settings: Settings, calls: Calls) -> None:
+    def __init__(self, settings: Settings, pacer: Pacer) -> None:
         address = settings.endpoint or os.environ.get("VAULT_ADDR", "").strip()
         if not is_address(address):
             raise ConfigError(
@@ -56,7 +53,7 @@ class Api:
                 "Set VAULT_ADDR, or add endpoint= to the URL."
             )
         self.address = address.rstrip("/")
-        self.calls = calls
+        self.pacer = pacer
         namespace = settings.namespace or os.environ.get("VAULT_NAMESPACE")
         self._adapter = RawAdapter(
             self.address,
@@ -93,7 +90,7 @@ class Api:
             said = self._quoted(reason, hide or ()) if body is None or hide is not None else ""
             raise self._failure(method, path, response, reason, said)
 
-        return self.calls.call("vault", request)
+        return self.pacer.call("vault", request)
 
     def _exchange(
         self, method: str, path: str, content: bytes | None, query: dict[str, str]
@@ -126,40 +123,45 @@ class Api:
         self, method: str, path: str, response: requests.Response, reason: str, said: str
     ) -> StoreError:
         status = response.status_code
+        if known := self._known_failure(path, status, reason):
+            return known
         answered = f"Vault answered {status} to {method} {path}{said}."
-        if status == 429:
-            pause = response.headers.get("Retry-After", "")
-            return ThrottledError(
-                f"{answered} Raise its rate limit.", int(pause) if pause.isdecimal() else None
-            )
+        # 412 is a standby that is behind. A new KV 2 mount is "upgrading" for a moment.
+        if status == 412 or "Upgrading from non-versioned" in reason:
+            status = 500
+        if path.startswith("auth/") and not is_temporary(status):
+            return StoreError(f"{answered} Check the credentials, role= and auth-mount=.")
+        remedy = "See the server's log." if reason else f"Is {self.address} Vault's address?"
+        return error_for(
+            status,
+            headers=response.headers,
+            throttled=f"{answered} Raise its rate limit.",
+            temporary=f"{answered} See the server's log.",
+            denied=f"Vault denied the request: the token needs {_CAPABILITIES[method]} on {path}. "
+            "`outpub policy writer` prints a policy that allows it.",
+            otherwise=f"{answered} {remedy}",
+        )
+
+    def _known_failure(self, path: str, status: int, reason: str) -> StoreError | None:
+        """The failures that only Vault's text tells apart from others with the same status."""
         if "Vault is sealed" in reason or "not initialized" in reason:
             return UnreachableError(f"Vault at {self.address} is sealed. Unseal it, then run again.")
         if status == 413 or (status == 500 and any(phrase in reason for phrase in _TOO_LARGE)):
             return StoreError(f"{path} is larger than this Vault takes. Split the value or exclude it.")
         if status == 400 and "check-and-set" in reason:
             return VersionMismatchError(f"{path} was changed by somebody else during this run. Run again.")
-        # 412 is a standby that is behind. A new KV 2 mount is "upgrading" for a moment.
-        if status >= 500 or status == 412 or "Upgrading from non-versioned" in reason:
-            return TransientError(f"{answered} See the server's log.")
-        if path.startswith("auth/"):
-            return StoreError(f"{answered} Check the credentials, role= and auth-mount=.")
-        if status == 403:
-            return self._denial(method, path, reason)
-        if not reason:
-            return StoreError(f"{answered} Is {self.address} Vault's address?")
-        return StoreError(f"{answered} See the server's log.")
+        if status == 403 and not path.startswith("auth/"):
+            return self._token_problem(reason)
+        return None
 
-    def _denial(self, method: str, path: str, reason: str) -> StoreError:
+    def _token_problem(self, reason: str) -> StoreError | None:
         if not self._adapter.token:
             return StoreError(
                 "Vault needs a token. Set VAULT_TOKEN, run vault login, or add auth= to the URL."
             )
         if "invalid token" in reason:
             return StoreError("Vault does not know the token: it is wrong, expired or revoked. Log in again.")
-        return DeniedError(
-            f"Vault denied the request: the token needs {_CAPABILITIES[method]} on {path}. "
-            "`outpub policy writer` prints a policy that allows it."
-        )
+        return None
 
     def _quoted(self, reason: str, hide: Sequence[str]) -> str:
         for secret in filter(None, (self._adapter.token, *hide)):

@@ -8,9 +8,10 @@ from outpub.model.entries import Entry, Stored
 from outpub.model.errors import StoreError
 from outpub.model.marks import Mark
 from outpub.model.values import Json, Value, as_text, compact_json, parse_json
+from outpub.remote.statuses import DeniedError
 from outpub.stores.base import Client
-from outpub.stores.recheck import changed_meanwhile
-from outpub.stores.vault.api import Api, DeniedError
+from outpub.stores.ownership import check_deletable
+from outpub.stores.vault.api import Api
 from outpub.stores.vault.names import bundle_of, folder_of
 from outpub.stores.vault.settings import VALUE_FIELD, Settings
 
@@ -54,7 +55,7 @@ class VaultClient(Client):
         """Take out our value and then our mark, and leave the other fields."""
 
     def read(self, scopes: Sequence[str], names: Sequence[str]) -> list[Stored]:
-        each = self._api.calls.each
+        each = self._api.pacer.each
         folders = set() if self._bundled else set(map(folder_of, scopes))
         listed = {name for listing in each(self._list, folders) for name in listing if not name.endswith("/")}
         # A name that its folder does not list needs no request of its own.
@@ -73,8 +74,7 @@ class VaultClient(Client):
                 continue
             if secret.unreadable:
                 raise StoreError(secret.unreadable)
-            if secret.mark != stored.mark:
-                raise changed_meanwhile(stored.name)
+            check_deletable(secret.mark, stored)
             others = {key: data for key, data in (secret.fields or {}).items() if key != VALUE_FIELD}
             if others and not self._bundled:
                 self._release(stored.name, secret, others)
@@ -83,13 +83,20 @@ class VaultClient(Client):
 
     def scopes_under(self, prefix: str) -> set[str]:
         """Only as far as the token may look, since a policy is usually narrowed to the scopes in use."""
-        names, folders = [bundle_of(prefix)] if prefix else [], [folder_of(prefix)]
+        names = self._names_below(folder_of(prefix))
+        if prefix:
+            names.append(bundle_of(prefix))
+        secrets = self._api.pacer.each(self._describe_if_allowed, names)
+        return {secret.mark.scope for secret in secrets if secret and secret.mark and not secret.deleted}
+
+    def _names_below(self, folder: str) -> list[str]:
+        names, folders = [], [folder]
         while folders:
-            found = [name for listing in self._api.calls.each(self._browse, folders) for name in listing]
+            listings = self._api.pacer.each(self._list_if_allowed, folders)
+            found = [name for listing in listings for name in listing]
             folders = [name for name in found if name.endswith("/")]
             names += [name for name in found if not name.endswith("/")]
-        secrets = self._api.calls.each(self._glance, names)
-        return {secret.mark.scope for secret in secrets if secret and secret.mark and not secret.deleted}
+        return names
 
     def _fields(self, entry: Entry, held: dict[str, Json] | None) -> dict[str, Json]:
         """What the secret should hold. Fields that other people put there stay as they are."""
@@ -123,13 +130,13 @@ class VaultClient(Client):
         keys = self._api.send("LIST", self._settings.metadata_path(folder)).data.get("keys")
         return [folder + as_text(key) for key in keys] if isinstance(keys, list) else []
 
-    def _browse(self, folder: str) -> list[str]:
+    def _list_if_allowed(self, folder: str) -> list[str]:
         try:
             return self._list(folder)
         except DeniedError:
             return []
 
-    def _glance(self, name: str) -> Secret | None:
+    def _describe_if_allowed(self, name: str) -> Secret | None:
         try:
             return self._describe(name)
         except DeniedError:

@@ -1,25 +1,28 @@
 """Logs in, checks the mount, and picks the client for its engine."""
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
 
 from outpub.model.errors import ConfigError, StoreError
 from outpub.model.values import Json
-from outpub.stores.base import Calls, Client
-from outpub.stores.vault.api import Api, DeniedError, header_value, members
+from outpub.remote.pacing import Pacer
+from outpub.remote.statuses import DeniedError
+from outpub.stores.base import Client
+from outpub.stores.vault.api import Api, header_value, members
 from outpub.stores.vault.kv1 import Kv1Client
 from outpub.stores.vault.kv2 import Kv2Client
+from outpub.stores.vault.rules import VaultRules
 from outpub.stores.vault.settings import Settings
 
 SERVICE_ACCOUNT_TOKEN = "/var/run/secrets/kubernetes.io/serviceaccount/token"
 
 
-def connect(settings: Settings, bundled: bool, tags: Mapping[str, str], calls: Calls) -> Client:
-    api = Api(settings, calls)
+def connect(rules: VaultRules, pacer: Pacer) -> Client:
+    settings = rules.settings
+    api = Api(settings, pacer)
     api.use_token(_given_token() if settings.auth == "token" else _log_in(api, settings))
     _check_mount(api, settings)
-    return (Kv2Client if settings.kv == 2 else Kv1Client)(api, settings, bundled, tags)
+    return (Kv2Client if settings.kv == 2 else Kv1Client)(api, settings, rules.bundled, rules.tags)
 
 
 def _given_token() -> str | None:

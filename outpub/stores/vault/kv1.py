@@ -4,7 +4,7 @@ from outpub.model.entries import Entry, Stored
 from outpub.model.errors import StoreError
 from outpub.model.marks import Mark
 from outpub.model.values import Json, Value
-from outpub.stores.recheck import changed_meanwhile
+from outpub.stores.ownership import changed_meanwhile, check_writable
 from outpub.stores.vault.client import Secret, VaultClient
 from outpub.stores.vault.settings import MARK_KEY
 
@@ -16,8 +16,10 @@ class Kv1Client(VaultClient):
         fields = self._fields(entry, now.fields if now else None)
         if now == Secret(entry.mark, fields):
             return
-        if now is not None and now != seen:
-            raise changed_meanwhile(entry.name)
+        if now is not None:
+            check_writable(now.mark, entry, previous)
+            if not isinstance(seen, Secret) or now.fields != seen.fields:
+                raise changed_meanwhile(entry.name)
         self._put(entry.name, {**fields, MARK_KEY: entry.mark.encode()})
 
     def lookup(self, name: str, version: str | None) -> Value | None:

@@ -7,8 +7,9 @@ from outpub.model.entries import Entry, Stored
 from outpub.model.errors import StoreError
 from outpub.model.marks import Mark
 from outpub.model.values import Json, Number, Value
-from outpub.stores.recheck import changed_meanwhile
-from outpub.stores.vault.api import DeniedError, Reply, VersionMismatchError, members
+from outpub.remote.statuses import DeniedError
+from outpub.stores.ownership import changed_meanwhile, check_writable
+from outpub.stores.vault.api import Reply, VersionMismatchError, members
 from outpub.stores.vault.client import Secret, VaultClient
 from outpub.stores.vault.settings import MARK_KEY
 
@@ -22,7 +23,9 @@ class Kv2Client(VaultClient):
         now = self._describe(entry.name)
         if now is None:
             now = seen = _ABSENT
-        elif (now.mark, now.version) != (seen.mark, seen.version):
+        else:
+            check_writable(now.mark, entry, previous)
+        if now.version != seen.version:
             raise changed_meanwhile(entry.name)
         metadata: dict[str, Json] = {**now.metadata, **self._tags, MARK_KEY: entry.mark.encode()}
         if metadata != now.metadata:

@@ -1,21 +1,25 @@
 """Vault's KV engines: names, limits and ESO settings."""
 
+import os
 import re
 from base64 import b64encode
 from collections.abc import Sequence
 from pathlib import Path
 
-from outpub.model.entries import Entry, RemoteRef
+from outpub.model.entries import RemoteRef
 from outpub.model.errors import ConfigError
 from outpub.model.identity import Identity, Role
 from outpub.model.urls import Url
-from outpub.stores.base import Calls, Client, Rules
+from outpub.stores.base import Rules
+from outpub.stores.limits import Limits
+from outpub.stores.starter import StarterStore, with_option
 from outpub.stores.vault.names import name_of
 from outpub.stores.vault.policy import policy_for
 from outpub.stores.vault.settings import LONGEST_METADATA_VALUE, VALUE_FIELD, is_address, read_settings
 
 # Vault's default limit on one JSON string, and on one entry of its integrated storage.
 LARGEST_VALUE = 1024 * 1024
+_ESO = "external-secrets"
 _CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
 
 
@@ -24,6 +28,7 @@ class VaultRules(Rules):
     options = frozenset(
         {"mount", "kv", "endpoint", "namespace", "ca", "auth", "role", "auth-mount", "delete", "tag."}
     )
+    setting_options = frozenset({"ca", "auth", "auth-mount", "delete"})
     accepts_empty = True
     value_field = VALUE_FIELD
 
@@ -32,6 +37,13 @@ class VaultRules(Rules):
         self.settings = read_settings(url, self.tags)
         self.prefix = self.settings.prefix
         self.keeps_history = self.settings.kv == 2
+        self.limits = Limits(
+            service=self.title,
+            example_url="vault://secret/prod/eks",
+            largest_value=LARGEST_VALUE,
+            largest_mark=LONGEST_METADATA_VALUE if self.settings.kv == 2 else None,
+            mark_place="custom metadata",
+        )
 
     def name(self, segments: Sequence[str]) -> str:
         return name_of(segments)
@@ -39,18 +51,6 @@ class VaultRules(Rules):
     def name_problem(self, name: str) -> str | None:
         if any(segment in ("", ".", "..") for segment in name.split("/")):
             return "a Vault path cannot have an empty, . or .. part. Rename the output."
-        return None
-
-    def entry_problem(self, entry: Entry) -> str | None:
-        size = len(entry.value.text.encode())
-        if size > LARGEST_VALUE:
-            return f"the value is {size} bytes, and Vault takes {LARGEST_VALUE}. Split it or exclude it."
-        mark_size = len(entry.mark.encode())
-        if self.settings.kv == 2 and mark_size > LONGEST_METADATA_VALUE:
-            return (
-                f"its mark is {mark_size} bytes, and Vault's custom metadata takes {LONGEST_METADATA_VALUE}. "
-                "Shorten the scope or the output's name."
-            )
         return None
 
     def remote_ref(self, name: str, field: str | None) -> RemoteRef:
@@ -90,10 +90,21 @@ class VaultRules(Rules):
     def policy(self, role: Role, scopes: Sequence[str]) -> str:
         return policy_for(role, scopes, self.settings, self.bundled)
 
-    def connect(self, calls: Calls) -> Client:
-        from outpub.stores.vault.connection import connect
-
-        return connect(self.settings, self.bundled, self.tags, calls)
+    def starter(self) -> StarterStore:
+        server = self.settings.endpoint or os.environ.get("VAULT_ADDR", "").strip()
+        guess = "https://vault.vault.svc:8200"
+        create = {
+            "server": server if is_address(server) else guess,
+            "role": _ESO,
+            "serviceAccount": f"{_ESO}/{_ESO}",
+        }
+        advice = (
+            "ESO logs in to Vault's Kubernetes auth method with this role and service account.",
+            "server is Vault's address as the cluster sees it.",
+        )
+        warning = f"VAULT_ADDR gives no address, so the SecretStore has {guess}. Check server in the config."
+        url = with_option(self.url, "namespace", os.environ.get("VAULT_NAMESPACE"))
+        return StarterStore(url, advice, create, () if is_address(server) else (warning,))
 
     def _ca_bundle(self, path: str) -> str:
         """Certificates only: the manifest goes to Git, and a PEM file may hold a key as well."""

@@ -1,21 +1,18 @@
-"""The last look at an entry's mark, just before it is written or deleted."""
+"""The ownership check that every client makes just before it writes or deletes an entry."""
 
 from collections.abc import Callable
 from typing import TypeVar
 
 from outpub.model.entries import Entry, Stored
-from outpub.model.errors import StoreError, ThrottledError, TransientError
+from outpub.model.errors import StoreError, ThrottledError
 from outpub.model.marks import Mark
-from outpub.stores.base import Calls
+from outpub.remote.pacing import Pacer
+from outpub.remote.statuses import UnavailableError
 
 T = TypeVar("T")
 
 
-class UnavailableError(TransientError):
-    """A 503: like throttling, and unlike other failures, it turns the request away."""
-
-
-def look_then_change(calls: Calls, lane: str, look: Callable[[], Callable[[], T]]) -> T:
+def look_then_change(pacer: Pacer, lane: str, look: Callable[[], Callable[[], T]]) -> T:
     """`look` reads the entry and returns the change to make, so that a retry notices a lost reply's work.
 
     A change that was turned away gets one more try without a look, which would only add to the load.
@@ -32,7 +29,7 @@ def look_then_change(calls: Calls, lane: str, look: Callable[[], Callable[[], T]
             turned_away.append(change)
             raise
 
-    return calls.call(lane, attempt)
+    return pacer.call(lane, attempt)
 
 
 def changed_meanwhile(name: str) -> StoreError:
@@ -43,12 +40,19 @@ def check_writable(found: Mark | None, entry: Entry, previous: Stored | None) ->
     """Passes the mark that the plan saw, and one of our own that a lost reply or a stale read hid from it."""
     if previous is not None and found == previous.mark:
         return
-    wanted = entry.mark
-    if not (
-        found is not None
-        and (found.version, found.scope, found.output) == (wanted.version, wanted.scope, wanted.output)
+    if found is None or not _may_follow(found, entry.mark):
+        raise changed_meanwhile(entry.name)
+
+
+def check_deletable(found: Mark | None, seen: Stored) -> None:
+    if found != seen.mark:
+        raise changed_meanwhile(seen.name)
+
+
+def _may_follow(found: Mark, wanted: Mark) -> bool:
+    return (
+        (found.version, found.scope, found.output) == (wanted.version, wanted.scope, wanted.output)
         and found.owner.same_as(wanted.owner)
         and (found.owner.serial or 0) <= (wanted.owner.serial or 0)
-        and found.sensitive <= wanted.sensitive
-    ):
-        raise changed_meanwhile(entry.name)
+        and (wanted.sensitive or not found.sensitive)
+    )

@@ -1,11 +1,12 @@
-"""The SDK's errors as ours. No message of AWS's is quoted: some repeat the value that was sent."""
+"""Turns the SDK's errors into outpub's. No message of AWS's is quoted: some repeat the value that was sent."""
 
 import re
 from urllib.parse import urlsplit
 
 from botocore import exceptions as sdk
 
-from outpub.model.errors import StoreError, ThrottledError, TransientError, UnreachableError
+from outpub.model.errors import StoreError, UnreachableError
+from outpub.remote.statuses import error_for, is_temporary
 
 DENIED = frozenset({"AccessDenied", "AccessDeniedException"})
 _THROTTLED = frozenset(
@@ -17,6 +18,7 @@ _THROTTLED = frozenset(
         "TooManyUpdates",
     }
 )
+_INTERNAL = frozenset({"InternalServerError", "InternalServiceError", "RequestTimeout"})
 _DENIED_ACTION = re.compile(r"not authorized to perform: ((?:kms|ssm|secretsmanager):[A-Z][A-Za-z]{1,30})\b")
 _EXPIRED = "the AWS credentials have expired. Renew them, for example with `aws sso login`."
 _UNKNOWN_KEYS = "AWS does not know these credentials. Check the keys, and that the region is enabled."
@@ -40,14 +42,6 @@ _REMEDIES = {
 }
 
 
-class RefusedError(StoreError):
-    """AWS answered with this error code, which a client may have a use for."""
-
-    def __init__(self, problem: str, code: str) -> None:
-        super().__init__(problem)
-        self.code = code
-
-
 def from_reply(error: sdk.ClientError, action: str, subject: str) -> StoreError:
     """`action` is spelled as in IAM, such as ssm:PutParameter."""
     status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
@@ -55,17 +49,21 @@ def from_reply(error: sdk.ClientError, action: str, subject: str) -> StoreError:
     code = str(detail.get("Code"))
     code = code if re.fullmatch(r"[A-Z][A-Za-z.]{1,60}", code) else f"HTTP {status}"
     failed = f"{subject}: {action} failed ({code})"
-    if code in _THROTTLED or status == 429:
-        return ThrottledError(f"{failed}: AWS is throttling requests. Run again later.")
-    if status >= 500 or code in ("InternalServerError", "InternalServiceError", "RequestTimeout"):
-        return TransientError(f"{failed}: AWS is unavailable. Run again later.")
-    if not action.endswith(f":{error.operation_name}"):
+    # AWS answers 400 to some requests that are worth repeating.
+    status = 429 if code in _THROTTLED else 500 if code in _INTERNAL else status
+    if not (is_temporary(status) or action.endswith(f":{error.operation_name}")):
         return StoreError(
             f"{subject}: cannot get AWS credentials: {error.operation_name} failed ({code}). "
             "Check the profile or the web identity token, and the role's trust policy."
         )
     remedy = _denial(action, str(detail.get("Message"))) if code in DENIED else _REMEDIES.get(code)
-    return RefusedError(f"{failed}: {remedy or 'AWS refused the request. CloudTrail has its reason.'}", code)
+    return error_for(
+        status,
+        code=code,
+        throttled=f"{failed}: AWS is throttling requests. Run again later.",
+        temporary=f"{failed}: AWS is unavailable. Run again later.",
+        otherwise=f"{failed}: {remedy or 'AWS refused the request. CloudTrail has its reason.'}",
+    )
 
 
 def _denial(action: str, message: str) -> str:

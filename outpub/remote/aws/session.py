@@ -1,0 +1,150 @@
+"""Requests to AWS for one URL: made as the right identity, and in the right account."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeAlias
+from urllib.parse import urlsplit
+
+import botocore.session
+from botocore import xform_name
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+from botocore.loaders import Loader
+from botocore.parsers import ResponseParserError
+
+from outpub.model.errors import StoreError
+from outpub.remote.aws.access import Access
+from outpub.remote.aws.errors import from_reply, from_sdk
+from outpub.remote.pacing import Pacer
+
+Reply: TypeAlias = dict[str, Any]
+
+CONNECT_TIMEOUT = 3
+READ_TIMEOUT = 10
+# An assumed role lasts an hour, and a first publish at SSM's 3 writes a second can take longer.
+RENEW_ROLE_AFTER = 45 * 60
+_EMPTY_REPLIES = ("ssm:AddTagsToResource", "secretsmanager:TagResource")
+_AWS_DOMAINS = (".amazonaws.com", ".amazonaws.com.cn", ".amazonaws.eu", ".api.aws")
+
+
+class Session:
+    """Actions are spelled as in IAM, and each is its own lane. Without a pacer, a request is made once."""
+
+    def __init__(self, access: Access, service: str, pacer: Pacer | None = None) -> None:
+        self._access = access
+        self._service = service
+        self._pacer = pacer
+        self._lock = threading.RLock()
+        self._clients: dict[str, Any] = {}
+        self._role_keys: dict[str, str] = {}
+        self._role_due = 0.0
+        with _translated("", access.place):
+            self._session = _session(access)
+        self.region: str = self._client(service).meta.region_name
+        if access.account:
+            self._check_account()
+
+    def call(self, action: str, subject: str | None = None, /, **parameters: object) -> Reply:
+        """`subject` is the entry that an error should name, if not the store."""
+        client = self._client(action.partition(":")[0])
+        return self._send(client, action, subject or self._access.place, parameters)
+
+    def pages(self, action: str, member: str, /, **parameters: object) -> Iterator[Reply]:
+        """The items of every page. An empty page may still carry a token."""
+        while True:
+            page = self.call(action, **parameters)
+            yield from page.get(member, [])
+            if not page.get("NextToken"):
+                return
+            if page["NextToken"] == parameters.get("NextToken"):
+                raise StoreError(f"{self._access.place}: {action} repeats one page for ever. Check endpoint.")
+            parameters["NextToken"] = page["NextToken"]
+
+    def _check_account(self) -> None:
+        actual = self.call("sts:GetCallerIdentity")["Account"]
+        if actual != self._access.account:
+            raise StoreError(
+                f"{self._access.place} expects account {self._access.account}, but the credentials are for "
+                f"{actual}. Check the profile and the role."
+            )
+
+    def _client(self, service: str) -> Any:
+        # Clients may be shared by threads, but a session may not.
+        with self._lock:
+            if self._access.role and time.time() >= self._role_due:
+                self._assume_role()
+            if service not in self._clients:
+                self._clients[service] = self._new_client(service, self._role_keys)
+            return self._clients[service]
+
+    def _assume_role(self) -> None:
+        parameters = {"RoleArn": self._access.role, "RoleSessionName": "outpub"}
+        if external_id := self._access.external_id:
+            parameters["ExternalId"] = external_id
+        subject = f"{self._access.place}: role {self._access.role}"
+        keys = self._send(self._new_client("sts", {}), "sts:AssumeRole", subject, parameters)["Credentials"]
+        self._role_keys = {
+            "aws_access_key_id": keys["AccessKeyId"],
+            "aws_secret_access_key": keys["SecretAccessKey"],
+            "aws_session_token": keys["SessionToken"],
+        }
+        self._role_due = time.time() + RENEW_ROLE_AFTER
+        self._clients.clear()
+
+    def _new_client(self, service: str, keys: dict[str, Any]) -> Any:
+        endpoint = self._access.endpoint
+        with _translated("", self._access.place):
+            # An endpoint of AWS's own serves one service; an emulator serves STS and KMS too.
+            if service != self._service and (urlsplit(endpoint or "").hostname or "").endswith(_AWS_DOMAINS):
+                endpoint = None
+            return self._session.create_client(service, endpoint_url=endpoint, **keys)
+
+    def _send(self, client: Any, action: str, subject: str, parameters: Reply) -> Reply:
+        def request() -> Reply:
+            with _translated(action, subject):
+                reply: Reply = getattr(client, xform_name(action.partition(":")[2]))(**parameters)
+            # The SDK takes any page that comes with status 200 as an empty reply.
+            if set(reply) <= {"ResponseMetadata"} and action not in _EMPTY_REPLIES:
+                raise StoreError(
+                    f"{subject}: the reply to {action} is not AWS's. Check endpoint and any proxy."
+                )
+            return reply
+
+        return self._pacer.call(action, request) if self._pacer else request()
+
+
+def _session(access: Access) -> botocore.session.Session:
+    session = botocore.session.Session(profile=access.profile)
+    session.register_component("data_loader", _models())
+    # The AWS CLI and Terraform read AWS_REGION, but botocore does not.
+    if region := access.region or os.environ.get("AWS_REGION"):
+        session.set_config_variable("region", region)
+    session.set_default_client_config(
+        Config(
+            retries={"mode": "standard", "total_max_attempts": 1},
+            connect_timeout=CONNECT_TIMEOUT,
+            read_timeout=READ_TIMEOUT,
+            user_agent_extra="outpub",
+        )
+    )
+    return session
+
+
+@cache
+def _models() -> Loader:
+    """Reading the API models is most of the cost of a client, so all stores share them."""
+    return Loader()
+
+
+@contextmanager
+def _translated(action: str, subject: str) -> Iterator[None]:
+    try:
+        yield
+    except ClientError as error:
+        raise from_reply(error, action, subject) from None
+    except (BotoCoreError, ResponseParserError, OSError, ValueError, RuntimeError) as error:
+        raise from_sdk(error, subject) from None
