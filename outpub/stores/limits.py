@@ -23,8 +23,8 @@ class Limits:
         if name in ("", "/"):
             return f"a bundle is named as its scope. Give the URL one, as in {self.example_url}."
         if self.longest_name and len(name) > self.longest_name:
-            allows = f"{self.service} allows {self.longest_name}"
-            return f"the name has {len(name)} characters, and {allows}. Shorten it."
+            room = f"{self.service} has room for {self.longest_name}"
+            return f"the name has {len(name)} characters, and {room}. Shorten it."
         if self.forbidden_in_name and re.search(self.forbidden_in_name, name):
             return f"{self.service} allows only {self.allowed_in_name} in a name."
         return None
@@ -37,7 +37,7 @@ class Limits:
         size = len(entry.mark.encode())
         if self.largest_mark and size > self.largest_mark:
             return (
-                f"its mark has {size} bytes, and {self.service} allows {self.largest_mark} in "
-                f"{self.mark_place}. Shorten the scope or the output's name."
+                f"its mark is {size} bytes, and {self.service}'s {self.mark_place} takes {self.largest_mark}. "
+                "Shorten the scope or the output's name."
             )
         return None

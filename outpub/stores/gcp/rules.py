@@ -38,7 +38,7 @@ class GcpRules(Rules):
         allowed_in_name="letters, digits, _ and -",
         largest_value=64 * 1024,
         largest_mark=16 * 1024 - len(MARK_KEY) - 1,
-        mark_place="an annotation",
+        mark_place="annotation",
     )
     accepts_empty = False
     quotas: ClassVar[Mapping[str, float]] = {"access": 1500, "read": 10, "write": 10}

@@ -34,7 +34,7 @@ class SecretsManagerRules(AwsRules):
         longest_name=512,
         largest_value=65536,
         largest_mark=2048,
-        mark_place="a description",
+        mark_place="description",
     )
     # The writes have 50 a second, which is what a lane gets unless told.
     quotas: ClassVar[Mapping[str, float]] = {

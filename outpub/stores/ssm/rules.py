@@ -48,7 +48,7 @@ class SsmRules(AwsRules):
             longest_name=LONGEST_NAME,
             largest_value=STANDARD_SIZE if tier == "standard" else ADVANCED_SIZE,
             largest_mark=LONGEST_DESCRIPTION,
-            mark_place="a description",
+            mark_place="description",
         )
 
     def name(self, segments: Sequence[str]) -> str:
