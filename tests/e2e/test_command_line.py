@@ -149,7 +149,7 @@ def test_a_bug_is_reported_without_its_message(project, monkeypatch):
     def fail(*_):
         raise ValueError(CANARY)
 
-    monkeypatch.setattr("outpub.publishing.inputs.shaped", fail)
+    monkeypatch.setattr("outpub.publishing.inputs.with_options", fail)
     result = CliRunner().invoke(cli, ["outputs", "eks.tfstate"])
     assert result.exit_code == 1 and "ValueError" in result.stderr and CANARY not in result.output
 
