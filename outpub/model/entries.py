@@ -1,9 +1,10 @@
 """Entries as we want them and as a store holds them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from outpub.model.marks import Mark
-from outpub.model.values import Value
+from outpub.model.values import Json, Value
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,6 +14,8 @@ class Entry:
     name: str
     value: Value
     mark: Mark
+    # The user's own description, where the store keeps the mark in the description.
+    description: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,9 @@ class Stored:
     managed: str | None = None
     # Settings that differ from the URL's and that a write puts right, such as "KMS key".
     outdated: tuple[str, ...] = ()
+    description: str = ""  # as in Entry
+    # Where the store's entries are objects, as in Vault: all the fields, with their types. None elsewhere.
+    fields: Mapping[str, Json] | None = field(default=None, repr=False)
     # The client's own notes for its next write or delete: a version, an etag, other people's tags.
     detail: object = field(default=None, repr=False, compare=False)
 

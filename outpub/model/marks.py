@@ -2,8 +2,11 @@
 
 import json
 from dataclasses import dataclass, field
+from typing import Any
 
-FORMAT_VERSION = 1
+# An entry that is named by its scope has version 1, which every release reads. An exact name needs version 2.
+BY_SCOPE, EXACT = 1, 2
+_START = '{"outpub":'
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,48 +29,107 @@ class Owner:
 @dataclass(frozen=True, slots=True)
 class Mark:
     scope: str
-    output: str  # empty for a bundle
+    output: str  # empty for a bundle; in version 2, the entry's exact name
     sensitive: bool
     derived: bool = False
     owner: Owner = field(default_factory=Owner)
-    version: int = FORMAT_VERSION
+    version: int = BY_SCOPE
     # In a bundle with `derived` set: which fields are. Empty when they were too many to list.
     derived_fields: tuple[str, ...] = ()
+    # In a bundle: the fields that it had before it was adopted. None when they were too many to list.
+    foreign_fields: tuple[str, ...] | None = ()
+    # In version 2: the config's environment, and the fields that outpub wrote, or None if they were too many.
+    env: str = ""
+    fields: tuple[str, ...] | None = ()
+
+    @property
+    def is_exact(self) -> bool:
+        return self.version == EXACT
 
     @property
     def from_newer_release(self) -> bool:
-        return self.version > FORMAT_VERSION
+        return self.version > EXACT
 
     def encode(self) -> str:
         """One line of ASCII JSON."""
-        fields = {
-            "outpub": self.version,
-            "scope": self.scope,
-            "output": self.output,
-            "sensitive": self.sensitive,
-            "derived": self.derived,
-            "fields": " ".join(self.derived_fields) or None,
-            "lineage": self.owner.lineage,
-            "serial": self.owner.serial,
-            "anchor": self.owner.anchor,
-        }
-        return json.dumps({k: v for k, v in fields.items() if v is not None}, separators=(",", ":"))
+        return _compact(self._keys())
+
+    def in_description(self, text: str) -> str:
+        """The mark together with the user's own description, for a store that has one place for both."""
+        if not text:
+            return self.encode()
+        if self.is_exact:
+            return f"{text} {self.encode()}"
+        # The first release sees a mark only in a description that is one JSON object.
+        return _compact(self._keys() | {"description": text}, ascii_only=False)
 
     @staticmethod
     def decode(text: object) -> "Mark | None":
-        """None for anything that is not a mark, such as somebody's own description."""
+        """None for anything that holds no mark, such as somebody's own description."""
+        return split_description(text)[0]
+
+    def _keys(self) -> dict[str, object]:
+        keys: dict[str, object] = {"outpub": self.version, "scope": self.scope}
+        if self.is_exact:
+            keys |= {"name": self.output, "env": self.env or None, "sensitive": self.sensitive}
+            keys["fields"] = _listed(self.fields)
+        else:
+            keys |= {"output": self.output, "sensitive": self.sensitive, "derived": self.derived}
+            keys |= {"fields": " ".join(self.derived_fields) or None, "foreign": _listed(self.foreign_fields)}
+        keys |= {"lineage": self.owner.lineage, "serial": self.owner.serial, "anchor": self.owner.anchor}
+        return {key: value for key, value in keys.items() if value is not None}
+
+
+def split_description(description: object) -> tuple[Mark | None, str]:
+    """Returns the mark in a description, and the user's own text around it."""
+    if not isinstance(description, str):
+        return None, ""
+    for start in dict.fromkeys([description.find("{"), description.rfind(_START)]):
         try:
-            fields = json.loads(text) if isinstance(text, str) else {}
+            keys, end = json.JSONDecoder().raw_decode(description, start)
         except (ValueError, RecursionError):
-            return None
-        match fields:
-            case {"outpub": int(version)} if version > FORMAT_VERSION:
-                return Mark(scope="", output="", sensitive=True, version=version)
-            case {"outpub": 1, "scope": str(scope), "output": str(output), "sensitive": bool(sensitive)}:
-                match [fields.get(key) for key in ("lineage", "serial", "anchor")]:
-                    case [str() | None as lineage, int() | None as serial, str() | None as anchor]:
-                        derived = fields.get("derived") is True
-                        names = tuple(str(fields.get("fields", "")).split())
-                        owner = Owner(lineage, serial, anchor)
-                        return Mark(scope, output, sensitive, derived, owner, derived_fields=names)
-        return None
+            continue
+        if mark := _mark_of(keys):
+            around = description[:start].removesuffix(" ") + description[end:]
+            return mark, around if around.strip() else str(keys.get("description", ""))
+    return None, description
+
+
+def _mark_of(keys: Any) -> Mark | None:
+    match keys:
+        case {"outpub": 1, "scope": str(scope), "output": str(output), "sensitive": bool(sensitive)}:
+            if owner := _owner_of(keys):
+                derived = tuple(str(keys.get("fields", "")).split())
+                foreign = _names(keys.get("foreign"))
+                return Mark(
+                    scope, output, sensitive, keys.get("derived") is True, owner, BY_SCOPE, derived, foreign
+                )
+        case {"outpub": 2, "scope": str(scope), "name": str(name), "sensitive": bool(sensitive)}:
+            if owner := _owner_of(keys):
+                env, fields = str(keys.get("env", "")), _names(keys.get("fields"))
+                return Mark(scope, name, sensitive, owner=owner, version=EXACT, env=env, fields=fields)
+        case {"outpub": int(version)} if version > BY_SCOPE:
+            return Mark(scope="", output="", sensitive=True, version=max(version, EXACT + 1))
+    return None
+
+
+def _owner_of(keys: dict[str, Any]) -> Owner | None:
+    match [keys.get(key) for key in ("lineage", "serial", "anchor")]:
+        case [str() | None as lineage, int() | None as serial, str() | None as anchor]:
+            return Owner(lineage, serial, anchor)
+    return None
+
+
+def _listed(names: tuple[str, ...] | None) -> object:
+    """`true` stands for names that there is no room for."""
+    return True if names is None else list(names) or None
+
+
+def _names(listed: object) -> tuple[str, ...] | None:
+    if listed is None:
+        return ()
+    return tuple(map(str, listed)) if isinstance(listed, list) else None
+
+
+def _compact(keys: dict[str, object], *, ascii_only: bool = True) -> str:
+    return json.dumps(keys, separators=(",", ":"), ensure_ascii=ascii_only)
