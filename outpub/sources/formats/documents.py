@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from outpub.model.errors import SourceError
 from outpub.model.values import Json, Number, parse_json
+from outpub.sources.formats.resources import active_scan
 from outpub.sources.formats.scanner import Scanner
 from outpub.sources.formats.text import MIB, Readable, Text
 
@@ -57,15 +58,15 @@ def find_documents(stream: Readable) -> Contents:
         if len(contents.documents) > MOST_DOCUMENTS:
             break
         for key in scanner.members():
-            if key == "resources" and _can_stop(document, scanner, text):
+            if key == "resources" and active_scan.get() is None and _can_stop(document, scanner, text):
                 return contents
             if key in _BULK and scanner.peek() == "[":
-                scanner.skip()
+                _pass_over(scanner, (key,))
                 document[key] = []
             elif key == "encrypted_data" and scanner.peek() == '"':
                 document[key] = scanner.keep(LARGEST_ENCRYPTED)
             else:
-                document[key] = _read(scanner, _OUTLINE, key)
+                document[key] = _read(scanner, _OUTLINE, (key,))
         if scanner.peek() in (",", "}", "]", '"'):
             scanner.damaged()
     return contents
@@ -93,22 +94,30 @@ def _reach_object(scanner: Scanner, contents: Contents) -> bool:
     return False
 
 
-def _read(scanner: Scanner, outline: _Outline, key: str) -> Json:
-    if key not in outline:
+def _read(scanner: Scanner, outline: _Outline, path: tuple[str, ...]) -> Json:
+    if path[-1] not in outline:
         return scanner.keep()
-    inner = outline[key]
+    inner = outline[path[-1]]
     if inner is None:
-        scanner.skip()
+        _pass_over(scanner, path)
         return None
     if scanner.peek() == "[":
-        return [_read_object(scanner, inner) for _ in scanner.items()]
-    return _read_object(scanner, inner)
+        return [_read_object(scanner, inner, path) for _ in scanner.items()]
+    return _read_object(scanner, inner, path)
 
 
-def _read_object(scanner: Scanner, outline: _Outline) -> Json:
+def _read_object(scanner: Scanner, outline: _Outline, path: tuple[str, ...]) -> Json:
     if scanner.peek() != "{":
         return scanner.keep()
-    return {key: _read(scanner, outline, key) for key in scanner.members()}
+    return {key: _read(scanner, outline, (*path, key)) for key in scanner.members()}
+
+
+def _pass_over(scanner: Scanner, path: tuple[str, ...]) -> None:
+    """Leaves the next value out of the document."""
+    if scan := active_scan.get():
+        scan.visit(scanner, path)
+    else:
+        scanner.skip()
 
 
 def _can_stop(head: Document, scanner: Scanner, text: Text) -> bool:

@@ -92,15 +92,20 @@ class Scanner:
         self._kept += 0 if limit else self.offset - start
         return found[0]
 
+    def take_if_small(self, decoder: json.JSONDecoder) -> tuple[Json] | None:
+        """Parses the next value. Returns None, and stays in front of it, if it overflows the window."""
+        self.peek()
+        found = self._decode(decoder)
+        if not found and len(self._window) - self._at < WINDOW:
+            self._fill(WINDOW)
+            found = self._decode(decoder)
+        return found
+
     def skip(self, depth: int = 0) -> None:
         """Check the next value and forget it. One that overflows the window is walked in pieces."""
         opening = self.peek()
-        if self._decode(_QUICK):
+        if self.take_if_small(_QUICK):
             return
-        if len(self._window) - self._at < WINDOW:
-            self._fill(WINDOW)
-            if self._decode(_QUICK):
-                return
         if depth > DEEPEST:
             self._too_deep()
         if opening in ("{", "["):

@@ -1,0 +1,116 @@
+"""The store entries that a state's or a plan's resources write and read. No value is kept.
+
+with scanning_stores() as scan:
+    snapshot = read_source(location, base)
+found = store_use(scan)
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+from outpub.sources.formats.resources import Scan, scanning
+from outpub.sources.resource_types import TYPES, Role, StoreResource, store_resources
+
+StoreScan: TypeAlias = Scan[list[StoreResource]]
+_References: TypeAlias = Mapping[str, Mapping[str, Sequence[str]]]
+_INDEX = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
+
+
+@dataclass(frozen=True, slots=True)
+class StoreUse:
+    """A secret and its version are one writer. A version whose secret is elsewhere is a writer of its own."""
+
+    writers: tuple[StoreResource, ...] = ()
+    data_blocks: tuple[StoreResource, ...] = ()
+    # Writers that a plan takes out of the state with `destroy = false`, so that their entries stay.
+    forgotten: tuple[StoreResource, ...] = ()
+
+
+def scanning_stores() -> AbstractContextManager[StoreScan]:
+    return scanning(store_resources, TYPES)
+
+
+def store_use(scan: StoreScan) -> StoreUse | None:
+    """What the state has or, for a plan, had before. Returns None if the input shows no resources."""
+    if scan.resources is None and not scan.changes:
+        return None
+    changed = (found for change in scan.changes for found in change.before or ())
+    return _joined([*_untouched(scan), *changed], {})
+
+
+def planned_store_use(scan: StoreScan) -> StoreUse:
+    """What the state will have once the plan is applied."""
+    resources, forgotten = _untouched(scan), list[StoreResource]()
+    for change in scan.changes:
+        if "forget" in change.actions:
+            forgotten += (found for found in change.before or () if found.role is Role.ENTRY)
+        if change.actions != ("forget",):
+            resources += change.after or ()
+    return replace(_joined(resources, scan.references), forgotten=tuple(forgotten))
+
+
+def _untouched(scan: StoreScan) -> list[StoreResource]:
+    """The resources that no change mentions: all of a state, and data blocks or what -target leaves out."""
+    planned = {address for change in scan.changes for address in change.addresses}
+    return [found for each in scan.resources or () for found in each if found.address not in planned]
+
+
+def _joined(resources: Sequence[StoreResource], references: _References) -> StoreUse:
+    entries = [found for found in resources if found.role is Role.ENTRY]
+    secrets = _Secrets((found for found in entries if not found.has_value), references)
+    versions: dict[str, list[StoreResource]] = defaultdict(list)
+    loose = []
+    for found in resources:
+        if found.role in (Role.VERSION, Role.ROTATION):
+            if secret := secrets.of(found):
+                versions[secret.address].append(found)
+            else:
+                loose.append(found)
+    writers = [_with_versions(entry, versions.get(entry.address, [])) for entry in entries]
+    data_blocks = tuple(found for found in resources if found.role is Role.DATA)
+    return StoreUse((*writers, *loose), data_blocks)
+
+
+def _with_versions(secret: StoreResource, versions: Sequence[StoreResource]) -> StoreResource:
+    if not versions:
+        return secret
+    # With several versions, or a rotation, the state does not say what readers get.
+    fields = versions[0].fields if len(versions) == 1 else None
+    address = next((version.address for version in versions if version.has_value), None)
+    changes = any(version.changes_value for version in versions)
+    return replace(
+        secret, fields=fields, has_value=bool(address), changes_value=changes, version_address=address
+    )
+
+
+class _Secrets:
+    """Finds a version's secret: by name or, while a plan does not know its id, by the configuration."""
+
+    def __init__(self, secrets: Iterable[StoreResource], references: _References) -> None:
+        self._references = references
+        self._by_name: dict[tuple[str, str], list[StoreResource]] = defaultdict(list)
+        self._by_address: dict[str, StoreResource] = {}
+        for secret in secrets:
+            self._by_name[secret.entry.key].append(secret)
+            self._by_address[secret.address] = secret
+
+    def of(self, version: StoreResource) -> StoreResource | None:
+        if version.entry.name:
+            named = self._by_name.get(version.entry.key, ())
+            return next((secret for secret in named if secret.entry.may_be(version.entry)), None)
+        arguments = self._references.get(_INDEX.sub("", version.address), {})
+        targets = [*arguments.get("secret_id", ()), *arguments.get("secret", ())]
+        if any(target.endswith("each.value") for target in targets):
+            targets += arguments.get("for_each", ())
+        found = {secret.address: secret for target in targets if (secret := self._at(version, target))}
+        return next(iter(found.values())) if len(found) == 1 else None
+
+    def _at(self, version: StoreResource, target: str) -> StoreResource | None:
+        """The secret at a reference: the only instance, the one that it names, or the one of the same index."""
+        address = version.module + target.removeprefix(_INDEX.sub("", version.module))
+        indexes = _INDEX.findall(version.address.removeprefix(version.module))
+        return self._by_address.get(address) or self._by_address.get(address + "".join(indexes))
