@@ -7,8 +7,9 @@ lower if that is throttled too, and creeps up again while requests succeed.
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from outpub.model.errors import StoreError, ThrottledError, TransientError
@@ -60,10 +61,11 @@ def run_each(
 
 
 class _Lane:
-    def __init__(self, quota: float) -> None:
+    def __init__(self, quota: float, window: float) -> None:
         self._quota = quota
+        self._window = window
         self._rate: float | None = None
-        self._slowed_at = 0.0
+        self._slowed_at = float("-inf")
         self._last_start = 0.0
         self._turn = threading.Lock()
 
@@ -79,10 +81,22 @@ class _Lane:
             self._rate *= 1.05 if self._rate < self._quota else 1.003
 
     def throttled(self, started: float) -> None:
-        # Requests that were already under way say nothing about the new rate.
-        if started >= self._slowed_at:
+        # A request that was under way, or met the same used-up quota, says nothing about the new rate.
+        if started >= self._slowed_at + self._window:
             self._rate = self._quota if self._rate is None else max(self._rate * 0.8, SLOWEST_RATE)
             self._slowed_at = self._last_start = time.monotonic()
+
+
+@dataclass
+class _Quota:
+    """What all the requests to one account, project or vault share."""
+
+    slots: threading.BoundedSemaphore
+    window: float = 0
+    lanes: dict[str, _Lane] = field(default_factory=dict)
+
+
+_shared: dict[Hashable, _Quota] = {}
 
 
 class Pacer:
@@ -92,12 +106,20 @@ class Pacer:
         self._quotas = quotas
         self._concurrency = concurrency
         self._stop = stop
-        self._slots = threading.BoundedSemaphore(concurrency)
-        self._lanes: dict[str, _Lane] = {}
+        self._quota = _Quota(threading.BoundedSemaphore(concurrency))
+
+    def share_quota(self, *service: Hashable, window: float = 0) -> None:
+        """Paces together with every Pacer in the process that names the same service.
+
+        `window` is the seconds over which the service counts requests, if it is more than one.
+        """
+        self._quota.window = window
+        self._quota = _shared.setdefault(service, self._quota)
 
     def call(self, lane: str, request: Callable[[], T]) -> T:
         """Makes one request, and makes it again after a TransientError."""
-        pace = self._lanes.setdefault(lane, _Lane(self._quotas.get(lane, UNDOCUMENTED_QUOTA)))
+        rate = self._quotas.get(lane, UNDOCUMENTED_QUOTA)
+        pace = self._quota.lanes.setdefault(lane, _Lane(rate, self._quota.window))
         return retry(lambda: self._attempt(lane, pace, request), sleep=self._pause)
 
     def each(self, work: Callable[[Item], T], items: Iterable[Item]) -> list[T]:
@@ -107,7 +129,7 @@ class Pacer:
 
     def _attempt(self, lane: str, pace: _Lane, request: Callable[[], T]) -> T:
         pace.wait_turn(self._pause)
-        with self._slots:
+        with self._quota.slots:
             self._pause(0)
             started = time.monotonic()
             try:

@@ -5,7 +5,7 @@ URL that picks the place: Vault's mount, GCP's project, Azure's vault.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import ClassVar
 
 from outpub.model.entries import Entry, RemoteRef, Stored
@@ -13,6 +13,7 @@ from outpub.model.identity import Identity, Role
 from outpub.model.urls import Url
 from outpub.model.values import Value
 from outpub.stores.limits import Limits
+from outpub.stores.paths import is_within, segments_of
 from outpub.stores.starter import StarterStore
 
 
@@ -27,7 +28,8 @@ class Client(ABC):
     def read(self, scopes: Sequence[str], names: Sequence[str]) -> list[Stored]:
         """Each of `names` that exists, with its value, and every other entry marked with one of `scopes`.
 
-        The others need no value, and more of them do no harm. A failed read is an error, never "absent".
+        The others need no value, and more of them do no harm. With no scopes, only the names are asked for.
+        A failed read is an error, never "absent".
         """
 
     @abstractmethod
@@ -38,6 +40,11 @@ class Client(ABC):
         the settings differ, add no version where the store allows that.
         """
 
+    def write_all(self, writes: Sequence[tuple[Entry, Stored | None]]) -> None:
+        """At most `Rules.write_batch` writes, for a store that can make several at once."""
+        for entry, previous in writes:
+            self.write(entry, previous)
+
     @abstractmethod
     def delete(self, entries: Sequence[Stored]) -> None:
         """Delete at most `Rules.delete_batch` entries, after checking that their marks are still the same.
@@ -46,8 +53,16 @@ class Client(ABC):
         """
 
     @abstractmethod
+    def unmark(self, stored: Stored) -> None:
+        """Take the mark off, after checking that it is still the same, and leave all else as it is."""
+
+    @abstractmethod
+    def marked_under(self, prefix: str) -> list[Stored]:
+        """Our live entries at or below the prefix, which need no value. Others do no harm."""
+
     def scopes_under(self, prefix: str) -> set[str]:
-        """The scopes of our live entries at or below the prefix. Others do no harm."""
+        marks = [stored.mark for stored in self.marked_under(prefix)]
+        return {mark.scope for mark in marks if mark and not mark.is_exact}
 
     @abstractmethod
     def lookup(self, name: str, version: str | None) -> Value | None:
@@ -66,6 +81,7 @@ class Rules(ABC):
     # Requests a second that the service allows, by lane. Applied only once it throttles.
     quotas: ClassVar[Mapping[str, float]] = {}
     concurrency: ClassVar[int] = 8
+    write_batch: ClassVar[int] = 1
     delete_batch: ClassVar[int] = 1
     keeps_history: bool = True
     # The field that holds an entry's value, where entries are objects.
@@ -82,9 +98,21 @@ class Rules(ABC):
     @property
     def place(self) -> object:
         """Equal for two URLs that lead to the same entries."""
-        ignored = {*self.setting_options, "layout"}
-        options = {k: v for k, v in self.url.options.items() if k not in ignored and not k.startswith("tag.")}
-        return self.url.scheme, self.url.path.rstrip("/"), self.bundled, options
+        return self.reach, self.prefix, self.bundled
+
+    @property
+    def reach(self) -> Hashable:
+        """Equal for two URLs that one SecretStore can read, whatever their paths and layouts."""
+        ignored = {*self.setting_options, "layout", "scope", "mount"}
+        options = {
+            (k, v) for k, v in self.url.options.items() if k not in ignored and not k.startswith("tag.")
+        }
+        return self.url.scheme, self.container, frozenset(options)
+
+    @property
+    def container(self) -> str:
+        """The part of the URL's path before the scope: a mount, a project or a vault."""
+        return self.url.path.strip("/").removesuffix(self.prefix).rstrip("/")
 
     @abstractmethod
     def name(self, segments: Sequence[str]) -> str:
@@ -98,8 +126,29 @@ class Rules(ABC):
         """Why the store would refuse this name, with the remedy."""
         return self.limits.name_problem(name)
 
-    def entry_problem(self, entry: Entry) -> str | None:
-        """Why the store would refuse this value or mark, with the remedy. Never quotes the value."""
+    def exact_name_problem(self, name: str) -> str | None:
+        """Why the store would refuse a name that the user chose, or why this URL does not reach it."""
+        if not name.strip("/"):
+            return "the name is empty. Give the entry's name in the store."
+        if problem := self.spelling_problem(name) or self.name_problem(name):
+            return problem
+        path = self.name(segments_of(self.prefix))
+        if self.prefix and not self.is_below(self.fold(name), self.fold(path)):
+            return f"it does not lie below {path}, the path of {self.url}. Correct one of the two."
+        return None
+
+    def spelling_problem(self, name: str) -> str | None:
+        """The slips in a typed name that `name` would have put right in one that it made."""
+        return None
+
+    def is_below(self, name: str, path: str) -> bool:
+        return is_within(name, path)
+
+    def entry_problem(self, entry: Entry, stored: Stored | None = None) -> str | None:
+        """Why the store would refuse this value or mark, with the remedy. Never quotes the value.
+
+        `stored` is the entry that it would replace, whose settings may allow more than the URL's.
+        """
         remedy = "Exclude some outputs, or use layout=entries" if self.bundled else "Exclude or split it"
         return self.limits.size_problem(entry, remedy)
 
@@ -112,8 +161,8 @@ class Rules(ABC):
         """A SecretStore's `spec.provider`. A ConfigError says what the identity or the URL lacks."""
 
     @abstractmethod
-    def policy(self, role: Role, scopes: Sequence[str]) -> str:
-        """The least permissions for the role, in the store's own policy language."""
+    def policy(self, role: Role, scopes: Sequence[str], names: Sequence[str] = ()) -> str:
+        """The least permissions for the scopes and the exact names, in which `{key}` is a wildcard."""
 
     @abstractmethod
     def starter(self) -> StarterStore:

@@ -13,6 +13,7 @@ class Limits:
     service: str  # as messages call the store
     example_url: str  # one that names a scope
     longest_name: int | None = None
+    name_limit_words: str = "allows"
     forbidden_in_name: str | None = None  # a pattern for one character
     allowed_in_name: str = ""  # the other characters, in words
     largest_value: int | None = None
@@ -23,7 +24,7 @@ class Limits:
         if name in ("", "/"):
             return f"a bundle is named as its scope. Give the URL one, as in {self.example_url}."
         if self.longest_name and len(name) > self.longest_name:
-            room = f"{self.service} has room for {self.longest_name}"
+            room = f"{self.service} {self.name_limit_words} {self.longest_name}"
             return f"the name has {len(name)} characters, and {room}. Shorten it."
         if self.forbidden_in_name and re.search(self.forbidden_in_name, name):
             return f"{self.service} allows only {self.allowed_in_name} in a name."
@@ -34,10 +35,11 @@ class Limits:
         size = len(entry.value.text.encode(errors="surrogatepass"))
         if self.largest_value and size > self.largest_value:
             return f"the value has {size} bytes, and {self.service} allows {self.largest_value}. {remedy}."
-        size = len(entry.mark.encode())
+        size = len(entry.mark.in_description(entry.description))
         if self.largest_mark and size > self.largest_mark:
+            shorten = "the entry's description" if entry.description else "the scope or the output's name"
             return (
                 f"its mark is {size} bytes, and {self.service}'s {self.mark_place} takes {self.largest_mark}. "
-                "Shorten the scope or the output's name."
+                f"Shorten {shorten}."
             )
         return None

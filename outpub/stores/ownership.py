@@ -36,11 +36,27 @@ def changed_meanwhile(name: str) -> StoreError:
     return StoreError(f"{name} was changed by somebody else during this run. Run again.")
 
 
-def check_writable(found: Mark | None, entry: Entry, previous: Stored | None) -> None:
-    """Passes the mark that the plan saw, and one of our own that a lost reply or a stale read hid from it."""
-    if previous is not None and found == previous.mark:
+def overwrote(name: str) -> StoreError:
+    return StoreError(
+        f"{name} was written by somebody else at the same moment, and their value may be lost. "
+        "Run again from the newest state."
+    )
+
+
+def check_writable(
+    found: Mark | None, entry: Entry, previous: Stored | None, *, value_changed: bool = False
+) -> None:
+    """Passes the mark that the plan saw, and one of our own that a lost reply or a stale read hid from it.
+
+    `value_changed` says that the value is neither the one that the plan saw nor the one to write. Such a value
+    may be replaced only if an older run left it, and never in a bundle, where it holds other fields too.
+    """
+    is_as_planned = previous is not None and found == previous.mark
+    if is_as_planned and not value_changed:
         return
-    if found is None or not _may_follow(found, entry.mark):
+    if is_as_planned or found is None or not _may_follow(found, entry.mark):
+        raise changed_meanwhile(entry.name)
+    if value_changed and not (found.output and (found.owner.serial or 0) < (entry.mark.owner.serial or 0)):
         raise changed_meanwhile(entry.name)
 
 
@@ -51,8 +67,13 @@ def check_deletable(found: Mark | None, seen: Stored) -> None:
 
 def _may_follow(found: Mark, wanted: Mark) -> bool:
     return (
-        (found.version, found.scope, found.output) == (wanted.version, wanted.scope, wanted.output)
+        (found.version, found.scope, found.output, found.env)
+        == (wanted.version, wanted.scope, wanted.output, wanted.env)
         and found.owner.same_as(wanted.owner)
         and (found.owner.serial or 0) <= (wanted.owner.serial or 0)
         and (wanted.sensitive or not found.sensitive)
     )
+
+
+def text_of(stored: Stored | None) -> str | None:
+    return stored.value.text if stored and stored.value else None

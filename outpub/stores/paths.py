@@ -18,3 +18,8 @@ def checked_path(url: Url, path: str) -> str:
 
 def is_within(scope: str, prefix: str) -> bool:
     return not prefix or scope == prefix or scope.startswith(prefix + "/")
+
+
+def with_wildcards(name: str, wildcard: str) -> str:
+    """For a policy: an exact name, with the wildcard in place of each `{key}`."""
+    return name.replace("{key}", wildcard)

@@ -40,8 +40,9 @@ def test_the_writer_may_make_every_request_and_needs_every_action(aws_target, ne
     assert not target.backend.strict.denied
     allowed = {action for statement in policy["Statement"] for action in statement["Action"]}
     unused = {action for action in allowed - set(target.backend.actions()) if not action.startswith("kms:")}
-    # A batch needs GetSecretValue, and only several bundles are listed.
-    assert unused <= {"secretsmanager:GetSecretValue", *(["secretsmanager:ListSecrets"] * target.bundled)}
+    # A batch needs GetSecretValue, only a crowded account is read by path, and only several bundles are listed.
+    at_times = {"secretsmanager:GetSecretValue", "ssm:GetParametersByPath"}
+    assert unused <= at_times | ({"secretsmanager:ListSecrets"} if target.bundled else set())
 
 
 @pytest.mark.parametrize("layout", ["entries", "bundle"])

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tests.lab.product import CANARY, Secret
-from tests.lab.target import OTHER_LINEAGE, Target
+from tests.lab.target import OTHER_LINEAGE, Target, client_of
 
 
 def test_a_gone_output_is_kept_until_pruned_and_can_return(target):
@@ -84,3 +84,15 @@ def test_the_two_layouts_of_a_scope_leave_each_other_alone(target):
     assert target.apply({"host": "db"}, "--prune").actions == {"host": "create"}
     target.destroy()
     assert target.dump() == other
+
+
+def test_unmarking_an_entry_leaves_its_value_to_nobody(outpub, backend, scope):
+    target = Target(outpub, backend, scope)
+    target.apply({"host": "db", "password": Secret()})
+    held = target.held()
+    with client_of(target) as client:
+        marked = [stored for stored in client.marked_under(scope) if stored.mark.scope == scope]
+        assert sorted(stored.mark.output for stored in marked) == ["host", "password"]
+        for stored in marked:
+            client.unmark(stored)
+    assert target.held() == held and not any(map(target.is_marked, held))

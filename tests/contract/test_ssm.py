@@ -2,7 +2,7 @@
 
 import pytest
 
-from outpub.stores.ssm import client as ssm_client
+from outpub.stores.ssm import reading
 from tests.fakes.aws import error_reply
 from tests.lab.aws_stores import answer_first, before_first, connected
 from tests.lab.front import HANG_UP, Front, forward_to
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.usefixtures("quick_retries")
 
 @pytest.fixture
 def ssm(outpub, open_backend, scope, monkeypatch):
-    monkeypatch.setattr(ssm_client, "CATCH_UP_ATTEMPTS", 3)
+    monkeypatch.setattr(reading, "CATCH_UP_ATTEMPTS", 3)
     return Target(outpub, open_backend("ssm"), scope)
 
 
@@ -48,6 +48,38 @@ def test_200_unchanged_outputs_take_at_most_45_requests_even_with_pages_of_ten(s
         assert len(plain.requests) <= 45
     ssm.plan(outputs)
     assert len(ssm.backend.actions()) <= 25
+    ssm.backend.front.requests.clear()
+    ssm.backend.strict.unrelated = 2000
+    assert set(ssm.plan(outputs).actions.values()) == {"unchanged"}
+    assert len(ssm.backend.actions()) <= 25
+    ssm.backend.front.requests.clear()
+    assert len(connected(ssm).read([], [ssm.backend.name(ssm.scope, key) for key in outputs])) == 200
+    assert len(ssm.backend.actions()) == 24
+
+
+@pytest.mark.parametrize("role", ["writer", "planner"])
+@pytest.mark.parametrize("may_read_by_path", [True, False])
+def test_a_crowded_account_is_scanned_only_if_the_policy_leaves_no_other_way(ssm, role, may_read_by_path):
+    ssm.apply({"host": "db", "password": Secret(), "old": "x"})
+    ssm.put_foreign("theirs", "y")
+    policy = ssm.outpub("policy", role, "--to", ssm.url).stdout
+    ssm.backend.strict.policy = policy if may_read_by_path else policy.replace("ByPath", "")
+    ssm.backend.strict.unrelated = 1000
+    ssm.backend.front.requests.clear()
+    assert ssm.plan({"host": "db", "password": Secret(), "new": "z"}, "--prune").actions == {
+        "host": "unchanged",
+        "password": "unchanged" if role == "writer" else "not-compared",
+        "new": "create",
+        "old": "delete",
+    }
+    assert (len(ssm.backend.actions()) <= 12) == may_read_by_path
+
+
+def test_the_standard_tier_is_asked_for_on_every_write(ssm):
+    """Otherwise an account whose default tier is advanced would upgrade the parameter, and bill it."""
+    for serial, text in enumerate(["db", "db2"]):
+        ssm.using(tier="standard").apply({"host": text}, serial=serial)
+    assert [request.json["Tier"] for request in ssm.backend.writes()] == ["Standard", "Standard"]
 
 
 def test_what_ssm_would_refuse_is_all_reported_before_any_write(ssm):

@@ -47,7 +47,8 @@ class StrictAws:
     """Set `policy` to an IAM policy's text to enforce it; `denied` then collects (action, resource).
 
     `write_rate` throttles writes beyond that many a second. With `empty_pages`, every listing begins with
-    two empty pages that carry a token (https://github.com/minamijoyo/myaws/issues/31).
+    two empty pages that carry a token (https://github.com/minamijoyo/myaws/issues/31). `unrelated` is a
+    number of parameters that every listing scans first, unless it asks for whole names (the same report).
     """
 
     def __init__(self, moto, policy=None, write_rate=None):
@@ -55,6 +56,7 @@ class StrictAws:
         self.denied = []
         self.write_rate = write_rate
         self.empty_pages = False
+        self.unrelated = 0
         self._forward = forward_to(moto)
         self._tokens, self._filled_at = 0.0, float("-inf")
         self._bucket = threading.Lock()
@@ -85,6 +87,8 @@ class StrictAws:
                 return {member: [], "NextToken": "first" if token else "empty"}
             if token == "first":
                 del call.body["NextToken"]
+            if page := self._scan(call):
+                return page
             if self._stale_replies > 0:
                 self._stale_replies -= 1
                 return {member: self._stale}
@@ -94,6 +98,17 @@ class StrictAws:
             # No rule says which resource it touches.
             call.require(call.action, "*")
         return _RULES.get(call.action, Call.send)(call)
+
+    def _scan(self, call):
+        token = call.body.get("NextToken", "scanned-0")
+        asks_for_names = any(f.get("Option") == "Equals" for f in call.body.get("ParameterFilters", []))
+        if not self.unrelated or asks_for_names or not token.startswith("scanned-"):
+            return None
+        scanned = int(token.removeprefix("scanned-")) + 50
+        if scanned <= self.unrelated:
+            return {"Parameters": [], "NextToken": f"scanned-{scanned}"}
+        call.body.pop("NextToken", None)
+        return None
 
     def _within_rate(self):
         """A bucket that holds one second's worth. PutParameter's default quota is 3 a second:

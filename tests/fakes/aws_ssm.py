@@ -46,6 +46,10 @@ def put_parameter(call):
 def get_parameters(call):
     for name in call.body.get("Names") or [call.body["Name"]]:
         call.require(call.action, _arn(call, name.split(":")[0]))
+    return _with_values(call)
+
+
+def _with_values(call):
     # moto shows the key and the plain text where it should show cipher text.
     decrypt = call.body.get("WithDecryption")
     reply = call.ask(call.action, **call.body | {"WithDecryption": False})
@@ -86,7 +90,7 @@ def get_parameters_by_path(call):
     call.require(call.action, _arn(call, call.body["Path"]))
     if any(f["Key"].startswith("tag:") for f in call.body.get("ParameterFilters", [])):
         raise Refusal("InvalidFilterKey", "tag filters are not supported")
-    return call.send()
+    return _with_values(call)
 
 
 def delete_parameters(call):

@@ -1,6 +1,7 @@
 """One scope of one store in one layout: outpub on one side, and the store's own view on the other."""
 
 import json
+import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
@@ -87,6 +88,20 @@ class Target:
 
     def _writes(self):
         return [(r.method, r.path) for r in self.backend.writes()] if self.backend.front else None
+
+
+@contextmanager
+def client_of(target):
+    """The store's client, for what a command cannot bring about on its own."""
+    from outpub.model.urls import Url
+    from outpub.remote.pacing import Pacer
+    from outpub.stores.registry import connect, rules_for
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in target.outpub.env.items():
+            patch.setenv(name, value)
+        rules = rules_for(Url.parse(target.url))
+        yield connect(rules, Pacer(rules.quotas, rules.concurrency, threading.Event()))
 
 
 class Report:

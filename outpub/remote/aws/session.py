@@ -44,7 +44,11 @@ class Session:
         self._role_due = 0.0
         with _translated("", access.place):
             self._session = _session(access)
-        self.region: str = self._client(service).meta.region_name
+        about = self._client(service).meta
+        self.region: str = about.region_name
+        if pacer:
+            account = access.role.split(":")[4] if access.role else access.profile
+            pacer.share_quota(service, about.endpoint_url, self.region, account)
         if access.account:
             self._check_account()
 
@@ -56,13 +60,17 @@ class Session:
     def pages(self, action: str, member: str, /, **parameters: object) -> Iterator[Reply]:
         """The items of every page. An empty page may still carry a token."""
         while True:
-            page = self.call(action, **parameters)
+            page = self.page(action, **parameters)
             yield from page.get(member, [])
             if not page.get("NextToken"):
                 return
-            if page["NextToken"] == parameters.get("NextToken"):
-                raise StoreError(f"{self._access.place}: {action} repeats one page for ever. Check endpoint.")
             parameters["NextToken"] = page["NextToken"]
+
+    def page(self, action: str, /, **parameters: object) -> Reply:
+        page = self.call(action, **parameters)
+        if page.get("NextToken") and page["NextToken"] == parameters.get("NextToken"):
+            raise StoreError(f"{self._access.place}: {action} repeats one page for ever. Check endpoint.")
+        return page
 
     def _check_account(self) -> None:
         actual = self.call("sts:GetCallerIdentity")["Account"]

@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from outpub.model.identity import Role
 from outpub.stores.aws.rules import AwsRules
+from outpub.stores.paths import with_wildcards
 
 Statement: TypeAlias = dict[str, object]
 # IAM's limit for a managed policy, which does not count white space.
@@ -16,11 +17,17 @@ def allow(sid: str, actions: Sequence[str], resources: Sequence[str]) -> Stateme
     return {"Sid": sid, "Effect": "Allow", "Action": sorted(actions), "Resource": list(resources)}
 
 
-def document(rules: AwsRules, scopes: Sequence[str], build: Callable[[list[str]], list[Statement]]) -> str:
-    """`build` gives the statements for some scopes. If IAM cannot hold them all, the URL's path stands in."""
-    policy = {"Version": "2012-10-17", "Statement": build(sorted(set(scopes)))}
+def document(
+    rules: AwsRules,
+    scopes: Sequence[str],
+    names: Sequence[str],
+    build: Callable[[list[str], list[str]], list[Statement]],
+) -> str:
+    """`build` gives the statements for scopes and names. If IAM cannot hold them all, the URL's path stands in."""
+    patterns = sorted({with_wildcards(name, "*") for name in names})
+    policy = {"Version": "2012-10-17", "Statement": build(sorted(set(scopes)), patterns)}
     if rules.prefix and len(json.dumps(policy, separators=(",", ":"))) > LONGEST_POLICY:
-        policy["Statement"] = build([rules.prefix])
+        policy["Statement"] = build([rules.prefix], [])
     return json.dumps(policy, indent=2) + "\n"
 
 

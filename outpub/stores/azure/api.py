@@ -12,7 +12,7 @@ from azure.keyvault.secrets import SecretProperties
 from outpub.model.errors import StoreError
 from outpub.model.marks import Mark
 from outpub.remote.pacing import Pacer
-from outpub.remote.statuses import RejectedError
+from outpub.remote.statuses import NotFoundError, RejectedError
 from outpub.stores.azure.rules import AzureRules
 from outpub.stores.azure.session import SET, Session
 from outpub.stores.azure.tags import mark_in
@@ -72,6 +72,15 @@ class Api:
         versions = self._pages(partial(self._sdk.list_properties_of_secret_versions, name), lambda ask: ask())
         # Versions come in no order and their times are whole seconds, so the disabled one wins a tie.
         return Secret.of(max(versions, key=lambda version: (version.created_on, not version.enabled)))
+
+    def version_ids(self, name: str, pacer: Pacer) -> frozenset[str]:
+        try:
+            listing = partial(self._sdk.list_properties_of_secret_versions, name)
+            return frozenset(
+                str(found.version) for found in self._pages(listing, partial(pacer.call, "other"))
+            )
+        except NotFoundError:
+            return frozenset()
 
     def deleted(self, name: str) -> Secret | None:
         return self._unless_missing(

@@ -12,6 +12,7 @@ from outpub.remote.pacing import Pacer
 from outpub.remote.statuses import DeniedError
 from outpub.stores.azure.api import Api, Secret
 from outpub.stores.azure.rules import AzureRules
+from outpub.stores.azure.tags import without_mark
 from outpub.stores.azure.writing import Write
 from outpub.stores.base import Client
 from outpub.stores.ownership import changed_meanwhile, check_deletable, look_then_change
@@ -21,6 +22,7 @@ class AzureClient(Client):
     def __init__(self, rules: AzureRules, pacer: Pacer) -> None:
         self._rules = rules
         self._pacer = pacer
+        pacer.share_quota("azure", rules.endpoint, window=10)
         self._api = Api(rules)
 
     def read(self, scopes: Sequence[str], names: Sequence[str]) -> list[Stored]:
@@ -57,8 +59,18 @@ class AzureClient(Client):
         for stored in entries:
             look_then_change(self._pacer, "other", partial(look, stored))
 
-    def scopes_under(self, prefix: str) -> set[str]:
-        return {secret.mark.scope for secret in self._api.listing(self._pacer) if secret.mark}
+    def unmark(self, stored: Stored) -> None:
+        def look() -> Callable[[], None]:
+            secret = self._api.current(stored.name)
+            if secret is None or secret.mark is None:
+                return lambda: None
+            check_deletable(secret.mark, stored)
+            return partial(self._api.retag, secret, without_mark(secret.tags))
+
+        look_then_change(self._pacer, "other", look)
+
+    def marked_under(self, prefix: str) -> list[Stored]:
+        return [self._stored(secret) for secret in self._api.listing(self._pacer) if secret.mark]
 
     def lookup(self, name: str, version: str | None) -> Value | None:
         if problem := self._rules.name_problem(name):

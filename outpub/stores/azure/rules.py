@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
-from outpub.model.entries import Entry
+from outpub.model.entries import Entry, Stored
 from outpub.model.errors import ConfigError
 from outpub.model.identity import Identity, Role
 from outpub.model.urls import Url
@@ -75,10 +75,13 @@ class AzureRules(Rules):
     def fold(self, name: str) -> str:
         return name.lower()
 
-    def entry_problem(self, entry: Entry) -> str | None:
+    def entry_problem(self, entry: Entry, stored: Stored | None = None) -> str | None:
         if (tags := len(mark_tags(entry.mark)) + len(self.tags)) > MOST_TAGS:
             return f"with its mark it needs {tags} tags, and Key Vault allows {MOST_TAGS}. Set fewer tags."
         return super().entry_problem(entry)
+
+    def is_below(self, name: str, path: str) -> bool:
+        return name.startswith(path)
 
     def eso_provider(self, identity: Identity) -> dict[str, object]:
         if identity.auth not in (None, "aks"):
@@ -93,9 +96,9 @@ class AzureRules(Rules):
         }
         return {"azurekv": {key: value for key, value in provider.items() if value}}
 
-    def policy(self, role: Role, scopes: Sequence[str]) -> str:
-        names, prefixes = policy_names(scopes, _FORBIDDEN, bundled=self.bundled, most=MOST_SCOPES)
-        return role_and_condition(role, names, prefixes)
+    def policy(self, role: Role, scopes: Sequence[str], names: Sequence[str] = ()) -> str:
+        whole, prefixes = policy_names(scopes, names, _FORBIDDEN, bundled=self.bundled, most=MOST_SCOPES)
+        return role_and_condition(role, whole, prefixes)
 
     def starter(self) -> StarterStore:
         return StarterStore(self.url, WORKLOAD_IDENTITY_ADVICE, {"auth": "aks"})

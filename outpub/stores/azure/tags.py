@@ -26,9 +26,13 @@ def mark_in(tags: Mapping[str, str]) -> Mark | None:
     return Mark.decode("".join(tags[name] or "" for name in names))
 
 
+def without_mark(tags: Mapping[str, str]) -> dict[str, str]:
+    return {name: text for name, text in tags.items() if not is_mark_tag(name)}
+
+
 def merged(existing: Mapping[str, str], ours: Mapping[str, str], mark: Mark) -> dict[str, str]:
     """Tags belong to one version, so other people's are lost unless every write sends them again."""
-    return {k: v for k, v in existing.items() if not is_mark_tag(k)} | dict(ours) | mark_tags(mark)
+    return without_mark(existing) | dict(ours) | mark_tags(mark)
 
 
 def _tag(part: int) -> str:

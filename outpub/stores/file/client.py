@@ -14,7 +14,8 @@ from outpub.model.values import Value
 from outpub.remote.pacing import Pacer
 from outpub.stores.base import Client
 from outpub.stores.file.rules import FileRules
-from outpub.stores.ownership import check_deletable, check_writable
+from outpub.stores.ownership import check_deletable, check_writable, text_of
+from outpub.stores.paths import is_within
 
 FORMAT_VERSION = 1
 Records: TypeAlias = dict[str, dict[str, object]]
@@ -26,16 +27,24 @@ class FileClient(Client):
         self._path = with_home(rules.url.path)
         self._waiting: list[tuple[Edit, Future[None]]] = []
         self._saving = threading.Lock()
+        self._last_read: tuple[object, Records] | None = None
 
     def read(self, scopes: Sequence[str], names: Sequence[str]) -> list[Stored]:
-        return [_stored(name, record) for name, record in self._load().items()]
+        records = self._snapshot()
+        wanted = records if scopes else [name for name in names if name in records]
+        return [_stored(name, records[name]) for name in wanted]
 
     def write(self, entry: Entry, previous: Stored | None) -> None:
+        self.write_all([(entry, previous)])
+
+    def write_all(self, writes: Sequence[tuple[Entry, Stored | None]]) -> None:
         def put(records: Records) -> None:
-            if entry.name in records:
-                found = _stored(entry.name, records[entry.name])
-                check_writable(found.mark, entry, previous)
-            records[entry.name] = {"value": entry.value.text, "mark": json.loads(entry.mark.encode())}
+            for entry, previous in writes:
+                if entry.name in records:
+                    found = _stored(entry.name, records[entry.name])
+                    is_expected = text_of(found) in (text_of(previous), entry.value.text)
+                    check_writable(found.mark, entry, previous, value_changed=not is_expected)
+                records[entry.name] = {"value": entry.value.text, "mark": json.loads(entry.mark.encode())}
 
         self._edit(put)
 
@@ -49,13 +58,24 @@ class FileClient(Client):
 
         self._edit(remove)
 
-    def scopes_under(self, prefix: str) -> set[str]:
-        return {stored.mark.scope for stored in self.read([], []) if stored.mark}
+    def unmark(self, stored: Stored) -> None:
+        def take_off(records: Records) -> None:
+            if mark := _stored(stored.name, records.get(stored.name, {})).mark:
+                check_deletable(mark, stored)
+                del records[stored.name]["mark"]
+
+        self._edit(take_off)
+
+    def marked_under(self, prefix: str) -> list[Stored]:
+        found = (
+            _stored(name, record) for name, record in self._snapshot().items() if is_within(name, prefix)
+        )
+        return [stored for stored in found if stored.mark]
 
     def lookup(self, name: str, version: str | None) -> Value | None:
         if version is not None:
             raise StoreError("the file store keeps no versions. Leave the version out.")
-        record = self._load().get(name)
+        record = self._snapshot().get(name)
         return None if record is None else _stored(name, record).value
 
     def _edit(self, edit: Edit) -> None:
@@ -84,8 +104,20 @@ class FileClient(Client):
                 lines = (f"{json.dumps(name)}: {json.dumps(records[name])}" for name in sorted(records))
                 text = f'{{"outpub": {FORMAT_VERSION}, "entries": {{\n' + ",\n".join(lines) + "\n}}\n"
                 write_atomically(self._path, text.encode(), mode=0o600)
+                self._last_read = None
         except OSError as error:
             raise StoreError(f"cannot write {self._path}: {error.strerror}. Check the path.") from None
+
+    def _snapshot(self) -> Records:
+        """The file is parsed again only when it has changed. The result must not be edited."""
+        try:
+            status = self._path.stat()
+        except OSError:
+            return self._load()
+        stamp = (status.st_ino, status.st_mtime_ns, status.st_size)
+        if self._last_read is None or self._last_read[0] != stamp:
+            self._last_read = (stamp, self._load())
+        return self._last_read[1]
 
     def _load(self) -> Records:
         try:

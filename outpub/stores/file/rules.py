@@ -1,5 +1,6 @@
 """The embedded store: one JSON file, for trying outpub."""
 
+import sys
 from collections.abc import Sequence
 
 from outpub.model.errors import ConfigError
@@ -17,7 +18,8 @@ class FileRules(Rules):
     limits = Limits(service=title, example_url="file://store.json?scope=prod/eks")
     accepts_empty = True
     keeps_history = False
-    delete_batch = 1000
+    # Each batch rewrites the whole file.
+    write_batch = delete_batch = sys.maxsize
 
     def __init__(self, url: Url) -> None:
         super().__init__(url)
@@ -25,13 +27,17 @@ class FileRules(Rules):
             raise ConfigError("file:// needs a path, as in file://store.json?scope=prod/eks.")
         self.prefix = checked_path(url, url.options.get("scope", ""))
 
+    @property
+    def container(self) -> str:
+        return self.url.path
+
     def name(self, segments: Sequence[str]) -> str:
         return "/".join(segment.replace("/", "-") for segment in segments)
 
     def eso_provider(self, identity: Identity) -> dict[str, object]:
         raise ConfigError("ESO cannot read the file store, so it has no SecretStore. Use another store.")
 
-    def policy(self, role: Role, scopes: Sequence[str]) -> str:
+    def policy(self, role: Role, scopes: Sequence[str], names: Sequence[str] = ()) -> str:
         raise ConfigError("the file store has no policy: only its owner can read the file.")
 
     def starter(self) -> StarterStore:

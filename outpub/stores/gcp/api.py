@@ -35,6 +35,7 @@ class Api:
         self._sdk = self._session.sdk
         self._parent = parent
         self._pacer = pacer
+        pacer.share_quota("gcp", endpoint, parent, window=60)
         self._added: dict[str, int] = {}
 
     def path(self, name: str) -> str:
@@ -56,9 +57,13 @@ class Api:
     def access(self, name: str, version: str) -> Version | None:
         return self._pacer.call("access", lambda: self._access_once(name, version))
 
+    def enabled(self, name: str, version: str) -> Version | None:
+        """As `access`, but a disabled or destroyed version is None too."""
+        return self._pacer.call("access", lambda: self._enabled_once(name, version))
+
     def latest(self, name: str) -> Version | None:
         """None if there is no such secret, or its newest version is missing, disabled or destroyed."""
-        found = self._pacer.call("access", lambda: self._latest_once(name))
+        found = self.enabled(name, "latest")
         # `latest` can lag, and a bundle that was rebuilt from it would undo this run's own write.
         if (found.number if found else 0) < self._added.get(name, 0):
             return self.access(name, str(self._added[name]))
@@ -87,7 +92,7 @@ class Api:
 
         def look() -> Callable[[], int]:
             # The request has no id, so repeating one that did arrive would add a second, billed, version.
-            latest = self._latest_once(name) if sent else None
+            latest = self._enabled_once(name, "latest") if sent else None
             return (lambda: latest.number) if latest and latest.data == data else send
 
         self._added[name] = look_then_change(self._pacer, "write", look)
@@ -104,9 +109,9 @@ class Api:
         request = partial(self._call, "write", "secrets.delete", name, self._sdk.delete_secret, **fields)
         _unless("NOT_FOUND", request)
 
-    def _latest_once(self, name: str) -> Version | None:
+    def _enabled_once(self, name: str, version: str) -> Version | None:
         try:
-            return self._access_once(name, "latest")
+            return self._access_once(name, version)
         except RejectedError as error:
             # Only the text tells this from a KMS key that is out of use.
             if not re.search("is in (DISABLED|DESTROYED) state", str(error)):

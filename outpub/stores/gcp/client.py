@@ -18,7 +18,7 @@ from outpub.stores.base import Client
 from outpub.stores.gcp import metadata
 from outpub.stores.gcp.api import Api, Version, last_part
 from outpub.stores.gcp.rules import LABEL_VALUE, MARK_KEY, GcpRules
-from outpub.stores.ownership import changed_meanwhile, check_deletable, check_writable
+from outpub.stores.ownership import changed_meanwhile, check_deletable, check_writable, overwrote, text_of
 
 T = TypeVar("T")
 
@@ -44,20 +44,33 @@ class GcpClient(Client):
 
     def write(self, entry: Entry, previous: Stored | None) -> None:
         name, data = entry.name, entry.value.text.encode()
-        secret = _until_etag_holds(lambda: self._mark(entry, previous)) if previous else None
+        secret, latest = self._look_and_mark(entry, previous) if previous else (None, None)
         if secret is None and self._api.create(name, metadata.new_secret(entry.mark, self._rules)):
-            self._api.add(name, data)
+            self._add(name, data, None)
             return
-        latest = self._api.latest(name)
         if secret is None:
-            # Our own create may have lost its reply, but then the secret holds no other value.
-            if latest is None or latest.data == data:
-                secret = _until_etag_holds(lambda: self._mark(entry, None))
+            # The name is taken, perhaps by our own create, whose reply was lost.
+            secret, latest = self._look_and_mark(entry, None)
             if secret is None:
                 raise changed_meanwhile(name)
-        number = latest.number if latest and latest.data == data else self._api.add(name, data)
+        number = latest.number if latest and latest.data == data else self._add(name, data, latest)
         for version in self._surplus(secret, number):
             self._api.destroy(name, version)
+
+    def _look_and_mark(self, entry: Entry, previous: Stored | None) -> tuple[Secret | None, Version | None]:
+        """The value is read first: any run that writes after that has changed the mark, or is noticed by `_add`."""
+        latest = self._api.latest(entry.name)
+        changed = latest is not None and _text(latest) not in (text_of(previous), entry.value.text)
+        return _until_etag_holds(lambda: self._mark(entry, previous, changed)), latest
+
+    def _add(self, name: str, data: bytes, latest: Version | None) -> int:
+        """A version cannot be added on a condition, but its number shows whether another came just before."""
+        number = self._api.add(name, data)
+        if number - 1 > (latest.number if latest else 0):
+            before = self._api.enabled(name, str(number - 1))
+            if before and before.data != data:
+                raise overwrote(name)
+        return number
 
     def delete(self, entries: Sequence[Stored]) -> None:
         def remove(stored: Stored) -> None:
@@ -70,8 +83,17 @@ class GcpClient(Client):
         for stored in entries:
             _until_etag_holds(partial(remove, stored))
 
-    def scopes_under(self, prefix: str) -> set[str]:
-        return {mark.scope for mark in map(metadata.mark_of, self._api.secrets(_OURS).values()) if mark}
+    def unmark(self, stored: Stored) -> None:
+        def take_off() -> None:
+            secret = self._api.get(stored.name)
+            if secret is not None and (mark := metadata.mark_of(secret)):
+                check_deletable(mark, stored)
+                self._api.update(metadata.unmarked(secret), ["annotations", "labels"])
+
+        _until_etag_holds(take_off)
+
+    def marked_under(self, prefix: str) -> list[Stored]:
+        return [stored for stored in map(self._stored, self._api.secrets(_OURS).values()) if stored.mark]
 
     def lookup(self, name: str, version: str | None) -> Value | None:
         if problem := self._rules.name_problem(name):
@@ -128,11 +150,11 @@ class GcpClient(Client):
         sensitive = mark is None or mark.sensitive
         return Stored(last_part(secret.name), mark, None, sensitive, managed=metadata.why_managed(secret))
 
-    def _mark(self, entry: Entry, previous: Stored | None) -> Secret | None:
+    def _mark(self, entry: Entry, previous: Stored | None, value_changed: bool) -> Secret | None:
         """Bring the mark and the settings up to date. None if there is no such secret."""
         if (secret := self._api.get(entry.name)) is None:
             return None
-        check_writable(metadata.mark_of(secret), entry, previous)
+        check_writable(metadata.mark_of(secret), entry, previous, value_changed=value_changed)
         if metadata.why_managed(secret):
             raise changed_meanwhile(entry.name)
         if fields := metadata.changes(secret, entry.mark, self._rules):

@@ -50,6 +50,12 @@ def changes(secret: Secret, mark: Mark, rules: GcpRules) -> dict[str, object]:
     return fields
 
 
+def unmarked(secret: Secret) -> Secret:
+    annotations = {key: text for key, text in secret.annotations.items() if key != MARK_KEY}
+    labels = {key: text for key, text in secret.labels.items() if key != MARK_KEY}
+    return Secret(name=secret.name, etag=secret.etag, annotations=annotations, labels=labels)
+
+
 def _needs_keys(secret: Secret, placement: Placement) -> bool:
     return bool(placement.keys) and _keys(secret, placement) != placement.keys
 

@@ -60,6 +60,9 @@ class GcpRules(Rules):
     def name(self, segments: Sequence[str]) -> str:
         return flat_name(segments, _FORBIDDEN)
 
+    def is_below(self, name: str, path: str) -> bool:
+        return name.startswith(path)
+
     def eso_provider(self, identity: Identity) -> dict[str, object]:
         if identity.auth not in (None, "gke"):
             raise ConfigError(f"{self.url}: ESO reaches GCP with auth: gke, not {identity.auth}.")
@@ -73,9 +76,9 @@ class GcpRules(Rules):
             provider["auth"] = {"workloadIdentity": {**cluster, "serviceAccountRef": account}}
         return {"gcpsm": provider}
 
-    def policy(self, role: Role, scopes: Sequence[str]) -> str:
-        names, prefixes = policy_names(scopes, _FORBIDDEN, bundled=self.bundled, most=MOST_SCOPES)
-        return role_and_condition(role, names, prefixes, trims_versions=self.keep is not None)
+    def policy(self, role: Role, scopes: Sequence[str], names: Sequence[str] = ()) -> str:
+        whole, prefixes = policy_names(scopes, names, _FORBIDDEN, bundled=self.bundled, most=MOST_SCOPES)
+        return role_and_condition(role, whole, prefixes, trims_versions=self.keep is not None)
 
     def starter(self) -> StarterStore:
         return StarterStore(self.url, WORKLOAD_IDENTITY_ADVICE, {"auth": "gke"})

@@ -1,4 +1,6 @@
-"""Reads and writes secrets. The mark is the description, which one request writes with the value.
+"""Reads and writes secrets. The mark is in the description, which one request writes with the value.
+
+There is no conditional update. A write looks first, and then checks which version it followed.
 
 The listing can be five minutes old. It is believed only about a marked secret that needs no change of
 settings and whose listed version is the one just read; any other is described, as is one about to change.
@@ -6,20 +8,22 @@ settings and whose listed version is the one just read; any other is described, 
 
 import uuid
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
 from outpub.model.entries import Entry, Stored
-from outpub.model.errors import StoreError
-from outpub.model.marks import Mark
+from outpub.model.errors import StoreError, TransientError
+from outpub.model.marks import Mark, split_description
 from outpub.model.values import Value
 from outpub.remote.aws.errors import DENIED
 from outpub.remote.aws.session import Reply
 from outpub.remote.pacing import Pacer
+from outpub.remote.retries import retry
 from outpub.remote.statuses import RejectedError
 from outpub.stores.aws.api import Api, as_tags, chunks, shortest_prefixes
 from outpub.stores.base import Client
-from outpub.stores.ownership import changed_meanwhile, check_deletable, check_writable
+from outpub.stores.ownership import changed_meanwhile, check_deletable, check_writable, overwrote, text_of
 from outpub.stores.secretsmanager.rules import SecretsManagerRules
 
 Secrets: TypeAlias = dict[str, Reply]  # by name
@@ -27,6 +31,7 @@ Secrets: TypeAlias = dict[str, Reply]  # by name
 NAMES_PER_GET = 20
 VALUES_PER_FILTER = 10
 PAGE_SIZE = 100
+CATCH_UP_ATTEMPTS = 7
 _NOT_FOUND = "ResourceNotFoundException"
 _EXISTS = "ResourceExistsException"
 _WRONG_STATE = "InvalidRequestException"  # among others, for a secret that awaits deletion
@@ -79,20 +84,52 @@ class SecretsManagerClient(Client):
         self._put("CreateSecret", entry, Name=entry.name, SecretString=entry.value.text, **tags, **key)
 
     def _update(self, secret: Reply, entry: Entry, previous: Stored) -> None:
-        check_writable(_mark(secret), entry, previous)
+        is_as_seen = _version_at(secret, "AWSCURRENT") == previous.detail
+        text = text_of(previous)
+        if not (is_as_seen or _is_deleted(secret)):
+            text = self._get(entry.name).get("SecretString")
+        is_expected = text in (text_of(previous), entry.value.text)
+        check_writable(_mark(secret), entry, previous, value_changed=not is_expected)
         self._refuse_managed(secret)
-        text = previous.value.text if previous.value else None
         if _is_deleted(secret):
             self._call("RestoreSecret", secret)
             text = self._get(entry.name).get("SecretString")
         outdated = self._outdated(secret)
         changes = {} if text == entry.value.text else {"SecretString": entry.value.text}
-        if self._rules.kms_key and "KMS key" in outdated:
-            changes["KmsKeyId"] = self._rules.kms_key
+        if "KMS key" in outdated:
+            changes["KmsKeyId"] = str(self._rules.kms_key)
         if changes or _mark(secret) != entry.mark:
-            self._put("UpdateSecret", entry, SecretId=secret["ARN"], **changes)
+            token = self._put("UpdateSecret", entry, SecretId=secret["ARN"], **changes)
+            self._confirm(entry, secret, token if "SecretString" in changes else None)
         if "tags" in outdated:
             self._call("TagResource", secret, Tags=as_tags(self._rules.tags))
+
+    def _confirm(self, entry: Entry, before: Reply, new_version: str | None) -> None:
+        """Fails if somebody wrote a value between our look and our write."""
+        after = self._describe_with(entry.name, new_version)
+        if new_version and _version_at(after, "AWSCURRENT") != new_version:
+            return  # a later write followed ours, and brought its own mark
+        followed = _version_at(after, "AWSPREVIOUS" if new_version else "AWSCURRENT")
+        if followed in (None, _version_at(before, "AWSCURRENT")):
+            return
+        if self._get(entry.name, VersionId=str(followed)).get("SecretString") == entry.value.text:
+            return
+        if new_version is None and _mark(after) == entry.mark and not entry.mark.sensitive:
+            # Our plain mark is on their value, which may be a secret.
+            hidden = replace(entry.mark, sensitive=True)
+            self._call("UpdateSecret", after, Description=hidden.in_description(entry.description))
+        raise overwrote(entry.name)
+
+    def _describe_with(self, name: str, version: str | None) -> Reply:
+        """Waits briefly for the description to show a version that was just written."""
+
+        def describe() -> Reply:
+            secret = self._describe(name)
+            if version and version not in secret.get("VersionIdsToStages", {}):
+                raise TransientError(f"{name} does not show the version that was just written. Run again.")
+            return secret
+
+        return retry(describe, attempts=CATCH_UP_ATTEMPTS)
 
     def delete(self, entries: Sequence[Stored]) -> None:
         for stored in entries:
@@ -112,9 +149,16 @@ class SecretsManagerClient(Client):
                 if (secret := self._describe(stored.name)) and not _is_deleted(secret):
                     raise
 
-    def scopes_under(self, prefix: str) -> set[str]:
+    def unmark(self, stored: Stored) -> None:
+        secret = self._describe(stored.name)
+        mark, description = split_description(secret.get("Description"))
+        if mark and not _is_deleted(secret):
+            check_deletable(mark, stored)
+            self._call("UpdateSecret", secret, Description=description)
+
+    def marked_under(self, prefix: str) -> list[Stored]:
         listed = self._list([self._rules.scope_name(prefix)]).values()
-        return {mark.scope for secret in listed if not _is_deleted(secret) and (mark := _mark(secret))}
+        return [self._stored(secret) for secret in listed if _mark(secret) and not _is_deleted(secret)]
 
     def lookup(self, name: str, version: str | None) -> Value | None:
         """A version is an id or a staging label, such as AWSPREVIOUS."""
@@ -136,10 +180,13 @@ class SecretsManagerClient(Client):
             mark = None
         return Value(got["SecretString"], mark is None or mark.sensitive)
 
-    def _put(self, operation: str, entry: Entry, **parameters: object) -> None:
+    def _put(self, operation: str, entry: Entry, **parameters: object) -> str:
         # Every attempt has the same token, which becomes the version's id, so a retry adds no version.
         token = str(uuid.uuid4())
-        parameters |= {"Description": entry.mark.encode(), "ClientRequestToken": token}
+        parameters |= {
+            "Description": entry.mark.in_description(entry.description),
+            "ClientRequestToken": token,
+        }
         try:
             self._api.call(f"secretsmanager:{operation}", entry.name, **parameters)
         except RejectedError as error:
@@ -147,12 +194,13 @@ class SecretsManagerClient(Client):
                 raise
             secret = self._describe(entry.name)
             if token in secret.get("VersionIdsToStages", {}):
-                return
+                return token
             if operation == "CreateSecret" and not secret:
                 raise StoreError(f"{entry.name} is still being deleted. Run again in a minute.") from None
             if operation == "CreateSecret" or _is_deleted(secret):
                 raise changed_meanwhile(entry.name) from None
             raise
+        return token
 
     def _refuse_managed(self, secret: Reply) -> None:
         if reason := self._managed(secret):
@@ -182,6 +230,8 @@ class SecretsManagerClient(Client):
             unreadable=_UNREADABLE.get(read.get("ErrorCode", "")),
             managed=self._managed(secret),
             outdated=self._outdated(secret) if got else (),
+            description=split_description(secret.get("Description"))[1],
+            detail=read.get("VersionId"),
         )
 
     def _managed(self, secret: Reply) -> str | None:
@@ -254,6 +304,11 @@ def _mark(secret: Reply) -> Mark | None:
 def _marked_with(scopes: set[str], secrets: Secrets) -> set[str]:
     marks = {name: _mark(secret) for name, secret in secrets.items() if not _is_deleted(secret)}
     return {name for name, mark in marks.items() if mark and mark.scope in scopes}
+
+
+def _version_at(secret: Reply, stage: str) -> str | None:
+    versions = secret.get("VersionIdsToStages", {})
+    return next((version for version, stages in versions.items() if stage in stages), None)
 
 
 def _is_deleted(secret: Reply) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import ClassVar
 
 from outpub.model.identity import Role
@@ -55,13 +56,19 @@ class SecretsManagerRules(AwsRules):
     def name(self, segments: Sequence[str]) -> str:
         return "/".join(self.forbidden.sub("-", segment) for segment in segments)
 
-    def policy(self, role: Role, scopes: Sequence[str]) -> str:
-        return document(self, scopes, lambda covered: self._statements(role, covered))
+    def spelling_problem(self, name: str) -> str | None:
+        if self.forbidden.search(name.replace("/", "")):
+            return "Secrets Manager allows only letters, digits and /_+=.@- in a name."
+        return None
 
-    def _statements(self, role: Role, scopes: Sequence[str]) -> list[Statement]:
+    def policy(self, role: Role, scopes: Sequence[str], names: Sequence[str] = ()) -> str:
+        return document(self, scopes, names, partial(self._statements, role))
+
+    def _statements(self, role: Role, scopes: Sequence[str], exact: Sequence[str]) -> list[Statement]:
         names = [self.scope_name(scope) for scope in scopes]
         # AWS ends each secret's ARN with a hyphen and six random characters.
         patterns = [end for name in names for end in ([f"{name}-??????", f"{name}/*"] if name else ["*"])]
+        patterns += [f"{name}-??????" for name in exact]
         secrets = [self.arn(self.service, f"secret:{pattern}") for pattern in patterns]
         actions = _ACTIONS[role] + (["TagResource"] if role is Role.WRITER and self.tags else [])
         statements = [allow("Secrets", [f"secretsmanager:{action}" for action in actions], secrets)]

@@ -54,6 +54,7 @@ class Api:
             )
         self.address = address.rstrip("/")
         self.pacer = pacer
+        pacer.share_quota("vault", self.address)
         namespace = settings.namespace or os.environ.get("VAULT_NAMESPACE")
         self._adapter = RawAdapter(
             self.address,

@@ -26,6 +26,7 @@ class Secret:
     version: int = 0
     deleted: bool = False
     unreadable: str | None = None
+    metadata_version: int | None = None  # only OpenBao counts the changes of metadata
 
     @property
     def sensitive(self) -> bool:
@@ -76,18 +77,19 @@ class VaultClient(Client):
                 raise StoreError(secret.unreadable)
             check_deletable(secret.mark, stored)
             others = {key: data for key, data in (secret.fields or {}).items() if key != VALUE_FIELD}
-            if others and not self._bundled:
+            if others and not (self._bundled or _is_exact(stored.mark)):
                 self._release(stored.name, secret, others)
             else:
                 self._remove(stored.name)
 
-    def scopes_under(self, prefix: str) -> set[str]:
+    def marked_under(self, prefix: str) -> list[Stored]:
         """Only as far as the token may look, since a policy is usually narrowed to the scopes in use."""
         names = self._names_below(folder_of(prefix))
         if prefix:
             names.append(bundle_of(prefix))
         secrets = self._api.pacer.each(self._describe_if_allowed, names)
-        return {secret.mark.scope for secret in secrets if secret and secret.mark and not secret.deleted}
+        found = map(self._stored, names, secrets)
+        return [stored for stored in found if stored and stored.mark and not stored.deleted]
 
     def _names_below(self, folder: str) -> list[str]:
         names, folders = [], [folder]
@@ -101,7 +103,10 @@ class VaultClient(Client):
     def _fields(self, entry: Entry, held: dict[str, Json] | None) -> dict[str, Json]:
         """What the secret should hold. Fields that other people put there stay as they are."""
         held = held or {}
-        wanted = parse_json(entry.value.text) if self._bundled else {**held, VALUE_FIELD: entry.value.text}
+        if entry.mark.is_exact and isinstance(entry.value.data, dict):
+            return entry.value.data
+        is_bundle = self._bundled and not entry.mark.is_exact
+        wanted = parse_json(entry.value.text) if is_bundle else {**held, VALUE_FIELD: entry.value.text}
         assert isinstance(wanted, dict)
         return {
             key: held[key] if key in held and as_text(held[key]) == data else data
@@ -111,10 +116,11 @@ class VaultClient(Client):
     def _stored(self, name: str, secret: Secret | None) -> Stored | None:
         if secret is None:
             return None
-        texts = {key: as_text(data) for key, data in (secret.fields or {}).items()}
-        text = texts.get(VALUE_FIELD)
-        if secret.fields is not None and self._bundled:
-            text = compact_json(dict(texts))
+        text = None
+        if secret.fields is not None and self._bundled and not _is_exact(secret.mark):
+            text = compact_json(secret.fields)
+        elif secret.fields and VALUE_FIELD in secret.fields:
+            text = as_text(secret.fields[VALUE_FIELD])
         return Stored(
             name,
             secret.mark,
@@ -123,6 +129,7 @@ class VaultClient(Client):
             deleted=secret.deleted,
             unreadable=secret.unreadable,
             outdated=() if self._tags.items() <= secret.metadata.items() else ("tags",),
+            fields=secret.fields,
             detail=secret,
         )
 
@@ -141,3 +148,7 @@ class VaultClient(Client):
             return self._describe(name)
         except DeniedError:
             return None
+
+
+def _is_exact(mark: Mark | None) -> bool:
+    return mark is not None and mark.is_exact

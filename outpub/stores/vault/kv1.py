@@ -4,7 +4,7 @@ from outpub.model.entries import Entry, Stored
 from outpub.model.errors import StoreError
 from outpub.model.marks import Mark
 from outpub.model.values import Json, Value
-from outpub.stores.ownership import changed_meanwhile, check_writable
+from outpub.stores.ownership import check_deletable, check_writable
 from outpub.stores.vault.client import Secret, VaultClient
 from outpub.stores.vault.settings import MARK_KEY
 
@@ -17,10 +17,15 @@ class Kv1Client(VaultClient):
         if now == Secret(entry.mark, fields):
             return
         if now is not None:
-            check_writable(now.mark, entry, previous)
-            if not isinstance(seen, Secret) or now.fields != seen.fields:
-                raise changed_meanwhile(entry.name)
+            is_expected = now.fields == fields or (isinstance(seen, Secret) and now.fields == seen.fields)
+            check_writable(now.mark, entry, previous, value_changed=not is_expected)
         self._put(entry.name, {**fields, MARK_KEY: entry.mark.encode()})
+
+    def unmark(self, stored: Stored) -> None:
+        secret = self._fetch(stored.name)
+        if secret and secret.mark:
+            check_deletable(secret.mark, stored)
+            self._put(stored.name, secret.fields or {})
 
     def lookup(self, name: str, version: str | None) -> Value | None:
         if version is not None:

@@ -1,4 +1,8 @@
-"""KV 2: the mark is custom metadata, written before the value, and every value is check-and-set."""
+"""KV 2: the mark is custom metadata, and every value is check-and-set.
+
+Vault has no check-and-set for metadata, so a plain mark could land on a secret that another run has just
+written. A plain update therefore writes its value first, and every mark is checked after it is written.
+"""
 
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -8,7 +12,7 @@ from outpub.model.errors import StoreError
 from outpub.model.marks import Mark
 from outpub.model.values import Json, Number, Value
 from outpub.remote.statuses import DeniedError
-from outpub.stores.ownership import changed_meanwhile, check_writable
+from outpub.stores.ownership import changed_meanwhile, check_deletable, check_writable
 from outpub.stores.vault.api import Reply, VersionMismatchError, members
 from outpub.stores.vault.client import Secret, VaultClient
 from outpub.stores.vault.settings import MARK_KEY
@@ -18,26 +22,71 @@ _ABSENT = Secret(None, None)
 
 class Kv2Client(VaultClient):
     def write(self, entry: Entry, previous: Stored | None) -> None:
+        now = self._look(entry, previous)
+        fields = self._fields(entry, now.fields)
+        is_ours = now.mark is not None and now.mark.owner.same_as(entry.mark.owner)
+        if is_ours and not entry.mark.sensitive and fields != now.fields:
+            version = self._put(entry.name, fields, now.version)
+            now = self._describe(entry.name) or _ABSENT
+            check_writable(now.mark, entry, previous)
+            if now.version != version:
+                raise changed_meanwhile(entry.name)
+            if self._put_mark(entry, now):
+                self._confirm(entry, version)
+        else:
+            self._mark_then_put(entry, now, fields)
+
+    def unmark(self, stored: Stored) -> None:
+        secret = self._describe(stored.name)
+        if secret and secret.mark:
+            check_deletable(secret.mark, stored)
+            self._unmark(stored.name, secret)
+
+    def _look(self, entry: Entry, previous: Stored | None) -> Secret:
+        """The secret that is about to be written, with its fields."""
         seen = previous.detail if previous and isinstance(previous.detail, Secret) else _ABSENT
-        # Metadata has no check-and-set and is replaced whole, so look again just before writing it.
         now = self._describe(entry.name)
         if now is None:
-            now = seen = _ABSENT
-        else:
-            check_writable(now.mark, entry, previous)
+            return _ABSENT
+        fields = seen.fields
         if now.version != seen.version:
-            raise changed_meanwhile(entry.name)
-        metadata: dict[str, Json] = {**now.metadata, **self._tags, MARK_KEY: entry.mark.encode()}
-        if metadata != now.metadata:
-            self._put_metadata(entry.name, metadata)
-        fields = self._fields(entry, seen.fields)
+            fields = (self._fetch(entry.name) or _ABSENT).fields
+        is_expected = fields in (seen.fields, self._fields(entry, fields))
+        check_writable(now.mark, entry, previous, value_changed=not is_expected)
+        return replace(now, fields=fields)
+
+    def _mark_then_put(self, entry: Entry, now: Secret, fields: dict[str, Json]) -> None:
+        self._put_mark(entry, now)
+        version = now.version
         try:
-            if fields != seen.fields:
-                self._put(entry.name, fields, now.version)
+            if fields != now.fields:
+                version = self._put(entry.name, fields, now.version)
         except VersionMismatchError:
             if now is _ABSENT:
                 self._withdraw(entry)
+            else:
+                self._confirm(entry, version)
             raise changed_meanwhile(entry.name) from None
+        # A plain value that followed its mark is what the mark says.
+        if entry.mark.sensitive or version == now.version:
+            self._confirm(entry, version)
+
+    def _confirm(self, entry: Entry, version: int) -> None:
+        """Whichever of two runs ends last takes a plain mark off what is, or may be, a secret."""
+        now = self._describe(entry.name) or _ABSENT
+        if now.version != version:
+            if now.mark == entry.mark and not entry.mark.sensitive:
+                self._put_mark(replace(entry, mark=replace(entry.mark, sensitive=True)), now)
+            raise changed_meanwhile(entry.name)
+        if entry.mark.sensitive and not (now.mark and now.mark.sensitive):
+            self._put_mark(entry, now)
+
+    def _put_mark(self, entry: Entry, now: Secret) -> bool:
+        """Returns whether there was anything to change."""
+        metadata: dict[str, Json] = {**now.metadata, **self._tags, MARK_KEY: entry.mark.encode()}
+        if metadata != now.metadata:
+            self._put_metadata(entry.name, metadata, now)
+        return metadata != now.metadata
 
     def lookup(self, name: str, version: str | None) -> Value | None:
         if version is not None and not (version.isascii() and version.isdecimal()):
@@ -78,7 +127,8 @@ class Kv2Client(VaultClient):
             self._put(name, others, secret.version)
         self._unmark(name, secret)
 
-    def _put(self, name: str, fields: dict[str, Json], version: int) -> None:
+    def _put(self, name: str, fields: dict[str, Json], version: int) -> int:
+        """Returns the new version."""
         body: dict[str, Json] = {"data": fields, "options": {"cas": Number(str(version))}}
         try:
             self._api.send("POST", self._settings.data_path(name), body)
@@ -87,8 +137,10 @@ class Kv2Client(VaultClient):
             now = self._fetch(name)
             if now is None or now.fields != fields:
                 raise
+            return now.version
+        return version + 1
 
-    def _put_metadata(self, name: str, metadata: dict[str, Json]) -> None:
+    def _put_metadata(self, name: str, metadata: dict[str, Json], now: Secret) -> None:
         self._api.send("POST", self._settings.metadata_path(name), {"custom_metadata": metadata}, hide=())
 
     def _withdraw(self, entry: Entry) -> None:
@@ -98,7 +150,9 @@ class Kv2Client(VaultClient):
             self._unmark(entry.name, secret)
 
     def _unmark(self, name: str, secret: Secret) -> None:
-        self._put_metadata(name, {key: text for key, text in secret.metadata.items() if key != MARK_KEY})
+        self._put_metadata(
+            name, {key: text for key, text in secret.metadata.items() if key != MARK_KEY}, secret
+        )
 
 
 def _with_fields(reply: Reply) -> Secret | None:

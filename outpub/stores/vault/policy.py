@@ -4,17 +4,30 @@ import json
 from collections.abc import Iterator, Sequence
 
 from outpub.model.identity import Role
+from outpub.stores.paths import segments_of
 from outpub.stores.vault.names import bundle_of, folder_of
 from outpub.stores.vault.settings import Settings
 
 _ORDER = ("create", "read", "update", "delete", "list")
 
 
-def policy_for(role: Role, scopes: Sequence[str], settings: Settings, bundled: bool) -> str:
-    granted: dict[str, set[str]] = {}
+def policy_for(
+    role: Role, scopes: Sequence[str], names: Sequence[str], settings: Settings, bundled: bool
+) -> str:
+    grants: list[tuple[str, str]] = []
     for scope in sorted(scopes):
-        for path, capabilities in _grants(role, scope, settings, bundled):
-            granted.setdefault(path, set()).update(capabilities.split())
+        # + matches one segment. * would reach the scopes nested in this one as well.
+        name, folders = (bundle_of(scope), []) if bundled else (folder_of(scope) + "+", [folder_of(scope)])
+        grants += _grants(role, name, folders, settings)
+    for name in sorted(names):
+        segments = ["+" if "{key}" in segment else segment for segment in name.split("/")]
+        # A prune finds exact names by walking down from the URL's path.
+        depths = range(len(segments_of(settings.prefix)), len(segments))
+        folders = ["".join(f"{segment}/" for segment in segments[:depth]) for depth in depths]
+        grants += _grants(role, "/".join(segments), folders, settings)
+    granted: dict[str, set[str]] = {}
+    for path, capabilities in grants:
+        granted.setdefault(path, set()).update(capabilities.split())
     return "\n".join(
         f"path {json.dumps(path, ensure_ascii=False)} {{\n"
         f"  capabilities = {json.dumps(sorted(capabilities, key=_ORDER.index))}\n}}\n"
@@ -22,15 +35,13 @@ def policy_for(role: Role, scopes: Sequence[str], settings: Settings, bundled: b
     )
 
 
-def _grants(role: Role, scope: str, settings: Settings, bundled: bool) -> Iterator[tuple[str, str]]:
-    # + matches one segment. * would reach the scopes nested in this one as well.
-    name = bundle_of(scope) if bundled else folder_of(scope) + "+"
+def _grants(role: Role, name: str, folders: Sequence[str], settings: Settings) -> Iterator[tuple[str, str]]:
     data, metadata = settings.data_path(name), settings.metadata_path(name)
     if role is Role.READER:
         yield data, "read"
         return
-    if not bundled:
-        yield settings.metadata_path(folder_of(scope)), "list"
+    for folder in folders:
+        yield settings.metadata_path(folder), "list"
     yield metadata, "read"
     if role is Role.WRITER:
         yield metadata, "create update"

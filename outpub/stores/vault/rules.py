@@ -53,6 +53,18 @@ class VaultRules(Rules):
             return "a Vault path cannot have an empty, . or .. part. Rename the output."
         return None
 
+    def spelling_problem(self, name: str) -> str | None:
+        mount = self.settings.mount
+        below = name.removeprefix("/").removeprefix(self.settings.data_path(""))
+        if self.settings.kv == 2 and not self.prefix.startswith("data"):
+            below = below.removeprefix("data/")
+        if name.startswith("/") or (self.settings.kv == 2 and below != name):
+            own_folder = " If a folder is called data, put it in the URL." if name.startswith("data/") else ""
+            return f"a name in Vault is the path below the mount {mount}. Did you mean {below}?{own_folder}"
+        if name_of(name.split("/")) != name:
+            return "a Vault policy could not name it, since it holds *, +, a brace or a control character."
+        return None
+
     def remote_ref(self, name: str, field: str | None) -> RemoteRef:
         # Only the whole API path resolves whether or not the SecretStore names the mount.
         return RemoteRef(self.settings.data_path(name), field or VALUE_FIELD)
@@ -87,8 +99,8 @@ class VaultRules(Rules):
         )
         return {"vault": provider}
 
-    def policy(self, role: Role, scopes: Sequence[str]) -> str:
-        return policy_for(role, scopes, self.settings, self.bundled)
+    def policy(self, role: Role, scopes: Sequence[str], names: Sequence[str] = ()) -> str:
+        return policy_for(role, scopes, names, self.settings, self.bundled)
 
     def starter(self) -> StarterStore:
         server = self.settings.endpoint or os.environ.get("VAULT_ADDR", "").strip()
