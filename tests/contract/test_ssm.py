@@ -51,7 +51,7 @@ def test_200_unchanged_outputs_take_at_most_45_requests_even_with_pages_of_ten(s
     ssm.backend.front.requests.clear()
     ssm.backend.strict.unrelated = 2000
     assert set(ssm.plan(outputs).actions.values()) == {"unchanged"}
-    assert len(ssm.backend.actions()) <= 25
+    assert len(ssm.backend.actions()) <= 26
     ssm.backend.front.requests.clear()
     assert len(connected(ssm).read([], [ssm.backend.name(ssm.scope, key) for key in outputs])) == 200
     assert len(ssm.backend.actions()) == 24

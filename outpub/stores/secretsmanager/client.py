@@ -155,6 +155,9 @@ class SecretsManagerClient(Client):
         if mark and not _is_deleted(secret):
             check_deletable(mark, stored)
             self._call("UpdateSecret", secret, Description=description)
+            # Some emulators take an empty description to mean no change.
+            if not description and _mark(self._describe(stored.name)):
+                self._call("UpdateSecret", secret, Description=" ")
 
     def marked_under(self, prefix: str) -> list[Stored]:
         listed = self._list([self._rules.scope_name(prefix)]).values()

@@ -8,6 +8,7 @@ import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import TypeAlias
 
 from outpub.model.errors import TransientError
@@ -155,7 +156,9 @@ class Reader:
         def describe(group: Sequence[str]) -> Parameters:
             filters = [{"Key": "Name", "Option": "Equals", "Values": list(group)}, *by_tag]
             request = {"MaxResults": DESCRIPTIONS_PER_PAGE, "ParameterFilters": filters}
-            return _by_name(self._api.pages("ssm:DescribeParameters", "Parameters", **request))
+            # A full page can carry a token even when every name has been found.
+            pages = self._api.pages("ssm:DescribeParameters", "Parameters", **request)
+            return _by_name(islice(pages, len(group)))
 
         return [(into, partial(describe, group)) for group in chunks(_spellings(names), VALUES_PER_FILTER)]
 
