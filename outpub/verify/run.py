@@ -47,7 +47,7 @@ def verify(config: Config, choice: ClusterChoice | None = None) -> Verification:
     if choice:
         warnings += _cluster_warnings(consumers, rows, choice)
     warnings += [str(v) for row in rows for v in row.hops.values() if v.status is Status.NOT_COMPARED]
-    strays, listing_warnings = stray_scopes(config, connections)
+    strays, listing_warnings = stray_scopes(desired, connections)
     return Verification(tuple(rows), tuple(strays), tuple(dict.fromkeys([*warnings, *listing_warnings])))
 
 

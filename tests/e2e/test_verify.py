@@ -6,6 +6,7 @@ import shlex
 import pytest
 
 from tests.lab.product import CANARY, Secret, state
+from tests.lab.project import HEAD
 from tests.lab.target import OTHER_LINEAGE
 from tests.lab.vaults import add_policy, token_with
 
@@ -205,3 +206,13 @@ def test_other_peoples_scopes_raise_no_alarm(applied):
 )
 def test_a_cluster_that_cannot_be_chosen_is_an_error(applied, flags, message):
     assert message in applied("verify", *flags, code=1).stderr
+
+
+@pytest.mark.parametrize("own", ["", "  eks: eks.tfstate\n"], ids=["reading", "reading and publishing"])
+def test_a_team_that_shares_a_path_is_not_told_to_destroy_the_others_scopes(project, outpub, own):
+    for scope in ("rds", "addons"):
+        outpub("apply", "rds.tfstate", "--to", f"file://store.json?scope=prod/{scope}")
+    head = HEAD.replace("  eks: eks.tfstate\n", own).replace("rds.tfstate", "{external: true}")
+    project.run("secrets: {shop/db: {data: {HOST: rds.endpoint}}}", head=head)
+    said = outpub("verify").text
+    assert "destroy" not in said and ("may be theirs" in said) == bool(own)
