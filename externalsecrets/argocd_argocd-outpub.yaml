@@ -24,8 +24,10 @@ spec:
         annotations:
           argocd.argoproj.io/compare-options: IgnoreExtraneous
           argocd.argoproj.io/sync-options: Prune=false
+      data:
+        webhook.github.secret: "{{ .data_webhook_github_secret }}"
   data:
-    - secretKey: webhook.github.secret
+    - secretKey: data_webhook_github_secret
       remoteRef:
         key: /prod/eks/webhook_token
         conversionStrategy: Default

@@ -74,14 +74,6 @@ class Binder:
                 binding = (
                     self.binding(data, (*steps, *inner), looks_like_reference) if data else Fixed(typed(data))
                 )
-                if isinstance(binding, Fixed) and inner[-1:] in (
-                    ("bearerToken",),
-                    ("password",),
-                    ("keyData",),
-                ):
-                    raise ConfigError(
-                        "this is fixed text, which would be committed. Refer to an output instead."
-                    )
                 yield Assignment(format_steps(inner) or "config", binding, Section.CONFIG, inner)
 
     def binding(self, data: Data, steps: Steps, is_reference: Callable[[str], bool]) -> Binding:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from outpub.config import schema
 from outpub.config.bindings import Binder, always, looks_like_reference
+from outpub.config.document import Data
 from outpub.config.stores import require_store
 from outpub.manifests import argocd_clusters, argocd_repositories, argocd_secret, flux
 from outpub.manifests.objects import split_name
@@ -79,7 +80,7 @@ class Consumers:
             raise ConfigError(
                 "a generated SecretStore cannot follow a namespaceSelector. Use a ClusterSecretStore."
             )
-        return replace(
+        secret = replace(
             secret,
             templates=block.template,
             template_only=block.template_only,
@@ -90,6 +91,7 @@ class Consumers:
             if selector is None
             else selector.model_dump(by_alias=True, exclude_defaults=True),
         )
+        return argocd_secret.keeping_its_keys(secret)
 
     def _argocd_secret(self, block: schema.ArgocdSecretBlock, steps: Steps) -> ExternalSecret:
         assignments = self.binder.assignments(block.data, (*steps, "data"))
@@ -98,13 +100,23 @@ class Consumers:
         )
         secret = self._on_hub(block, steps, block.name, assignments)
         if block.mode == "merge":
-            return argocd_secret.merged(secret)
-        secret = argocd_secret.referenced(secret)
+            return argocd_secret.merged(secret, block.deletion_policy)
+        secret = argocd_secret.referenced(secret, block.deletion_policy)
         self.binder.findings.warnings += argocd_secret.reference_warnings(secret)
         return secret
 
     def _cluster(self, name: str, block: schema.ClusterBlock, steps: Steps) -> ExternalSecret:
         assignments = self._metadata(block, steps, looks_like_reference, always)
+        settings: dict[str, Data] = {
+            key: {"value": data} if isinstance(data, list) else data
+            for key, data in zip(
+                ("namespaces", "project", "clusterResources", "shard"),
+                (block.namespaces, block.project, block.cluster_resources, block.shard),
+                strict=True,
+            )
+            if data is not None
+        }
+        assignments += self.binder.assignments(settings, steps, is_reference=looks_like_reference)
         if block.config is not None:
             assignments += tuple(self.binder.config_members(block.config, (*steps, "config")))
         server = (

@@ -152,6 +152,7 @@ class ArgocdSecretBlock(Fetching):
     name: Text = _about("The ExternalSecret's name and, in mode reference, the Secret's.", "argocd-outpub")
     data: Bindings = _about("Keys for argocd-secret.", ...)
     annotations: dict[str, Text] = _about("The Secret's annotations, over those that outpub sets.", {})
+    deletion_policy: Literal["Merge", "Retain"] | None = _about("ESO's, in mode merge; by default, Merge.")
 
 
 class ClusterBlock(Fetching):
@@ -159,6 +160,10 @@ class ClusterBlock(Fetching):
     secret_name: Text | None = _about("The Secret's name; by default, the cluster's.")
     server: Any = _about("The API server's URL, or a reference.")
     config: Any = _about("Argo CD's connection settings. Any member may be a reference, sensitive or not.")
+    namespaces: Any = _about("The only namespaces that Argo CD may use there, or a reference.")
+    cluster_resources: Any = _about("With namespaces: whether it may also manage cluster-wide objects.")
+    project: Any = _about("The only AppProject that may use the cluster, or a reference.")
+    shard: Any = _about("The application controller's shard, or a reference.")
     labels: Bindings = _about("Labels, for ApplicationSets' selectors.", {})
     annotations: Bindings = _about("Annotations, for ApplicationSets' templates.", {})
 

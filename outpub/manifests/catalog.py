@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from outpub.manifests import argocd_secret, eso_rules, flux, objects
+from outpub.manifests import argocd_clusters, argocd_secret, eso_rules, flux, objects, passwords
+from outpub.manifests.argocd_config import member_warning
 from outpub.manifests.external_secret import external_secret_file
 from outpub.manifests.generated import Generated
 from outpub.manifests.secret_store import secret_store_file
@@ -31,6 +32,14 @@ def declaration_problems(consumers: Sequence[Consumer], eso: Eso) -> list[str]:
 
 def content_problems(resolved: ResolvedConsumer) -> list[str]:
     return _placed(resolved.consumer, _content_problems(resolved))
+
+
+def content_warnings(resolved: ResolvedConsumer) -> list[str]:
+    consumer = resolved.consumer
+    warnings = list(filter(None, map(member_warning, consumer.assignments)))
+    if _is_for_flux(consumer):
+        warnings += flux.content_warnings(resolved)
+    return _placed(consumer, warnings)
 
 
 def files_for(
@@ -64,6 +73,7 @@ def _secret_store(secret: ExternalSecret, store: Store, eso: Eso) -> Generated |
 
 
 def _declaration_problems(consumer: Consumer, eso: Eso) -> Iterator[str]:
+    yield from passwords.declaration_problems(consumer)
     if isinstance(consumer, ExternalSecret):
         yield from eso_rules.declaration_problems(consumer, eso)
         yield from argocd_secret.problems(consumer, eso_rules.data_keys(consumer))
@@ -86,6 +96,10 @@ def _content_problems(resolved: ResolvedConsumer) -> Iterator[str]:
         yield from eso_rules.content_problems(resolved, consumer)
         keys = (key.assignment.key for key in resolved.keys if key.assignment.section is Section.DATA)
         yield from argocd_secret.problems(consumer, keys)
+        yield from argocd_secret.blank_webhook_secrets(resolved, consumer)
+        if consumer.is_cluster:
+            yield from argocd_clusters.content_problems(resolved)
+    yield from passwords.content_problems(resolved)
     if _is_for_flux(consumer):
         yield from flux.content_problems(resolved)
 

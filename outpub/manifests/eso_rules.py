@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import combinations
 
 from outpub.manifests import objects
-from outpub.manifests.template import keys_used_by
+from outpub.manifests.template_functions import FUNCTIONS, LAST_KNOWN_ESO
+from outpub.manifests.template_syntax import parse_template
 from outpub.model.consumers import Assignment, Eso, ExternalSecret, ResolvedConsumer, Section
-from outpub.model.errors import suggestion
+from outpub.model.errors import ConfigError, suggestion
 from outpub.model.references import Fixed, Reference
 from outpub.model.values import as_text
 
@@ -40,6 +42,7 @@ def declaration_problems(secret: ExternalSecret, eso: Eso) -> Iterator[str]:
         yield "templateOnly leaves nothing without a template. Add one, or remove templateOnly."
     fixed = [(a, as_text(a.binding.data)) for a in secret.assignments if isinstance(a.binding, Fixed)]
     yield from _value_problems(fixed)
+    yield from _syntax_problems(secret, eso)
     if not secret.all_of:
         yield from _key_problems(secret, secret.assignments)
 
@@ -82,6 +85,9 @@ def content_problems(resolved: ResolvedConsumer, secret: ExternalSecret) -> Iter
     )
     if secret.all_of and not resolved.partial:
         yield from _key_problems(secret, [key.assignment for key in resolved.keys])
+    for key in resolved.keys:
+        if key.assignment.section is Section.DATA and objects.data_key_problem(key.assignment.key):
+            yield f"{key.assignment.key!r} cannot be a Secret's key. Rename or exclude that output."
 
 
 def conflicts(secrets: Iterable[ExternalSecret]) -> Iterator[str]:
@@ -120,9 +126,36 @@ def _key_problems(secret: ExternalSecret, assignments: Sequence[Assignment]) -> 
         if assignment.section is Section.DATA and isinstance(assignment.binding, Reference)
     ]
     for name, template in secret.templates.items():
-        for key in sorted(set(keys_used_by(template)) - set(inputs)):
-            hint = suggestion(key, inputs) or " Add it there."
-            yield f"the template {name} uses .{key}, which is not a reference under data.{hint}"
+        yield from (f"the template {name} {problem}" for problem in _field_problems(template, inputs))
+
+
+def _field_problems(text: str, inputs: Sequence[str]) -> Iterator[str]:
+    with suppress(ConfigError):  # _syntax_problems reports it
+        template = parse_template(text)
+        if template.rebinds_dot:
+            return
+        for path in sorted(template.fields):
+            key = path.partition(".")[0]
+            if "." in path and path in inputs:
+                yield f'uses .{path}, which ESO takes for a member of {key}. Write index . "{path}".'
+            elif key not in inputs:
+                hint = suggestion(key, inputs) or " Add it there."
+                yield f"uses .{key}, which is not a reference under data.{hint}"
+            elif key != path:
+                yield f"uses .{path}, but ESO fetches {key} as text. Write (fromJson .{key}){path[len(key) :]}."
+
+
+def _syntax_problems(secret: ExternalSecret, eso: Eso) -> Iterator[str]:
+    for name, text in secret.templates.items():
+        try:
+            unknown = parse_template(text).functions - FUNCTIONS
+        except ConfigError as error:
+            yield f"the template {name} {error}"
+            continue
+        if eso.version <= LAST_KNOWN_ESO:
+            for function in sorted(unknown):
+                hint = suggestion(function, [*FUNCTIONS, *(f".{key}" for key in data_keys(secret))])
+                yield f"the template {name} calls {function}, which ESO lacks.{hint or ' Check its name.'}"
 
 
 def _value_problems(known: list[tuple[Assignment, str]]) -> Iterator[str]:

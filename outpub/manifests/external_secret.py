@@ -2,10 +2,11 @@
 
 from functools import partial
 
+from outpub.manifests.argocd_config import needs_encoding
 from outpub.manifests.external_secret_spec import ExternalSecretSpec
 from outpub.manifests.generated import Generated, file_name
 from outpub.manifests.objects import SYNC_WAVE, document, without_blanks
-from outpub.manifests.template import input_keys, target_template
+from outpub.manifests.template import encodes, input_keys, target_template
 from outpub.model.consumers import Eso, ExternalSecret, ResolvedConsumer, ResolvedKey
 from outpub.model.entries import RemoteRef
 from outpub.model.references import Fixed
@@ -107,7 +108,7 @@ def _new_spec(
             "name": secret.target,
             "creationPolicy": secret.creation_policy,
             "deletionPolicy": secret.deletion_policy,
-            "template": target_template(secret, assignments, list(fetched)),
+            "template": target_template(secret, assignments, list(fetched), _to_encode(resolved, earlier)),
         },
         "data": [{"secretKey": key, "remoteRef": dict(fetched[key])} for key in sorted(fetched)],
     }
@@ -117,6 +118,18 @@ def _new_spec(
     return ExternalSecretSpec(
         {"externalSecretName": secret.name, "namespaceSelectors": selectors, "externalSecretSpec": spec}
     )
+
+
+def _to_encode(resolved: ResolvedConsumer, earlier: ExternalSecretSpec) -> set[str]:
+    names, config = (
+        input_keys([key.assignment for key in resolved.keys]),
+        str(earlier.templates.get("config")),
+    )
+    return {
+        name
+        for name, key in zip(names, resolved.keys, strict=True)
+        if (encodes(config, name) if key.carried else needs_encoding(key))
+    }
 
 
 def _store_ref(secret: ExternalSecret) -> dict[str, str]:

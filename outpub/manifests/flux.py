@@ -12,6 +12,7 @@ from outpub.manifests.values_file import data_in, new_values
 from outpub.model.consumers import Assignment, ExternalSecret, FluxConfigMap, ResolvedConsumer, Section
 from outpub.model.references import Fixed, Steps
 from outpub.model.values import Json, as_text
+from outpub.yaml_files.text import needs_quotes
 
 _WATCH, _ENABLED = "reconcile.fluxcd.io/watch", "Enabled"
 
@@ -40,6 +41,18 @@ def content_problems(resolved: ResolvedConsumer) -> Iterator[str]:
             yield (
                 f"{key.assignment.key} has several lines, and Flux would silently join them. Output it "
                 "base64-encoded, or deliver it under secrets."
+            )
+
+
+def content_warnings(resolved: ResolvedConsumer) -> Iterator[str]:
+    """Flux pastes a variable into YAML from which kustomize has already dropped needless quotes."""
+    for key in resolved.keys:
+        text = key.value.data if key.value else None
+        if key.assignment.section is Section.DATA and isinstance(text, str) and text and needs_quotes(text):
+            name = key.assignment.key
+            yield (
+                f"where ${{{name}}} is a whole value, Flux reads it as YAML, which changes or rejects it. "
+                f"Write ${{quote}}${{{name}}}${{quote}}, with a variable quote that holds a single quote."
             )
 
 

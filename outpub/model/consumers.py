@@ -28,6 +28,8 @@ class Assignment:
     steps: Steps = ()  # the key as a path, in a values file or a cluster's config
     # What it is, if people without access to Secrets can read it: "an annotation".
     exposure: str | None = None
+    # Of `data`: a template writes it, so that ESO fails instead of dropping the key when its entry is gone.
+    required: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +83,8 @@ class ExternalSecret(_Consumer):
     deletion_policy: str = "Retain"
     namespace_selector: Mapping[str, object] | None = None
     for_flux: bool = False
+    is_cluster: bool = False  # an Argo CD cluster Secret
+    is_referenced_by_argocd: bool = False
     # The keys that argocd-secret should point at this Secret.
     argocd_pointers: tuple[str, ...] = ()
 

@@ -124,6 +124,8 @@ def _warnings(
     for snapshot in snapshots.values():
         yield from snapshot.warnings
     yield from resolution.warnings
+    for resolved in resolution.resolved:
+        yield from catalog.content_warnings(resolved)
     for scope in scopes:
         yield from scope.warnings
 

@@ -1,6 +1,11 @@
 """Plans the removal of whole scopes. Reads no source."""
 
+from collections.abc import Iterator
+
 from outpub.config.types import Config
+from outpub.disk import yaml_files
+from outpub.manifests.argocd_secret import removal_warnings
+from outpub.manifests.external_secret_spec import ExternalSecretSpec
 from outpub.model.entries import Stored
 from outpub.model.errors import StoreError
 from outpub.model.report import Action, Report
@@ -38,11 +43,20 @@ def plan_destroy(config: Config, connections: Connections, anchor: str | None = 
     warning = f"manifests in the out folder still name {in_use} of these entries, and will stop refreshing."
     changes = tuple(step.change for plan in scopes for step in plan.steps)
     warnings = [warning] if in_use else []
+    warnings += _webhook_warnings(config, scopes)
     if not changes and config.file is None and anchor is None:
         warnings.append(
             "there is nothing of outpub's here. If there should be, check the URL and its layout."
         )
     return Plan(tuple(scopes), (), Report(changes=changes, warnings=tuple(warnings)))
+
+
+def _webhook_warnings(config: Config, scopes: list[ScopePlan]) -> Iterator[str]:
+    removed = {plan.store.layout.remote_ref(stored.name) for plan in scopes for stored in plan.deletes}
+    for folder in config.out_folders:
+        for _, text in yaml_files(folder):
+            if "webhook." in text:
+                yield from removal_warnings(ExternalSecretSpec.in_file(text), removed)
 
 
 def _is_doomed(stored: Stored, scope: str, anchor: str | None) -> bool:

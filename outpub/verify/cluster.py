@@ -70,9 +70,14 @@ class Cluster:
         )
 
     def config_map(self, config_map: FluxConfigMap) -> tuple[str, Contents | Unread]:
-        namespace, read = config_map.namespace or self._namespace, self._core.read_namespaced_config_map
-        contents = self._contents("ConfigMap", read, namespace, config_map.name, str.encode)
-        return f"{namespace}/{config_map.name}", contents
+        namespace = config_map.namespace or self._namespace
+        return f"{namespace}/{config_map.name}", self.named_config_map(namespace, config_map.name)
+
+    def named_config_map(self, namespace: str, name: str) -> Contents | Unread:
+        return self._contents("ConfigMap", self._core.read_namespaced_config_map, namespace, name, str.encode)
+
+    def secret(self, namespace: str, name: str) -> Contents | Unread:
+        return self._contents("Secret", self._core.read_namespaced_secret, namespace, name, b64decode)
 
     def ask_for_refresh(self, secret: ExternalSecret, live: LiveConsumer) -> None:
         """Argo CD ignores an annotation that Git never had, so nothing goes out of sync."""
@@ -93,9 +98,7 @@ class Cluster:
     def _delivery(self, secret: ExternalSecret, namespace: str) -> Delivery:
         found = self._eso_object("ExternalSecret", namespace, secret.name)
         # Read second, since ESO writes the Secret before the status that reports it.
-        target = self._contents(
-            "Secret", self._core.read_namespaced_secret, namespace, secret.target, b64decode
-        )
+        target = self.secret(namespace, secret.target)
         if found is None:
             return Delivery(namespace, None, target)
         ready, message = _readiness(found)

@@ -15,6 +15,7 @@ from outpub.publishing.contents import StoreContents, read_stores
 from outpub.publishing.desired import DesiredState, desired_state
 from outpub.publishing.inputs import read_snapshots
 from outpub.verify import delivery
+from outpub.verify.argocd import argocd_rows
 from outpub.verify.cluster import Cluster, ClusterChoice, is_on_hub
 from outpub.verify.consumer_file import COMMIT
 from outpub.verify.consumer_links import ConsumerLinks, links_by_consumer
@@ -74,7 +75,8 @@ class _Verifier:
         consumer = linked.consumer
         cluster = self.cluster if self.cluster and self.cluster.choice.includes(consumer) else None
         if cluster and isinstance(consumer, ExternalSecret):
-            rows = self._secret_rows(linked, consumer, cluster.live_consumer(consumer))
+            live = cluster.live_consumer(consumer)
+            rows = [*self._secret_rows(linked, consumer, live), *argocd_rows(consumer, live, cluster)]
         elif cluster and isinstance(consumer, FluxConfigMap):
             name, contents = cluster.config_map(consumer)
             rows = self._link_rows(

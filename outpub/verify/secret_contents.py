@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from outpub.manifests.argocd_config import converted
 from outpub.model.consumers import Assignment, ExternalSecret, Section
 from outpub.model.values import Value, as_text, member, parse_json
 from outpub.verify.live_objects import Contents
@@ -36,7 +37,8 @@ def copies_in(
     elif assignment.section is Section.ANNOTATION:
         yield Copy(f"annotation {key}", target.annotations.get(key), exactly)
     elif assignment.section is Section.CONFIG and assignment.steps:
-        yield Copy(f"{key} in config", _config_member(_data(target, "config"), assignment), exactly)
+        expected = [as_text(converted(assignment.steps, value.text))] if value else None
+        yield Copy(f"{key} in config", _config_member(_data(target, "config"), assignment), expected)
     elif assignment.section is Section.CONFIG:
         yield Copy("key config", _data(target, "config"), exactly)
     else:

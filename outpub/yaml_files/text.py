@@ -42,6 +42,11 @@ def is_ambiguous(text: str) -> bool:
     return bool(_NOT_A_STRING.fullmatch(text))
 
 
+def needs_quotes(text: str) -> bool:
+    """Whether some reader would reject the text, unquoted, or take it for something else."""
+    return is_ambiguous(text) or bool(_SYNTAX.search(text))
+
+
 def double_quoted(text: str) -> str:
     """The text in double quotes, which is valid as both YAML and JSON."""
     return _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False))
@@ -65,7 +70,7 @@ def scalar_text(data: object, *, quote: str = "", flow: bool = False) -> str:
 def _string_text(text: str, quote: str, flow: bool) -> str:
     if quote == '"' or _NEEDS_ESCAPE.search(text):
         return double_quoted(text)
-    if not (quote or is_ambiguous(text) or _SYNTAX.search(text) or (flow and _FLOW_SYNTAX.search(text))):
+    if not (quote or needs_quotes(text) or (flow and _FLOW_SYNTAX.search(text))):
         return str(text)
     if quote or '"' in text or "\\" in text:
         return "'" + text.replace("'", "''") + "'"

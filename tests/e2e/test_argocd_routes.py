@@ -1,12 +1,10 @@
 """Under real Argo CD: the plugin, a remote cluster, a webhook reference and every kind of manifest."""
 
-from base64 import b64encode
-
 import pytest
 import yaml
 
 from tests.lab.argocd import ROLE_ARN, commit, write_chart
-from tests.lab.eso import call, data_of, read
+from tests.lab.eso import annotate, call, data_of, read
 from tests.lab.isolation import ROOT
 from tests.lab.product import CANARY, Secret
 from tests.lab.programs import run
@@ -47,7 +45,7 @@ def test_the_plugin_fills_a_chart_and_a_changed_output_arrives(argocd, outpub, o
 def test_argo_cd_deploys_to_a_cluster_whose_credentials_came_from_outputs(argocd, eso, eso_project, tmp_path):
     kube, namespace = argocd.kube, eso_project.namespace
     # The lab's own API, which Argo CD takes for another cluster under this address.
-    outputs = {"url": kube.url, "ca": b64encode(kube.ca.read_bytes()).decode(), "token": Secret(kube.token)}
+    outputs = {"url": kube.url, "ca": kube.ca.read_text(), "token": Secret(kube.token), "insecure": False}
     eso_project.deploy(
         outputs,
         """
@@ -56,7 +54,8 @@ def test_argo_cd_deploys_to_a_cluster_whose_credentials_came_from_outputs(argocd
             NAMESPACE:
               mode: create
               server: eks.url
-              config: {bearerToken: eks.token, tlsClientConfig: {caData: eks.ca}}
+              config: {bearerToken: eks.token, tlsClientConfig: {caData: eks.ca, insecure: eks.insecure}}
+              namespaces: [NAMESPACE]
         """,
     )
     eso.settled(namespace, "argocd")
@@ -128,3 +127,19 @@ def test_a_webhook_reference_resolves_and_survives_rotation(argocd, eso, eso_pro
     pointer = data_of(read(argocd.kube, "secret", "argocd-secret", "argocd"))[key]
     assert pointer == f"${eso_project.namespace}:{key}"
     call(argocd.kube, "PATCH", path, {"data": {key: None}})
+
+
+def test_a_webhook_stays_closed_when_its_entry_is_destroyed(argocd, eso, eso_project):
+    key, name = "webhook.github.secret", eso_project.namespace
+    config = "argocd: {secret: {name: NAMESPACE, data: {webhook.github.secret: eks.token}}}"
+    eso_project.deploy({"token": Secret()}, config)
+    argocd.await_webhook_secret(CANARY)
+
+    assert f"behind Argo CD's {key}" in eso_project.outpub("destroy", "--yes").stderr
+    annotate(argocd.kube, "externalsecret", name, "argocd", {"force-sync": "now"})
+
+    eso.settled(name, "argocd", "SecretSyncedError")
+    assert data_of(read(argocd.kube, "secret", "argocd-secret", "argocd"))[key] == CANARY
+    assert (argocd.webhook("wrong"), argocd.webhook(CANARY)) == (400, 200)
+    argocd.kube.kubectl("delete", "externalsecret", name)
+    call(argocd.kube, "PATCH", "api/v1/namespaces/argocd/secrets/argocd-secret", {"data": {key: None}})

@@ -15,7 +15,9 @@ from tests.module_root import MODULE, both_programs
 
 RELEASED = DATA / "formats" / "0.1.0"
 # Generated files whose released form was wrong, by their path in the project, each with the reason.
-CORRECTED = {}
+CORRECTED = {
+    "out/current/argocd_argocd-outpub.yaml": "ESO dropped a webhook's secret when its entry was gone",
+}
 
 
 def copy(outpub, folder):

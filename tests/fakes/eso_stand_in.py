@@ -24,7 +24,12 @@ from tests.fakes.aws import moto_client
 ESO = "apis/external-secrets.io/v1"
 MANAGED = "reconcile.external-secrets.io/managed"
 DATA_HASH = "reconcile.external-secrets.io/data-hash"
-_ACTION = re.compile(r'\s*(?:\.(\w+)|index \. "([^"]*)"|"(\{\{)")\s*(\| toJson\s*)?')
+_ACTION = re.compile(r'\s*(?:\.(\w+)|index \. "([^"]*)"|"(\{\{)")\s*((?:\| \w+\s*)*)')
+_FUNCTIONS = {
+    "toJson": json.dumps,
+    "mustFromJson": json.loads,
+    "b64enc": lambda text: b64encode(text.encode()).decode(),
+}
 
 
 class Failed(Exception):
@@ -43,7 +48,11 @@ def render(template, inputs):
         if not action or (action[1] and action[1] not in inputs):
             raise Failed("could not update secret")
         text = action[3] or inputs.get(action[1] or action[2], "")
-        return json.dumps(text) if action[4] else text
+        for name in re.findall(r"\w+", action[4]):
+            if name not in _FUNCTIONS:
+                raise Failed("could not update secret")
+            text = _FUNCTIONS[name](text)
+        return text
 
     return re.sub(r"\{\{(.*?)(?:\}\}|\Z)", evaluate, template, flags=re.DOTALL)
 

@@ -1,0 +1,64 @@
+"""Credentials that are not marked sensitive, and would be committed or shown all the same."""
+
+import re
+from collections.abc import Iterator
+
+from outpub.model.consumers import Assignment, Consumer, ExternalSecret, ResolvedConsumer, Section
+from outpub.model.references import Fixed, Steps, format_steps
+from outpub.model.values import Json, Number, as_text
+
+_URL_PASSWORD = re.compile(r"://[^\s/@:?#\"']{0,256}+:([^\s/@\"']{1,1024}+)@")
+# What something else fills in later: $(VAR), ${VAR}, {{ .x }}, <path:...> or %s.
+_PLACEHOLDER = re.compile(r"\$[({]|\{\{|^\$[A-Z_]+$|^<.*>$|^%\(?\w*\)?s$")
+_CREDENTIAL = re.compile(
+    r"(password|secret|token|privateKey|keyData|ClientCertKey|ServiceAccountKey|SECRET_ACCESS_KEY)$",
+    re.IGNORECASE,
+)
+_REFER = "which would be committed. Refer to an output instead."
+
+
+def declaration_problems(consumer: Consumer) -> Iterator[str]:
+    for assignment in consumer.assignments:
+        if isinstance(assignment.binding, Fixed) and _holds_password(assignment.binding.data):
+            yield f"{assignment.key} holds a password in a URL, {_REFER}"
+    if isinstance(consumer, ExternalSecret):
+        for name, template in consumer.templates.items():
+            if _holds_password(template):
+                yield f"the template {name} holds a password in a URL, {_REFER}"
+
+
+def content_problems(resolved: ResolvedConsumer) -> Iterator[str]:
+    for key in resolved.keys:
+        assignment = key.assignment
+        if assignment.exposure and key.value and _holds_password(key.value.data):
+            yield (
+                f"{assignment.binding} holds a password in a URL, which would show in {assignment.exposure}. "
+                "Mark the output sensitive, and deliver it in a Secret's data."
+            )
+
+
+def fixed_credentials(assignment: Assignment) -> Iterator[str]:
+    """For Argo CD's Secrets, where a key's name says that it is a credential."""
+    if isinstance(assignment.binding, Fixed) and assignment.section in (Section.DATA, Section.CONFIG):
+        data = assignment.binding.data
+        data = as_text(data) if isinstance(data, Number) else data
+        for steps, text in _texts(data, assignment.steps or (assignment.key,)):
+            # Argo CD follows $NAME:KEY to another Secret.
+            if text and _CREDENTIAL.search(str(steps[-1])) and not re.fullmatch(r"\$[\w.-]+:[\w.-]+", text):
+                yield f"{steps[0] if len(steps) == 1 else format_steps(steps)} is fixed text, {_REFER}"
+
+
+def _holds_password(data: Json) -> bool:
+    passwords = (password for _, text in _texts(data, ()) for password in _URL_PASSWORD.findall(text))
+    return any(not _PLACEHOLDER.search(password) for password in passwords)
+
+
+def _texts(data: Json, steps: Steps) -> Iterator[tuple[Steps, str]]:
+    if isinstance(data, dict):
+        for key, member in data.items():
+            yield from _texts(member, (*steps, key))
+    elif isinstance(data, list):
+        for index, item in enumerate(data):
+            yield from _texts(item, (*steps, index))
+    elif isinstance(data, str):
+        yield steps, data
