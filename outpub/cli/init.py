@@ -6,7 +6,8 @@ import click
 
 from outpub.cli import options
 from outpub.cli.console import complain, show
-from outpub.config.request import DEFAULT_FILE, Request
+from outpub.config.request import Request
+from outpub.config.types import DEFAULT_FILE
 from outpub.reports.summary import printable
 
 

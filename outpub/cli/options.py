@@ -44,6 +44,17 @@ def _log(context: click.Context, _option: click.Parameter, verbose: bool) -> Non
         context.call_on_close(lambda: log.removeHandler(handler))
 
 
+def _only_value(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> str | None:
+    if len(set(values)) > 1:
+        raise click.BadParameter(f"it is given {len(values)} times, and takes one. Run once for each.")
+    return values[0] if values else None
+
+
+def single(*names: str, **settings: Any) -> Decorator:
+    """An option that says what to work on. Left to itself, click keeps the last of several in silence."""
+    return click.option(*names, multiple=True, callback=_only_value, **settings)
+
+
 def _globs(flag: str, text: str) -> Decorator:
     return click.option(flag, multiple=True, metavar="GLOB", help=text)
 
@@ -59,15 +70,13 @@ filters = together(
 )
 manifests = together(
     _globs("--base64", "Store these outputs encoded; ESO decodes them."),
-    click.option("--out", type=click.Path(file_okay=False), metavar="DIR", help="The folder for manifests."),
-    click.option("--secret", metavar="[NAMESPACE/]NAME", help="One Secret with every output."),
-    click.option("--secret-store", metavar="NAME", help="ESO's ClusterSecretStore.  [default: outpub]"),
+    single("--out", type=click.Path(file_okay=False), metavar="DIR", help="The folder for manifests."),
+    single("--secret", metavar="[NAMESPACE/]NAME", help="One Secret with every output."),
+    single("--secret-store", metavar="NAME", help="ESO's ClusterSecretStore.  [default: outpub]"),
 )
 config = together(
-    click.option(
-        "-c", "--config", type=click.Path(dir_okay=False), help="The config.  [default: outpub.yaml]"
-    ),
-    click.option("--env", metavar="NAME", help="One of the config's environments."),
+    single("-c", "--config", type=click.Path(dir_okay=False), help="The config.  [default: outpub.yaml]"),
+    single("--env", metavar="NAME", help="One of the config's environments."),
     click.option(
         "--var", multiple=True, metavar="NAME=VALUE", callback=_variables, help="Set a ${variable}."
     ),

@@ -4,7 +4,7 @@ import click
 
 from outpub.cli import options
 from outpub.cli.console import complain, show
-from outpub.config.request import DEFAULT_FILE
+from outpub.config.types import DEFAULT_FILE
 from outpub.model.errors import ConfigError
 from outpub.reports.table import as_table
 

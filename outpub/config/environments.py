@@ -59,7 +59,7 @@ def _takes_when(steps: Steps) -> bool:
     match steps:
         case ("sources" | "stores" | "secrets" | "flux" | "files", _) | ("argocd", "secret"):
             return True
-        case ("argocd", "clusters" | "repositories", _):
+        case ("argocd", "clusters" | "repositories", _) | ("readers", int()):
             return True
     return False
 
@@ -77,7 +77,8 @@ class _Expander:
     def expand(self, data: Data, old: Steps, new: Steps) -> Data:
         self.result.lines[new] = self.source.lines[old]
         if isinstance(data, list):
-            return [self.expand(item, (*old, index), (*new, index)) for index, item in enumerate(data)]
+            kept = [index for index, item in enumerate(data) if self._applies(item, (*old, index))]
+            return [self.expand(data[index], (*old, index), (*new, at)) for at, index in enumerate(kept)]
         if not isinstance(data, dict):
             return None if data is None else self.text(data, old)
         expanded: dict[str, Data] = {}

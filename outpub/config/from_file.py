@@ -9,6 +9,7 @@ from outpub.config.consumers import Consumers
 from outpub.config.document import Document, read_document
 from outpub.config.environments import environments_of, for_environment
 from outpub.config.eso import parse_interval, parse_version
+from outpub.config.readers import declared_readers
 from outpub.config.sources import declared_sources
 from outpub.config.stores import declared_stores
 from outpub.config.types import Config
@@ -60,6 +61,7 @@ def _config(whole: Document, env: str | None, variables: Mapping[str, str], *, d
             document.path(folder or "")
     stores = declared_stores(file.stores, findings)
     sources = declared_sources(file.sources, list(file.stores), findings, discover=discover)
+    readers = declared_readers(file, findings)
     # Without a sound source or store, each consumer of it would repeat the same problem.
     findings.stop_on_problems()
     builder = Consumers(file, stores, Binder(sources, findings))
@@ -74,6 +76,7 @@ def _config(whole: Document, env: str | None, variables: Mapping[str, str], *, d
         stores=stores,
         consumers=consumers,
         out_folders=tuple(dict.fromkeys(filter(None, map(builder.folder, [file.out, file.argocd.out])))),
+        readers=readers,
         eso=eso,
         publish_all=file.publish == "all",
         warnings=tuple(findings.warnings),

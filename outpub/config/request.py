@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import TypeAlias, TypedDict
 
 from outpub.config.from_flags import SOURCE_NAME, config_from_flags, stores_from_urls
-from outpub.config.types import Config
+from outpub.config.types import DEFAULT_FILE, Config
 from outpub.model.errors import ConfigError
 from outpub.model.sources import Source
 
-DEFAULT_FILE = "outpub.yaml"
 Names: TypeAlias = str | Iterable[str]
 PathText: TypeAlias = str | os.PathLike[str]
 

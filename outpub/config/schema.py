@@ -195,6 +195,20 @@ class FileBlock(Conditional):
     values: Bindings = _about('Paths such as a.b[0]["c.d"], and what to put there.', ...)
 
 
+class ReaderBlock(Conditional):
+    path: str | None = _about("A file of manifests, or a folder of files, charts and overlays.")
+    helm: str | None = _about("A chart's folder, rendered by helm template.")
+    values: Texts = _about("The chart's values files.", [])
+    namespace: Text | None = _about("The namespace that the chart is installed in.")
+    release: Text | None = _about("The chart's release name; by default, its folder's name.")
+    kustomize: str | None = _about("An overlay's folder, rendered by kustomize build.")
+
+
+Reader: TypeAlias = Annotated[
+    ReaderBlock, BeforeValidator(_short_for("path"), json_schema_input_type=str | ReaderBlock)
+]
+
+
 class ConfigFile(Block):
     model_config = ConfigDict(title="outpub.yaml")
 
@@ -215,3 +229,13 @@ class ConfigFile(Block):
     argocd: ArgocdBlock = Field(default_factory=ArgocdBlock, description="Argo CD's own Secrets.")
     flux: dict[str, FluxBlock] = _about("Flux's variables, by NAMESPACE/NAME.", {})
     files: dict[str, FileBlock] = _about("Values files, by path.", {})
+    readers: Annotated[list[Reader], BeforeValidator(_listed, json_schema_input_type=str | list[Reader])] = (
+        _about(
+            "Hand-written manifests that read entries. `check` follows them, and a prune spares what they read.",
+            [],
+        )
+    )
+    expect: Texts = _about(
+        "Globs: names that Terraform must write. A reader of one with no writer is broken.", []
+    )
+    ignore: Texts = _about("Globs: entry names, or NAME#FIELD, whose breaks are accepted.", [])

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from outpub.model.consumers import Consumer, Eso
 from outpub.model.sources import Source
+from outpub.readers.inputs import ReaderInputs
 from outpub.stores.store import Store
 
+DEFAULT_FILE = "outpub.yaml"
 DEFAULT_SECRET_STORE = "outpub"
 
 
@@ -21,6 +23,7 @@ class Config:
     stores: Mapping[str, Store]
     consumers: tuple[Consumer, ...] = ()
     out_folders: tuple[Path, ...] = ()
+    readers: ReaderInputs = field(default_factory=ReaderInputs)
     eso: Eso = field(default_factory=Eso)
     publish_all: bool = True
     warnings: tuple[str, ...] = ()

@@ -10,8 +10,9 @@ from pathlib import Path
 from outpub.config.from_file import config_from_file
 from outpub.config.from_flags import SOURCE_NAME, secret_named_as
 from outpub.config.json_schema import json_schema
-from outpub.config.request import DEFAULT_FILE, Request, load
+from outpub.config.request import Request, load
 from outpub.config.scopes import spelled, url_for
+from outpub.config.types import DEFAULT_FILE
 from outpub.init.adjustments import Adjustment, adjust
 from outpub.init.starter import SCHEMA_FILE, Starter
 from outpub.manifests.generated import file_name

@@ -1,0 +1,92 @@
+"""The `readers` key, the flags that add to it, and the readers that guard a run."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from outpub.config.types import DEFAULT_FILE, Config
+from outpub.disk import with_home
+from outpub.model.errors import ConfigError
+from outpub.readers.found import Found, Unread
+from outpub.readers.gather import gather_for_guard
+from outpub.readers.inputs import STDIN, Chart, Overlay, ReaderInputs, ReaderPath
+from outpub.readers.known import KnownReaders
+
+if TYPE_CHECKING:
+    from outpub.config.schema import ConfigFile, ReaderBlock
+    from outpub.config.validation import Findings
+
+
+def with_readers(
+    config: Config,
+    paths: Iterable[str | os.PathLike[str]] = (),
+    *,
+    expect: Iterable[str] = (),
+    ignore: Iterable[str] = (),
+    cluster: bool = False,
+    context: str | None = None,
+) -> Config:
+    """Adds to the config's own readers. A relative path starts at the current folder."""
+    texts, own = [os.fspath(path) for path in paths], config.readers
+    if "" in texts:
+        raise ConfigError("a path of readers is empty. Is a variable unset?")
+    if context is not None and not cluster:
+        raise ConfigError("--context goes with --cluster. Add that.")
+    if "-" in texts and any(s.location == "-" or s.tfplan == STDIN for s in config.chosen_sources):
+        raise ConfigError("only one input can come from stdin. Give the others a path.")
+    readers = replace(
+        own,
+        paths=(*own.paths, *map(with_home, texts)),
+        expect=(*own.expect, *expect),
+        ignore=(*own.ignore, *ignore),
+        cluster=cluster,
+        context=context,
+    )
+    return replace(config, readers=readers)
+
+
+def declared_readers(file: "ConfigFile", findings: "Findings") -> ReaderInputs:
+    paths = []
+    for index, block in enumerate(file.readers):
+        with findings.at("readers", index):
+            paths.append(_reader(block, findings))
+    return ReaderInputs(paths=tuple(paths), expect=tuple(file.expect), ignore=tuple(file.ignore))
+
+
+def _reader(block: "ReaderBlock", findings: "Findings") -> ReaderPath:
+    path = findings.document.path
+    if len([text for text in (block.path, block.helm, block.kustomize) if text]) != 1:
+        raise ConfigError("a reader is a path, or has exactly one of helm and kustomize.")
+    if not block.helm and (block.values or block.namespace or block.release):
+        raise ConfigError("values, namespace and release go with helm. Remove them.")
+    if block.helm:
+        # As in Argo CD, a values file starts at the chart. It may also start at the config, like other paths.
+        chart = path(block.helm)
+        values = tuple(chart / name if (chart / name).is_file() else path(name) for name in block.values)
+        return Chart(chart, values, block.namespace, block.release)
+    return Overlay(path(block.kustomize)) if block.kustomize else path(block.path or "")
+
+
+def known_readers(config: Config) -> KnownReaders:
+    return KnownReaders(config.readers.ignore, partial(_gathered, config))
+
+
+def _gathered(config: Config) -> Found:
+    """A run with no config heeds the one in its folder too, in every environment."""
+    configs, unread = [config], []
+    if config.file is None and Path(DEFAULT_FILE).is_file():
+        from outpub.config.from_file import validate_file
+
+        try:
+            configs += validate_file(Path(DEFAULT_FILE), None, {})
+        except ConfigError as error:
+            reason = f"this run heeds the readers of the config in its folder, but cannot load it: {error.problems[0]}"
+            unread.append(Unread(DEFAULT_FILE, reason))
+    paths = tuple(path for each in configs for path in each.readers.paths)
+    folders = dict.fromkeys(folder for each in configs for folder in each.out_folders)
+    found = gather_for_guard(replace(config.readers, paths=paths), list(folders))
+    found.unread += unread
+    return found
