@@ -1,6 +1,7 @@
 """The `outpub` command. Each subcommand is the module of its name, loaded only when it runs."""
 
 import gc
+import keyword
 import signal
 import sys
 import traceback
@@ -16,7 +17,7 @@ from outpub.cli.console import ERROR, complain
 from outpub.model.errors import OutpubError
 
 COMMANDS = (
-    *("init", "plan", "apply", "render", "destroy", "verify"),
+    *("init", "plan", "apply", "render", "destroy", "verify", "import", "release"),
     *("outputs", "sources", "validate", "policy", "substitute", "hook"),
 )
 
@@ -51,7 +52,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"outpub.cli.{cmd_name}"), cmd_name)
+        name = f"{cmd_name}_" if keyword.iskeyword(cmd_name) else cmd_name
+        command: click.Command = getattr(import_module(f"outpub.cli.{name}"), name)
         return command
 
     def make_context(self, *args: Any, **kwargs: Any) -> click.Context:

@@ -42,4 +42,6 @@ def hook() -> None:
 
 def _without_values(report: Report) -> Report:
     """Plain ones too: Terraform loses some sensitive marks on the way, so `plain` may list a secret."""
-    return replace(report, changes=tuple(replace(c, before=None, after=None) for c in report.changes))
+    return replace(
+        report, changes=tuple(replace(c, before=None, after=None, fields=()) for c in report.changes)
+    )

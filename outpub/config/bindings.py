@@ -2,18 +2,24 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from outpub.config.document import Bare, Data
+from outpub.config.document import Data
+from outpub.config.long_forms import is_long_form, long_form, typed
 from outpub.config.validation import Findings
 from outpub.model.consumers import Assignment, Section
 from outpub.model.errors import ConfigError, suggestion
-from outpub.model.references import Binding, Fixed, Reference, Steps, format_steps
+from outpub.model.references import (
+    Binding,
+    EntryReference,
+    Fixed,
+    Reference,
+    Steps,
+    format_steps,
+    references_in,
+)
 from outpub.model.sources import Source
-from outpub.model.values import Json
-
-_LONG_KEYS = ("from", "join", "as", "value")
 
 
 def always(_: str) -> bool:
@@ -56,9 +62,12 @@ class Binder:
         assignments = []
         for key, data in bindings.items():
             with self.findings.at(*steps, key):
-                assignments.append(
-                    Assignment(key, self.binding(data, (*steps, key), is_reference), section, (), exposure)
-                )
+                binding = self.binding(data, (*steps, key), is_reference)
+                if exposure and isinstance(binding, EntryReference):
+                    raise ConfigError(
+                        f"an entry counts as sensitive, so it cannot go in {exposure}. Refer to an output."
+                    )
+                assignments.append(Assignment(key, binding, section, (), exposure))
         return tuple(assignments)
 
     def config_members(self, data: Data, steps: Steps, inner: Steps = ()) -> Iterator[Assignment]:
@@ -66,7 +75,7 @@ class Binder:
         if isinstance(data, list) and data:
             for index, item in enumerate(data):
                 yield from self.config_members(item, steps, (*inner, index))
-        elif isinstance(data, dict) and data and "from" not in data and list(data) != ["value"]:
+        elif isinstance(data, dict) and data and not is_long_form(data):
             for key, member in data.items():
                 yield from self.config_members(member, steps, (*inner, key))
         else:
@@ -76,37 +85,18 @@ class Binder:
                 )
                 yield Assignment(format_steps(inner) or "config", binding, Section.CONFIG, inner)
 
-    def binding(self, data: Data, steps: Steps, is_reference: Callable[[str], bool]) -> Binding:
+    def binding(self, data: Data, steps: Steps, is_reference: Callable[[str], bool] = always) -> Binding:
         if isinstance(data, str):
             if not (self.names_a_source(data) or is_reference(data)):
                 return Fixed(typed(data))
             data = {"from": data}
         if not isinstance(data, dict):
             raise ConfigError("expected SOURCE.OUTPUT, {from: SOURCE.OUTPUT} or {value: LITERAL}.")
-        return self._long_form(data, steps)
-
-    def _long_form(self, data: dict[str, Data], steps: Steps) -> Binding:
-        for key in data.keys() - _LONG_KEYS:
-            hint = (
-                suggestion(key, _LONG_KEYS)
-                or " Write a path as one key, such as a.b, and a literal as {value: ...}."
-            )
-            raise ConfigError(f"a reference has from, join and as, but no {key}.{hint}")
-        if list(data) == ["value"]:
-            return Fixed(typed(data["value"]))
-        options = {key: str(value) for key, value in data.items() if isinstance(value, str)}
-        if "from" not in options or "value" in data or len(options) < len(data) or options.get("as") == "":
-            raise ConfigError(
-                'write {value: LITERAL}, or {from: SOURCE.OUTPUT} with an optional join: "," and as.'
-            )
-        reference = Reference.parse(options["from"], self.findings.document.place(*steps))
-        reference = replace(reference, join=options.get("join"), alias=options.get("as"))
-        if self.source(reference.source).external and not reference.is_whole:
-            raise ConfigError(
-                f"{reference.source} is external, so nothing can be derived from its outputs. Publish the part "
-                "that you need as a value of its own."
-            )
-        return reference
+        binding = long_form(data, self.findings.document.place(*steps))
+        for reference in references_in(binding):
+            if self.source(reference.source).external:
+                _check_external(reference)
+        return binding
 
     def whole_source(self, name: str | None, steps: Steps) -> tuple[str, ...]:
         with self.findings.at(*steps):
@@ -116,9 +106,14 @@ class Binder:
         return ()
 
 
-def typed(data: Data) -> Json:
-    if isinstance(data, dict):
-        return {key: typed(member) for key, member in data.items()}
-    if isinstance(data, list):
-        return list(map(typed, data))
-    return data.typed if isinstance(data, Bare) else data
+def _check_external(reference: Reference) -> None:
+    if not reference.is_whole:
+        raise ConfigError(
+            f"{reference.source} is external, so nothing can be derived from its outputs. Publish the part "
+            "that you need as a value of its own."
+        )
+    if reference.may_be_absent:
+        raise ConfigError(
+            f"{reference.source} is external, so outpub does not know which outputs it has. For default and "
+            "optional, give the source the URL of its scope instead."
+        )

@@ -1,6 +1,6 @@
 """The `secrets`, `argocd`, `flux` and `files` keys."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -8,21 +8,22 @@ from pathlib import Path
 from outpub.config import schema
 from outpub.config.bindings import Binder, always, looks_like_reference
 from outpub.config.document import Data
-from outpub.config.stores import require_store
+from outpub.config.routes import Router
 from outpub.manifests import argocd_clusters, argocd_repositories, argocd_secret, flux
 from outpub.manifests.objects import split_name
+from outpub.manifests.template import with_parts
 from outpub.model.consumers import (
     Assignment,
+    ConfigMap,
     Consumer,
     ExternalSecret,
-    FluxConfigMap,
-    Route,
     Section,
     ValuesFile,
 )
 from outpub.model.errors import ConfigError
-from outpub.model.references import Fixed, Reference, Steps, parse_steps
-from outpub.stores.store import Store
+from outpub.model.references import EntryReference, Fixed, Steps, parse_steps, sources_in
+
+_IN_CONFIG_MAP = "a ConfigMap"
 
 
 def never(_: str) -> bool:
@@ -32,7 +33,7 @@ def never(_: str) -> bool:
 @dataclass(slots=True)
 class Consumers:
     file: schema.ConfigFile
-    stores: Mapping[str, Store]
+    router: Router
     binder: Binder
 
     def build(self) -> Iterator[Consumer]:
@@ -45,6 +46,7 @@ class Consumers:
                 ("argocd", "repositories", k): partial(self._repository, k, b)
                 for k, b in argocd.repositories.items()
             },
+            **{("configMaps", k): partial(self._config_map, k, b) for k, b in file.config_maps.items()},
             **{("flux", key): partial(self._flux, key, block) for key, block in file.flux.items()},
             **{("files", key): partial(self._values_file, key, block) for key, block in file.files.items()},
         }
@@ -53,7 +55,7 @@ class Consumers:
             with findings.at(*steps):
                 consumer = build(steps)
                 if len(findings.problems) == known_problems:
-                    yield consumer
+                    yield with_parts(consumer) if isinstance(consumer, ExternalSecret) else consumer
 
     def folder(self, path: str | None) -> Path | None:
         return None if path is None else self.binder.findings.document.path(path)
@@ -75,7 +77,7 @@ class Consumers:
         if (
             selector is not None
             and secret.route.kind == "SecretStore"
-            and self.stores[secret.route.store].identity
+            and self.router.stores[secret.route.store].identity
         ):
             raise ConfigError(
                 "a generated SecretStore cannot follow a namespaceSelector. Use a ClusterSecretStore."
@@ -124,7 +126,11 @@ class Consumers:
             if block.server is None
             else self.binder.binding(block.server, (*steps, "server"), looks_like_reference)
         )
-        also = (server.source,) if isinstance(server, Reference) else ()
+        if isinstance(server, EntryReference):
+            raise ConfigError(
+                "an entry counts as sensitive, and Applications show the server. Refer to an output."
+            )
+        also = tuple(sources_in(server)) if server else ()
         secret = self._on_hub(block, steps, block.secret_name or name, assignments, also)
         if block.mode == "merge":
             return argocd_clusters.merged(secret, server)
@@ -140,23 +146,33 @@ class Consumers:
             else secret
         )
 
-    def _flux(self, key: str, block: schema.FluxBlock, steps: Steps) -> Consumer:
+    def _config_map(
+        self, key: str, block: schema.ConfigMapBlock | schema.FluxBlock, steps: Steps
+    ) -> ConfigMap:
         namespace, name = split_name(key)
-        exposure = "a ConfigMap" if block.kind == "ConfigMap" else None
-        assignments = self.binder.assignments(block.data, (*steps, "data"), exposure=exposure)
-        all_of = self.binder.whole_source(block.all, (*steps, "all"))
-        if block.kind == "Secret":
-            return flux.watched(self._fetching(block, steps, key, namespace, name, assignments, all_of))
-        return FluxConfigMap(
-            label=key,
+        assignments = self.binder.assignments(block.data, (*steps, "data"), exposure=_IN_CONFIG_MAP)
+        label = key
+        if isinstance(block, schema.ConfigMapBlock):
+            assignments += self._metadata(block, steps, never, never)
+            label = f"ConfigMap {key}"  # a Secret often has the same name
+        return ConfigMap(
+            label=label,
             place=self._place(steps),
             assignments=assignments,
-            all_of=all_of,
-            exposure=exposure,
+            all_of=self.binder.whole_source(block.all, (*steps, "all")),
+            exposure=_IN_CONFIG_MAP,
             out=self.folder(self.file.out),
             namespace=namespace,
             name=name,
         )
+
+    def _flux(self, key: str, block: schema.FluxBlock, steps: Steps) -> Consumer:
+        if block.kind == "ConfigMap":
+            return flux.watched(self._config_map(key, block, steps))
+        namespace, name = split_name(key)
+        assignments = self.binder.assignments(block.data, (*steps, "data"))
+        all_of = self.binder.whole_source(block.all, (*steps, "all"))
+        return flux.watched(self._fetching(block, steps, key, namespace, name, assignments, all_of))
 
     def _values_file(self, path: str, block: schema.FileBlock, steps: Steps) -> ValuesFile:
         if Path(path).suffix.lower() not in (".yaml", ".yml", ".json"):
@@ -179,7 +195,7 @@ class Consumers:
 
     def _metadata(
         self,
-        block: schema.SecretBlock | schema.ClusterBlock,
+        block: schema.SecretBlock | schema.ClusterBlock | schema.ConfigMapBlock,
         steps: Steps,
         label_refers: Callable[[str], bool],
         annotation_refers: Callable[[str], bool],
@@ -224,14 +240,8 @@ class Consumers:
         assignments: tuple[Assignment, ...],
         all_of: tuple[str, ...],
     ) -> ExternalSecret:
-        read = {
-            *all_of,
-            *(
-                assignment.binding.source
-                for assignment in assignments
-                if isinstance(assignment.binding, Reference)
-            ),
-        }
+        route = self.router.route(block, assignments, all_of)
+        assignments = tuple(self.router.with_owner(assignment, route) for assignment in assignments)
         return ExternalSecret(
             label=label,
             place=self._place(steps),
@@ -241,23 +251,8 @@ class Consumers:
             namespace=namespace,
             name=name,
             target=name,
-            route=self._route(block, sorted(read)),
+            route=route,
         )
-
-    def _route(self, block: schema.Fetching, read: list[str]) -> Route:
-        if not self.stores:
-            raise ConfigError("ESO needs a store to read from. Declare one under stores.")
-        if block.store is not None:
-            require_store(block.store, self.stores)
-        candidates = [block.store] if block.store else list(self.stores)
-        lacking = {
-            store: [s for s in read if store not in self.binder.source(s).stores] for store in candidates
-        }
-        store = min(candidates, key=lambda name: bool(lacking[name]))
-        if lacking[store]:
-            raise ConfigError(f"{lacking[store][0]} is not published to {store}. Add that to its stores.")
-        route, named = self.stores[store].route, block.secret_store
-        return route if named is None else Route(store, named.name, named.kind or "ClusterSecretStore")
 
     def _place(self, steps: Steps) -> str:
         return self.binder.findings.document.place(*steps)

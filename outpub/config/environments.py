@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from outpub.config.document import Data, Document
+from outpub.config.long_forms import is_long_form
 from outpub.model.errors import ConfigError, suggestion
 from outpub.model.references import Steps
 
@@ -55,12 +56,25 @@ def _require_known(env: str | None, environments: list[str], place: str) -> None
         raise ConfigError(f"{place}: there is no environment {env}.{hint}")
 
 
-def _takes_when(steps: Steps) -> bool:
+def _is_block(steps: Steps) -> bool:
     match steps:
-        case ("sources" | "stores" | "secrets" | "flux" | "files", _) | ("argocd", "secret"):
+        case ("sources" | "stores" | "entries" | "secrets" | "configMaps" | "flux" | "files", _):
             return True
-        case ("argocd", "clusters" | "repositories", _) | ("readers", int()):
+        case ("argocd", "secret") | ("argocd", "clusters" | "repositories", _) | ("readers", int()):
             return True
+    return False
+
+
+def _takes_when(steps: Steps, data: Mapping[str, Data]) -> bool:
+    """Elsewhere, `when` may be the user's own name for a key."""
+    block = next((steps[:depth] for depth in (2, 3) if _is_block(steps[:depth])), None)
+    if block is None:
+        return False
+    match steps[len(block) :]:
+        case () | ("data" | "labels" | "annotations" | "values" | "fields", _) | ("server",):
+            return True
+        case ("config", *inner):
+            return is_long_form(data) and not {"value", "default"} & set(inner)
     return False
 
 
@@ -108,7 +122,7 @@ class _Expander:
         return _VARIABLE.sub(replacement, text) if "${" in text else text
 
     def _applies(self, data: Data, steps: Steps) -> bool:
-        if not (_takes_when(steps) and isinstance(data, dict) and "when" in data):
+        if not (isinstance(data, dict) and "when" in data and _takes_when(steps, data)):
             return True
         names = data["when"] if isinstance(data["when"], list) else [data["when"]]
         for name in names:

@@ -7,11 +7,13 @@ from pathlib import Path
 from outpub.config.bindings import Binder
 from outpub.config.consumers import Consumers
 from outpub.config.document import Document, read_document
+from outpub.config.entries import declared_entries
 from outpub.config.environments import environments_of, for_environment
 from outpub.config.eso import parse_interval, parse_version
 from outpub.config.readers import declared_readers
+from outpub.config.routes import Router
 from outpub.config.sources import declared_sources
-from outpub.config.stores import declared_stores
+from outpub.config.stores import declared_stores, published_stores
 from outpub.config.types import Config
 from outpub.config.validation import Findings, validated
 from outpub.manifests.catalog import declaration_problems
@@ -61,10 +63,13 @@ def _config(whole: Document, env: str | None, variables: Mapping[str, str], *, d
             document.path(folder or "")
     stores = declared_stores(file.stores, findings)
     sources = declared_sources(file.sources, list(file.stores), findings, discover=discover)
+    stores |= published_stores(sources.values(), findings)
     readers = declared_readers(file, findings)
     # Without a sound source or store, each consumer of it would repeat the same problem.
     findings.stop_on_problems()
-    builder = Consumers(file, stores, Binder(sources, findings))
+    binder = Binder(sources, findings)
+    entries = declared_entries(file.entries, stores, binder)
+    builder = Consumers(file, Router(stores, entries, binder), binder)
     consumers = tuple(builder.build())
     findings.problems += declaration_problems(consumers, eso)
     findings.stop_on_problems()
@@ -74,6 +79,7 @@ def _config(whole: Document, env: str | None, variables: Mapping[str, str], *, d
         naming_variables=tuple(sorted(document.naming_variables)),
         sources=sources,
         stores=stores,
+        entries=entries,
         consumers=consumers,
         out_folders=tuple(dict.fromkeys(filter(None, map(builder.folder, [file.out, file.argocd.out])))),
         readers=readers,

@@ -29,7 +29,13 @@ _REFERENCE = {
         "from": {"type": "string", "description": 'SOURCE.OUTPUT, then any of .member, [0] and ["odd.key"].'},
         "join": {"type": "string", "description": "Join a list's items with this text."},
         "as": {"type": "string", "description": "The name of the derived entry."},
+        "default": {"description": "The value to use if the output is absent or null."},
+        "optional": {"type": "boolean", "description": "Leave the key out if the output is absent or null."},
         "value": {"description": "A literal, in place of a reference."},
+        "text": {"type": "string", "description": "Text with {SOURCE.OUTPUT} in it. {{ is a brace."},
+        "entry": {"type": "string", "description": "In a Secret: an entry by its exact name."},
+        "field": {"type": "string", "description": "One field of that entry."},
+        "when": {"type": ["string", "array"], "description": "Only in these environments."},
     },
     "additionalProperties": False,
 }
@@ -62,7 +68,9 @@ class Conditional(Block):
 
 
 class SourceBlock(Conditional):
-    location: str | None = _about("A state's path or URL, or a Terraform folder.", alias="from")
+    location: str | None = _about(
+        "A state's path or URL, a Terraform folder, or the URL of a published scope.", alias="from"
+    )
     terragrunt: str | None = _about("A Terragrunt tree: one source a unit, named in place of the key's *.")
     external: bool = _about("Published by the Terraform module, and only referred to here.", False)
     include: Texts = _about("Globs: only these outputs.", [])
@@ -109,6 +117,17 @@ class StoreBlock(Conditional):
         | None
     ) = _about("How ESO reaches the store; by default, the ClusterSecretStore outpub.")
     kind: Literal["ClusterSecretStore", "SecretStore"] | None = _about("The kind of secretStore.")
+
+
+class EntryBlock(Conditional):
+    store: Text | None = _about("The store to write to; by default, the first.")
+    fields: Bindings | None = _about("The fields of one JSON object, each a reference or a literal.")
+    each: str | None = _about("A map: one entry for each of its keys, named in place of {key}.")
+    reference: str | None = _about("The output to write. An object gives the entry's fields.", alias="from")
+    join: Text | None = _about("With from: join a list's items with this text.")
+    default: Any = _about("With from or each: the value to use if the output is absent or null.")
+    optional: bool = _about("With from or each: write nothing if the output is absent or null.", False)
+    text: Text | None = _about("Text with {SOURCE.OUTPUT} in it. {{ is a brace.")
 
 
 class EsoBlock(Block):
@@ -189,6 +208,13 @@ class FluxBlock(Fetching):
     all: Text | None = _about("A source whose every output becomes a variable.")
 
 
+class ConfigMapBlock(Conditional):
+    data: Bindings = _about("The ConfigMap's keys. Only plain values may go here.", {})
+    all: Text | None = _about("A source whose every output becomes a key.")
+    labels: Bindings = _about("The ConfigMap's labels.", {})
+    annotations: Bindings = _about("The ConfigMap's annotations.", {})
+
+
 class FileBlock(Conditional):
     mode: Literal["generate", "patch"] = _about("Write the whole file, or only these paths.", "generate")
     document: int | None = _about("In mode patch, which document of the file, from 0.", ge=0)
@@ -218,14 +244,21 @@ class ConfigFile(Block):
         str,
         Annotated[SourceBlock, BeforeValidator(_short_for("from"), json_schema_input_type=str | SourceBlock)],
     ] = _about("Where outputs come from, by name.", ...)
-    publish: Literal["all", "referenced"] = _about("Every output, or only what ESO fetches.", "all")
+    publish: Literal["all", "referenced"] = _about(
+        "Every output, or only entries and what ESO fetches.", "all"
+    )
     stores: dict[
         str,
         Annotated[StoreBlock, BeforeValidator(_short_for("url"), json_schema_input_type=str | StoreBlock)],
     ] = _about("Where outputs go, by name.", {})
+    entries: dict[
+        str,
+        Annotated[EntryBlock, BeforeValidator(_short_for("from"), json_schema_input_type=str | EntryBlock)],
+    ] = _about("Entries under names of your own, by the store's name for each.", {})
     out: str | None = _about("The folder for manifests.")
     eso: EsoBlock = Field(default_factory=EsoBlock, description="The External Secrets Operator.")
     secrets: dict[str, SecretBlock] = _about("ExternalSecrets, by NAMESPACE/NAME.", {})
+    config_maps: dict[str, ConfigMapBlock] = _about("Committed ConfigMaps, by NAMESPACE/NAME.", {})
     argocd: ArgocdBlock = Field(default_factory=ArgocdBlock, description="Argo CD's own Secrets.")
     flux: dict[str, FluxBlock] = _about("Flux's variables, by NAMESPACE/NAME.", {})
     files: dict[str, FileBlock] = _about("Values files, by path.", {})

@@ -1,6 +1,7 @@
 """The `sources` key."""
 
 import re
+from dataclasses import replace
 
 from outpub.config.schema import SourceBlock
 from outpub.config.stores import require_store
@@ -8,7 +9,9 @@ from outpub.config.units import unit_sources
 from outpub.config.validation import Findings
 from outpub.model.errors import ConfigError
 from outpub.model.sources import Source
+from outpub.model.urls import scheme_of
 from outpub.sources.read import check_location
+from outpub.stores.registry import SCHEMES
 
 
 def declared_sources(
@@ -51,13 +54,16 @@ def _check_kind(name: str, block: SourceBlock) -> None:
 
 def _source(name: str, block: SourceBlock, stores: list[str]) -> Source:
     _check_kind(name, block)
-    if block.location is not None:
+    published = scheme_of(block.location or "") in SCHEMES
+    if published and (block.base64 or block.rename or block.stores is not None):
+        raise ConfigError("a published scope is only read, so it takes no base64, rename or stores.")
+    if block.location is not None and not published:
         check_location(block.location)
     if "" in block.rename.values():
         raise ConfigError("rename gives an output an empty name. Give it another.")
     for store in block.stores or ():
         require_store(store, stores)
-    return Source(
+    source = Source(
         name=name,
         location=block.terragrunt if block.location is None else block.location,
         stores=tuple(stores if block.stores is None else block.stores),
@@ -67,3 +73,4 @@ def _source(name: str, block: SourceBlock, stores: list[str]) -> Source:
         base64=tuple(block.base64),
         rename=block.rename,
     )
+    return replace(source, published=True, stores=(f"sources.{name}",)) if published else source

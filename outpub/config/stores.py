@@ -1,6 +1,6 @@
 """The `stores` key."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from outpub.manifests.objects import name_problem
 from outpub.model.consumers import Route
 from outpub.model.errors import ConfigError, suggestion
 from outpub.model.identity import Identity
+from outpub.model.sources import Source
 from outpub.model.urls import Url
 from outpub.stores.store import Store
 
@@ -35,12 +36,32 @@ def require_store(name: str, stores: Collection[str]) -> None:
         )
 
 
-def _store(name: str, block: StoreBlock, base: Path) -> Store:
-    url, named = Url.parse(block.url), block.secret_store
+def published_stores(sources: Iterable[Source], findings: Findings) -> dict[str, Store]:
+    """A store that is only read, for each source that is a published scope."""
+    stores = {}
+    for source in (source for source in sources if source.published):
+        with findings.at("sources", source.name):
+            url = _with_paths(Url.parse(str(source.location)), findings.document.file.parent)
+            store = replace(Store.at(url, Route(source.stores[0], DEFAULT_SECRET_STORE)), read_only=True)
+            if not store.rules.prefix and url.scheme != "file":
+                raise ConfigError(
+                    f"{url} names no scope. Add the path that was published to, such as prod/eks."
+                )
+            stores[store.name] = store
+    return stores
+
+
+def _with_paths(url: Url, base: Path) -> Url:
+    """Paths in a config start at its folder."""
     if url.scheme == "file" and url.path:
         url = replace(url, path=str(base / with_home(url.path)))
     if ca := url.options.get("ca"):
         url = replace(url, options={**url.options, "ca": str(base / with_home(ca))})
+    return url
+
+
+def _store(name: str, block: StoreBlock, base: Path) -> Store:
+    url, named = _with_paths(Url.parse(block.url), base), block.secret_store
     kind = (named and named.kind) or block.kind or "ClusterSecretStore"
     route = Route(name, named.name if named else DEFAULT_SECRET_STORE, kind)
     if problem := name_problem(route.secret_store):

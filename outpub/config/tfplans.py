@@ -12,7 +12,7 @@ def with_tfplans(config: Config, tfplans: Mapping[str, Path], *, offline: bool =
     """`tfplans` is by source. An empty name stands for the only source."""
     if offline and not tfplans:
         raise ConfigError("--offline has nothing to read without a Terraform plan. Add --tfplan SOURCE=FILE.")
-    readable = [source.name for source in config.chosen_sources if not source.external]
+    readable = [source.name for source in config.chosen_sources if not (source.external or source.published)]
     sources = dict(config.sources)
     for name, path in tfplans.items():
         source = sources[_source_named(name, readable)]

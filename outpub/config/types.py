@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from outpub.model.consumers import Consumer, Eso
+from outpub.model.declarations import EntryDeclaration
 from outpub.model.sources import Source
 from outpub.readers.inputs import ReaderInputs
 from outpub.stores.store import Store
@@ -21,6 +22,7 @@ class Config:
     naming_variables: tuple[str, ...] = ()  # as NAME=VALUE, each --var that is used in a key
     sources: Mapping[str, Source]
     stores: Mapping[str, Store]
+    entries: tuple[EntryDeclaration, ...] = ()
     consumers: tuple[Consumer, ...] = ()
     out_folders: tuple[Path, ...] = ()
     readers: ReaderInputs = field(default_factory=ReaderInputs)
@@ -61,7 +63,21 @@ class Config:
 
     @property
     def chosen_stores(self) -> list[Store]:
-        return [s for s in self.stores.values() if self.only_stores is None or s.name in self.only_stores]
+        """Those that the run may write to."""
+        own = [store for store in self.stores.values() if not store.read_only]
+        return [store for store in own if self.only_stores is None or store.name in self.only_stores]
+
+    @property
+    def variant(self) -> str:
+        """What tells this run's entries and files from those of the same config's other environments."""
+        return ", ".join(filter(None, [self.env, *self.naming_variables]))
+
+    @property
+    def naming_sources(self) -> list[Source]:
+        """The chosen sources that may have exact entries. With flags alone, none has."""
+        if self.file is None and not self.entries:
+            return []
+        return [source for source in self.chosen_sources if not source.external]
 
     def published_to(self, store: Store) -> list[Source]:
         return [
@@ -74,8 +90,7 @@ class Config:
             rules = next(iter(self.stores.values())).rules
             return f"the scope {rules.prefix or '/'}" if rules.url.scheme == "file" else str(rules.url)
         path = self.file.name if folder is None else Path(os.path.relpath(self.file, folder)).as_posix()
-        variant = ", ".join(filter(None, [self.env, *self.naming_variables]))
-        return f"{path} ({variant})" if variant else path
+        return f"{path} ({self.variant})" if self.variant else path
 
     @property
     def how_to_set_out(self) -> str:

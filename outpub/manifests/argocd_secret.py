@@ -12,7 +12,7 @@ from outpub.manifests.passwords import fixed_credentials
 from outpub.model.consumers import Assignment, ExternalSecret, ResolvedConsumer, Section
 from outpub.model.entries import RemoteRef
 from outpub.model.errors import ConfigError
-from outpub.model.references import Fixed
+from outpub.model.references import Fixed, references_in
 
 ARGOCD_SECRET = "argocd-secret"
 PART_OF = "app.kubernetes.io/part-of"
@@ -118,6 +118,9 @@ def problems(secret: ExternalSecret, keys: Iterable[str]) -> Iterator[str]:
             yield f"Argo CD writes the key {key} itself, and the two would fight over it. Remove it."
     for assignment in secret.assignments:
         yield from fixed_credentials(assignment)
+        may_be_absent = any(reference.may_be_absent for reference in references_in(assignment.binding))
+        if may_be_absent and WEBHOOK_KEY.fullmatch(assignment.key):
+            yield f"without {assignment.key}, Argo CD accepts unsigned webhooks. Remove its optional or default."
     if _drops_keys(secret) and secret.templates and any(map(WEBHOOK_KEY.fullmatch, data_keys(secret))):
         yield (
             "with deletionPolicy Merge and a template, a lost entry can blank a webhook's secret, and Argo CD "

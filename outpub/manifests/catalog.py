@@ -3,17 +3,17 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from outpub.manifests import argocd_clusters, argocd_secret, eso_rules, flux, objects, passwords
+from outpub.manifests import argocd_clusters, argocd_secret, config_map, eso_rules, flux, passwords
 from outpub.manifests.argocd_config import member_warning
 from outpub.manifests.external_secret import external_secret_file
 from outpub.manifests.generated import Generated
 from outpub.manifests.secret_store import secret_store_file
 from outpub.manifests.values_file import values_file
 from outpub.model.consumers import (
+    ConfigMap,
     Consumer,
     Eso,
     ExternalSecret,
-    FluxConfigMap,
     ResolvedConsumer,
     Section,
     ValuesFile,
@@ -55,8 +55,8 @@ def files_for(
                 files.append(argocd_secret.patch_file(consumer))
             if file := _secret_store(consumer, stores[consumer.route.store], eso):
                 secret_stores[file.folder, file.name, consumer.route] = file
-        elif isinstance(consumer, FluxConfigMap):
-            files.append(flux.config_map_file(resolved, consumer))
+        elif isinstance(consumer, ConfigMap):
+            files.append(config_map.config_map_file(resolved, consumer))
         else:
             files.append(values_file(resolved, consumer))
     return [*secret_stores.values(), *files]
@@ -77,10 +77,8 @@ def _declaration_problems(consumer: Consumer, eso: Eso) -> Iterator[str]:
     if isinstance(consumer, ExternalSecret):
         yield from eso_rules.declaration_problems(consumer, eso)
         yield from argocd_secret.problems(consumer, eso_rules.data_keys(consumer))
-    elif isinstance(consumer, FluxConfigMap):
-        yield from filter(
-            None, [objects.name_problem(consumer.name), objects.namespace_problem(consumer.namespace)]
-        )
+    elif isinstance(consumer, ConfigMap):
+        yield from config_map.declaration_problems(consumer)
     if _is_for_flux(consumer):
         yield from flux.name_problems(consumer.assignments)
     if isinstance(consumer, ValuesFile) and not consumer.patch:
@@ -99,13 +97,15 @@ def _content_problems(resolved: ResolvedConsumer) -> Iterator[str]:
         yield from argocd_secret.blank_webhook_secrets(resolved, consumer)
         if consumer.is_cluster:
             yield from argocd_clusters.content_problems(resolved)
+    elif isinstance(consumer, ConfigMap):
+        yield from eso_rules.value_problems(resolved)
     yield from passwords.content_problems(resolved)
     if _is_for_flux(consumer):
         yield from flux.content_problems(resolved)
 
 
 def _is_for_flux(consumer: Consumer) -> bool:
-    return isinstance(consumer, FluxConfigMap) or (isinstance(consumer, ExternalSecret) and consumer.for_flux)
+    return isinstance(consumer, ConfigMap | ExternalSecret) and consumer.for_flux
 
 
 def _placed(consumer: Consumer, problems: Iterable[str]) -> list[str]:

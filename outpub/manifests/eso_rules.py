@@ -6,11 +6,12 @@ from contextlib import suppress
 from itertools import combinations
 
 from outpub.manifests import objects
+from outpub.manifests.template import is_fetched
 from outpub.manifests.template_functions import FUNCTIONS, LAST_KNOWN_ESO
 from outpub.manifests.template_syntax import parse_template
 from outpub.model.consumers import Assignment, Eso, ExternalSecret, ResolvedConsumer, Section
 from outpub.model.errors import ConfigError, suggestion
-from outpub.model.references import Fixed, Reference
+from outpub.model.references import Fixed
 from outpub.model.values import as_text
 
 MERGING = ("Merge", "CreateOrMerge")
@@ -36,7 +37,7 @@ _MOST_SECRET_BYTES = 1024 * 1024
 def declaration_problems(secret: ExternalSecret, eso: Eso) -> Iterator[str]:
     yield from _name_problems(secret)
     yield from _setting_problems(secret, eso)
-    if not secret.sources:
+    if not secret.all_of and not any(map(is_fetched, secret.assignments)):
         yield "it refers to no output, and ESO rejects an ExternalSecret with no data. Add a reference."
     if secret.template_only and not secret.templates:
         yield "templateOnly leaves nothing without a template. Add one, or remove templateOnly."
@@ -79,11 +80,22 @@ def _setting_problems(secret: ExternalSecret, eso: Eso) -> Iterator[str]:
         yield f"ESO refuses to make a Secret of type {secret.type}. Use another type."
 
 
-def content_problems(resolved: ResolvedConsumer, secret: ExternalSecret) -> Iterator[str]:
-    yield from _value_problems(
+def value_problems(resolved: ResolvedConsumer) -> Iterator[str]:
+    """What Kubernetes would reject of a Secret's or a ConfigMap's values."""
+    return _value_problems(
         [(key.assignment, key.value.text) for key in resolved.keys if key.value and key.value.known]
     )
-    if secret.all_of and not resolved.partial:
+
+
+def content_problems(resolved: ResolvedConsumer, secret: ExternalSecret) -> Iterator[str]:
+    yield from value_problems(resolved)
+    if not resolved.partial and not any(key.remote for key in resolved.keys):
+        yield (
+            "every output that it refers to is absent or empty, and ESO rejects an ExternalSecret that fetches "
+            "nothing. Refer to one that is there, or leave the Secret out with when."
+        )
+    may_vary = secret.all_of or any(reference.may_be_absent for reference in secret.references)
+    if may_vary and not resolved.partial:
         yield from _key_problems(secret, [key.assignment for key in resolved.keys])
     for key in resolved.keys:
         if key.assignment.section is Section.DATA and objects.data_key_problem(key.assignment.key):
@@ -123,7 +135,7 @@ def _key_problems(secret: ExternalSecret, assignments: Sequence[Assignment]) -> 
     inputs = [
         assignment.key
         for assignment in assignments
-        if assignment.section is Section.DATA and isinstance(assignment.binding, Reference)
+        if assignment.section is Section.DATA and is_fetched(assignment)
     ]
     for name, template in secret.templates.items():
         yield from (f"the template {name} {problem}" for problem in _field_problems(template, inputs))

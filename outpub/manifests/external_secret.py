@@ -1,15 +1,17 @@
 """ExternalSecrets and ClusterExternalSecrets."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 from outpub.manifests.argocd_config import needs_encoding
-from outpub.manifests.external_secret_spec import ExternalSecretSpec
+from outpub.manifests.external_secret_spec import ExternalSecretSpec, Fields, mapping_at
 from outpub.manifests.generated import Generated, file_name
 from outpub.manifests.objects import SYNC_WAVE, document, without_blanks
-from outpub.manifests.template import encodes, input_keys, target_template
-from outpub.model.consumers import Eso, ExternalSecret, ResolvedConsumer, ResolvedKey
+from outpub.manifests.template import encodes, input_keys, is_fetched, target_template
+from outpub.model.consumers import Assignment, Eso, ExternalSecret, ResolvedConsumer, ResolvedKey, Section
 from outpub.model.entries import RemoteRef
-from outpub.model.references import Fixed
+from outpub.model.references import Fixed, Reference, Text, references_in
 
 NO_FLUX_SUBSTITUTION = {"kustomize.toolkit.fluxcd.io/substitute": "disabled"}
 
@@ -50,8 +52,31 @@ def _absent_keys(resolved: ResolvedConsumer, earlier: ExternalSecretSpec) -> lis
     return [
         key
         for key, name in zip(resolved.keys, names, strict=True)
-        if key.carried and name not in earlier.fetched
+        if key.carried
+        and is_fetched(key.assignment)
+        and not (name in earlier.fetched or _default_in(earlier, key))
     ]
+
+
+def _default_in(earlier: ExternalSecretSpec, key: ResolvedKey) -> Fixed | None:
+    """The key's default, if the manifest already fills the key without fetching it."""
+    binding = key.assignment.binding
+    return (
+        binding.default if isinstance(binding, Reference) and _is_templated(earlier, key.assignment) else None
+    )
+
+
+def _is_templated(spec: ExternalSecretSpec, assignment: Assignment) -> bool:
+    if assignment.section in (Section.LABEL, Section.ANNOTATION):
+        return assignment.key in mapping_at(spec.target, "template", "metadata", f"{assignment.section}s")
+    return ("config" if assignment.section is Section.CONFIG else assignment.key) in spec.templates
+
+
+def _lacks_a_part(assignment: Assignment, absent: Iterable[ResolvedKey]) -> bool:
+    lacking = {key.assignment.key for key in absent if key.assignment.section is Section.PART}
+    return isinstance(assignment.binding, Text) and not lacking.isdisjoint(
+        map(str, references_in(assignment.binding))
+    )
 
 
 def _would_be_half_changed(
@@ -61,10 +86,12 @@ def _would_be_half_changed(
         return False
     if earlier.store_ref != _store_ref(secret):
         return True
+    absent = _absent_keys(resolved, earlier)
     names = input_keys([key.assignment for key in resolved.keys])
     loses_keys = not resolved.carries_all and bool(earlier.fetched.keys() - set(names))
+    loses_texts = any(_lacks_a_part(a, absent) and _is_templated(earlier, a) for a in secret.assignments)
     same_templates = secret.templates.items() <= earlier.templates.items()
-    return bool(_absent_keys(resolved, earlier)) and (loses_keys or not same_templates)
+    return bool(absent) and (loses_keys or loses_texts or not same_templates)
 
 
 def _dropped_refs(resolved: ResolvedConsumer, secret: ExternalSecret, eso: Eso, old: str) -> set[RemoteRef]:
@@ -88,19 +115,32 @@ def _render(
     )
 
 
-def _new_spec(
-    resolved: ResolvedConsumer, secret: ExternalSecret, eso: Eso, earlier: ExternalSecretSpec
-) -> ExternalSecretSpec:
-    names = input_keys([key.assignment for key in resolved.keys])
+def _inputs(
+    resolved: ResolvedConsumer, eso: Eso, earlier: ExternalSecretSpec
+) -> tuple[dict[str, Fields], list[tuple[str, Assignment]]]:
+    """Returns the `remoteRef`s by `secretKey`, and each assignment that can be filled, with its `secretKey`."""
+    names, absent = input_keys([key.assignment for key in resolved.keys]), _absent_keys(resolved, earlier)
     fetched = {
         name: ref for name, ref in earlier.fetched.items() if resolved.carries_all and name not in names
     }
     assignments = []
     for name, key in zip(names, resolved.keys, strict=True):
-        if remote := (earlier.fetched.get(name) if key.carried else _remote_ref(key, eso)):
+        assignment = key.assignment
+        if not is_fetched(assignment):
+            if not _lacks_a_part(assignment, absent):
+                assignments.append((name, assignment))
+        elif remote := (earlier.fetched.get(name) if key.carried else _remote_ref(key, eso)):
             fetched[name] = remote
-        if remote or isinstance(key.assignment.binding, Fixed):
-            assignments.append((name, key.assignment))
+            assignments.append((name, assignment))
+        elif default := _default_in(earlier, key):
+            assignments.append((name, replace(assignment, binding=default)))
+    return fetched, assignments
+
+
+def _new_spec(
+    resolved: ResolvedConsumer, secret: ExternalSecret, eso: Eso, earlier: ExternalSecretSpec
+) -> ExternalSecretSpec:
+    fetched, assignments = _inputs(resolved, eso, earlier)
     spec = {
         "refreshInterval": eso.refresh_interval,
         "secretStoreRef": _store_ref(secret),

@@ -3,26 +3,19 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
+from typing import TypeVar
 
-from outpub.manifests.external_secret import NO_FLUX_SUBSTITUTION
-from outpub.manifests.generated import Generated, file_name
-from outpub.manifests.objects import MANAGED_BY, document
-from outpub.manifests.values_file import data_in, new_values
-from outpub.model.consumers import Assignment, ExternalSecret, FluxConfigMap, ResolvedConsumer, Section
-from outpub.model.references import Fixed, Steps
-from outpub.model.values import Json, as_text
+from outpub.model.consumers import Assignment, ConfigMap, ExternalSecret, ResolvedConsumer, Section
+from outpub.model.references import Fixed
 from outpub.yaml_files.text import needs_quotes
 
+Holder = TypeVar("Holder", ExternalSecret, ConfigMap)
 _WATCH, _ENABLED = "reconcile.fluxcd.io/watch", "Enabled"
 
 
-def watched(secret: ExternalSecret) -> ExternalSecret:
-    return replace(
-        secret,
-        assignments=(*secret.assignments, Assignment(_WATCH, Fixed(_ENABLED), Section.LABEL)),
-        for_flux=True,
-    )
+def watched(holder: Holder) -> Holder:
+    label = Assignment(_WATCH, Fixed(_ENABLED), Section.LABEL)
+    return replace(holder, assignments=(*holder.assignments, label), for_flux=True)
 
 
 def name_problems(assignments: Iterable[Assignment]) -> Iterator[str]:
@@ -54,31 +47,3 @@ def content_warnings(resolved: ResolvedConsumer) -> Iterator[str]:
                 f"where ${{{name}}} is a whole value, Flux reads it as YAML, which changes or rejects it. "
                 f"Write ${{quote}}${{{name}}}${{quote}}, with a variable quote that holds a single quote."
             )
-
-
-def config_map_file(resolved: ResolvedConsumer, config_map: FluxConfigMap) -> Generated:
-    def render(notice: str, existing: str | None) -> str:
-        earlier = data_in(existing, ("data",)) if resolved.partial else None
-        earlier = earlier if isinstance(earlier, dict) else {}
-        data = {key: as_text(value) for key, value in earlier.items() if resolved.carries_all}
-        for key in resolved.keys:
-            if key.value is not None:
-                data[key.assignment.key] = key.value.text
-            elif key.assignment.key in earlier:
-                data[key.assignment.key] = as_text(earlier[key.assignment.key])
-        return document(
-            notice,
-            "v1",
-            "ConfigMap",
-            config_map.namespace,
-            config_map.name,
-            {"data": dict(sorted(data.items()))},
-            labels=MANAGED_BY | {_WATCH: _ENABLED},
-            annotations=NO_FLUX_SUBSTITUTION,
-        )
-
-    name = file_name("ConfigMap", config_map.namespace, config_map.name)
-    values: dict[Steps, Json] = {
-        ("data", key.assignment.key): key.value.text for key in resolved.keys if key.value
-    }
-    return Generated(config_map.out, name, config_map.label, render, new_values=partial(new_values, values))

@@ -51,10 +51,10 @@ def namespace_problem(name: str | None) -> str | None:
     return f"{name!r} is not a namespace's name. Use at most 63 lower-case letters, digits and -."
 
 
-def data_key_problem(key: str) -> str | None:
+def data_key_problem(key: str, kind: str = "Secret") -> str | None:
     if re.fullmatch(r"[-._a-zA-Z0-9]{1,253}", key) and key != "." and not key.startswith(".."):
         return None
-    return f"{key!r} cannot be a Secret's key. Use letters, digits, -, _ and dots."
+    return f"{key!r} cannot be a {kind}'s key. Use letters, digits, -, _ and dots."
 
 
 def metadata_key_problem(key: str) -> str | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from outpub.model.consumers import Assignment, Consumer, ExternalSecret, ResolvedConsumer, Section
-from outpub.model.references import Fixed, Steps, format_steps
+from outpub.model.references import Binding, Steps, Text, format_steps, literal_of
 from outpub.model.values import Json, Number, as_text
 
 _URL_PASSWORD = re.compile(r"://[^\s/@:?#\"']{0,256}+:([^\s/@\"']{1,1024}+)@")
@@ -19,7 +19,7 @@ _REFER = "which would be committed. Refer to an output instead."
 
 def declaration_problems(consumer: Consumer) -> Iterator[str]:
     for assignment in consumer.assignments:
-        if isinstance(assignment.binding, Fixed) and _holds_password(assignment.binding.data):
+        if _holds_password(_committed(assignment.binding)):
             yield f"{assignment.key} holds a password in a URL, {_REFER}"
     if isinstance(consumer, ExternalSecret):
         for name, template in consumer.templates.items():
@@ -39,13 +39,21 @@ def content_problems(resolved: ResolvedConsumer) -> Iterator[str]:
 
 def fixed_credentials(assignment: Assignment) -> Iterator[str]:
     """For Argo CD's Secrets, where a key's name says that it is a credential."""
-    if isinstance(assignment.binding, Fixed) and assignment.section in (Section.DATA, Section.CONFIG):
-        data = assignment.binding.data
-        data = as_text(data) if isinstance(data, Number) else data
+    literal = literal_of(assignment.binding)
+    if literal and assignment.section in (Section.DATA, Section.CONFIG):
+        data = as_text(literal.data) if isinstance(literal.data, Number) else literal.data
         for steps, text in _texts(data, assignment.steps or (assignment.key,)):
             # Argo CD follows $NAME:KEY to another Secret.
             if text and _CREDENTIAL.search(str(steps[-1])) and not re.fullmatch(r"\$[\w.-]+:[\w.-]+", text):
                 yield f"{steps[0] if len(steps) == 1 else format_steps(steps)} is fixed text, {_REFER}"
+
+
+def _committed(binding: Binding) -> Json:
+    """What the config itself says of a value."""
+    if isinstance(binding, Text):
+        return "".join(part if isinstance(part, str) else "{{}}" for part in binding.parts)
+    literal = literal_of(binding)
+    return literal.data if literal else None
 
 
 def _holds_password(data: Json) -> bool:

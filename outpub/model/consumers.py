@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from outpub.model.entries import RemoteRef
-from outpub.model.references import Binding, Reference, Steps
+from outpub.model.references import Binding, Reference, Steps, references_in, sources_in
 from outpub.model.values import Value
 
 
@@ -16,6 +16,7 @@ class Section(StrEnum):
     ANNOTATION = "annotation"
     LABEL = "label"
     CONFIG = "config"  # a member of a cluster Secret's JSON `config`
+    PART = "part"  # a reference inside a text, which ESO fetches only for its template
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,12 +62,11 @@ class _Consumer:
 
     @property
     def references(self) -> list[Reference]:
-        bindings = (assignment.binding for assignment in self.assignments)
-        return [binding for binding in bindings if isinstance(binding, Reference)]
+        return [found for assignment in self.assignments for found in references_in(assignment.binding)]
 
     @property
     def sources(self) -> set[str]:
-        return {*self.all_of, *(reference.source for reference in self.references)}
+        return set(self.all_of).union(*(sources_in(assignment.binding) for assignment in self.assignments))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -94,10 +94,11 @@ class ExternalSecret(_Consumer):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class FluxConfigMap(_Consumer):
+class ConfigMap(_Consumer):
     out: Path | None
     namespace: str | None
     name: str
+    for_flux: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -107,7 +108,7 @@ class ValuesFile(_Consumer):
     document: int | None = None
 
 
-Consumer: TypeAlias = ExternalSecret | FluxConfigMap | ValuesFile
+Consumer: TypeAlias = ExternalSecret | ConfigMap | ValuesFile
 
 
 @dataclass(frozen=True, slots=True)

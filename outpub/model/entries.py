@@ -16,6 +16,7 @@ class Entry:
     mark: Mark
     # The user's own description, where the store keeps the mark in the description.
     description: str = ""
+    plain_fields: frozenset[str] = frozenset()  # of an exact entry: those whose values a plan may show
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,8 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from outpub.model.links import EntryName
 from outpub.model.marks import Owner
 from outpub.model.values import Value
+
+
+@dataclass(frozen=True, slots=True)
+class Writer:
+    """A Terraform resource that writes a store entry itself."""
+
+    address: str
+    entry: EntryName
+    writes_value: bool  # False for a secret whose value would be in a resource of its own
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,3 +30,7 @@ class Snapshot:
     nulls: frozenset[str] = frozenset()
     # Those that it is known to turn sensitive. Both their values are then hidden.
     turning_sensitive: frozenset[str] = frozenset()
+    writers: tuple[Writer, ...] = ()  # looked for only when the run might take over their entries
+    # For a published scope: its derived entries by key, and the keys that are stored as base64.
+    derived: Mapping[str, Value] = field(default_factory=dict)
+    encoded: Mapping[str, str] = field(default_factory=dict)

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import TypeAlias
 
 from outpub.model.errors import ConfigError
@@ -12,6 +13,7 @@ Steps: TypeAlias = tuple[str | int, ...]
 
 _MEMBER = r"[^\s.\[\]\"]+"
 _STEP = re.compile(rf'\.({_MEMBER})|\[([0-9]{{1,9}})\]|\[("(?:[^"\\]|\\.)*")\]')
+_TEXT_PART = re.compile(r'\{\{|\}\}|\{(?P<reference>(?:[^{}"]|"(?:[^"\\]|\\.)*")*)\}|[{}]|[^{}]+')
 
 
 def parse_steps(text: str) -> Steps:
@@ -44,6 +46,13 @@ def format_steps(steps: Steps) -> str:
 
 
 @dataclass(frozen=True, slots=True)
+class Fixed:
+    """A literal in place of a reference."""
+
+    data: Json
+
+
+@dataclass(frozen=True, slots=True)
 class Reference:
     source: str
     output: str
@@ -51,6 +60,9 @@ class Reference:
     join: str | None = None
     alias: str | None = None
     place: str = field(default="", compare=False)
+    # For an output or a member that is absent or null: another value, or no key at all.
+    default: Fixed | None = field(default=None, compare=False)
+    optional: bool = field(default=False, compare=False)
 
     @staticmethod
     def parse(text: str, place: str = "") -> "Reference":
@@ -63,15 +75,81 @@ class Reference:
     def is_whole(self) -> bool:
         return not self.members and self.join is None and self.alias is None
 
+    @property
+    def may_be_absent(self) -> bool:
+        return self.optional or self.default is not None
+
     def __str__(self) -> str:
         return format_steps((self.source, self.output, *self.members))
 
 
 @dataclass(frozen=True, slots=True)
-class Fixed:
-    """A literal in place of a reference."""
+class Text:
+    """Fixed text with references in between."""
 
-    data: Json
+    parts: tuple[str | Reference, ...]
+
+    @staticmethod
+    def parse(text: str, place: str = "") -> "Text":
+        """Errors do not quote the text, which may hold a pasted secret."""
+        parts: list[str | Reference] = []
+        for found in _TEXT_PART.finditer(text):
+            try:
+                parts.append(_text_part(found, place))
+            except ConfigError:
+                raise ConfigError(
+                    f"the brace at character {found.start() + 1} of the text does not start a {{SOURCE.OUTPUT}}. "
+                    "For the brace itself, write {{."
+                ) from None
+        joined: list[str | Reference] = []
+        for is_fixed, run in groupby(parts, lambda part: isinstance(part, str)):
+            members = list(run)
+            joined += ["".join(map(str, members))] if is_fixed else members
+        return Text(tuple(joined))
+
+    def __str__(self) -> str:
+        return ", ".join(dict.fromkeys(map(str, references_in(self))))
 
 
-Binding: TypeAlias = Reference | Fixed
+def _text_part(found: re.Match[str], place: str) -> str | Reference:
+    if found[0] in ("{{", "}}"):
+        return found[0][0]
+    if found[0].startswith("{"):
+        return Reference.parse((found["reference"] or "").strip(), place)
+    return found[0]
+
+
+@dataclass(frozen=True, slots=True)
+class EntryReference:
+    """An entry by its exact name, or one field of it. It may be outpub's or anybody's."""
+
+    name: str
+    field: str | None = None
+    place: str = ""
+    # If the config declares the entry: its store, and the source that fills it.
+    store: str | None = None
+    source: str | None = None
+
+    def __str__(self) -> str:
+        return self.name if self.field is None else f"{self.name}#{self.field}"
+
+
+Binding: TypeAlias = Reference | Fixed | Text | EntryReference
+
+
+def references_in(binding: Binding) -> list[Reference]:
+    parts = binding.parts if isinstance(binding, Text) else [binding]
+    return [part for part in parts if isinstance(part, Reference)]
+
+
+def literal_of(binding: Binding) -> Fixed | None:
+    """The literal that may become the whole value."""
+    if isinstance(binding, Reference):
+        return binding.default
+    return binding if isinstance(binding, Fixed) else None
+
+
+def sources_in(binding: Binding) -> set[str]:
+    if isinstance(binding, EntryReference):
+        return set() if binding.source is None else {binding.source}
+    return {reference.source for reference in references_in(binding)}

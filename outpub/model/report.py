@@ -31,6 +31,15 @@ class Guard(StrEnum):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class FieldChange:
+    name: str
+    action: Action
+    sensitive: bool
+    before: str | None = None
+    after: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Change:
     store: str
     scope: str
@@ -42,6 +51,7 @@ class Change:
     after: str | None = None
     notes: tuple[str, ...] = ()
     consumers: tuple[str, ...] = ()
+    fields: tuple[FieldChange, ...] = ()  # of an exact entry that is a JSON object: those that change
     done: bool = False
 
 

@@ -16,6 +16,8 @@ class Source:
     # With a config, the source's name ends its scope. With flags, the URL is the whole scope.
     named_scope: bool = True
     in_tree: bool = False  # a Terragrunt unit that was discovered, and shares its options with the others
+    # Whether the location is a scope that somebody else publishes. `stores` then names the store that has it.
+    published: bool = False
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     sensitive: tuple[str, ...] = ()

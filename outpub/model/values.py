@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from decimal import Context, Decimal
 from enum import Enum
 from typing import NoReturn, TypeAlias
 
@@ -59,6 +60,32 @@ def member(data: Json, *steps: str | int) -> Json:
         else:
             data = data.get(str(step)) if isinstance(data, dict) else None
     return data
+
+
+def decoded(data: Json) -> Json:
+    """The object or list in text that `jsonencode` made. Anything else is returned as it is."""
+    if not isinstance(data, str) or not data.lstrip().startswith(("{", "[")):
+        return data
+    try:
+        return parse_json(data)
+    except (ValueError, RecursionError):
+        return data
+
+
+def means_the_same(one: Json, other: Json) -> bool:
+    """Whether two JSON values are equal, however their numbers are spelled."""
+    if isinstance(one, Number) and isinstance(other, Number):
+        return one == other or _amount(one) == _amount(other)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(means_the_same, one, other))
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(means_the_same(one[key], other[key]) for key in one)
+    return one is not UNKNOWN and one == other
+
+
+def _amount(number: Number) -> Decimal:
+    # An exponent too large for Decimal gives NaN, which equals nothing.
+    return Decimal(number.digits, Context(traps=[]))
 
 
 def is_known(data: Json) -> bool:

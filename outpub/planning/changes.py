@@ -1,17 +1,21 @@
 """Compares a scope's desired entries with what its store holds."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from outpub.model.entries import Entry, RemoteRef, Stored
-from outpub.model.marks import Owner
+from outpub.model.entries import Entry, Stored
+from outpub.model.marks import Mark, Owner
 from outpub.model.report import Action, Change
 from outpub.model.values import UNKNOWN, Value
 from outpub.planning.entries import DesiredScope
+from outpub.planning.fields import Merge, merged_with
+from outpub.stores.exact import fields_of, one_field
 from outpub.stores.layout import Write
 from outpub.stores.store import Store
 
 DEFAULT_MAX_DELETES = 10
+TAKEN_OVER, NOT_OURS = "taken over", "somebody else's"
+NO_ROOM = "kept: its mark has no room to say which fields are outpub's"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -22,6 +26,17 @@ class Permissions:
     adopt: bool = False
     allow_stale: bool = False
     max_deletes: int = DEFAULT_MAX_DELETES
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Needs:
+    """Who else needs an entry that its scope no longer has."""
+
+    # From the entry's name in the store, and a field or None for all of it, to why a reader keeps it.
+    why_read: Callable[[Store, str, str | None], str | None] = lambda *_: None
+    # Whether the config gives that name in the store to another of its entries.
+    is_declared: Callable[[Store, str], bool] = lambda *_: False
+    knows_derived: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,53 +66,54 @@ class ScopePlan:
 def newest_serial(desired: DesiredScope, steps: Iterable[Step]) -> int:
     """The highest that this state has marked in the scope."""
     marks = (step.stored.mark for step in steps if step.stored and step.stored.mark)
-    ours = (mark for mark in marks if mark.scope == desired.scope and mark.owner.same_as(desired.owner))
-    return max((mark.owner.serial or 0 for mark in ours), default=0)
+    ours = (mark for mark in marks if mark.owner.same_as(desired.owner))
+    return max(
+        (mark.owner.serial or 0 for mark in ours if mark.is_exact or mark.scope == desired.scope), default=0
+    )
 
 
-def may_update(owner: Owner, stored: Stored) -> bool:
-    if stored.mark is None:
+def may_update(desired: DesiredScope, stored: Stored) -> bool:
+    mark, owner = stored.mark, desired.owner
+    if mark is None or stored.deleted:
+        return mark is not None
+    if mark.is_exact and mark.env not in ("", desired.env):
         return False
-    theirs = stored.mark.owner
-    if stored.deleted or theirs.same_as(owner):
+    if mark.is_exact and mark.scope != desired.scope:
+        # The source was renamed, if it is known to be the same state.
+        return mark.owner.same_as(owner) and not owner.same_as(Owner())
+    if mark.owner.same_as(owner):
         return True
-    return not (owner.anchor or theirs.anchor) and not (owner.lineage and theirs.lineage)
+    return not (owner.anchor or mark.owner.anchor) and not (owner.lineage and mark.owner.lineage)
 
 
 def compare(
-    desired: DesiredScope,
-    contents: Sequence[Stored],
-    permissions: Permissions,
-    is_in_use: Callable[[RemoteRef], bool],
-    *,
-    knows_derived: bool,
+    desired: DesiredScope, contents: Sequence[Stored], permissions: Permissions, needs: Needs
 ) -> ScopePlan:
-    layout = desired.store.layout
+    comparison, layout = _Comparison(desired, permissions, needs), desired.store.layout
     leftovers = {layout.fold(stored.name): stored for stored in contents}
-    steps = [
-        _desired_step(desired, entry, leftovers.pop(layout.fold(entry.name), None))
-        for entry in desired.entries
-    ]
+    steps: list[Step] = []
+    for entry in desired.entries:
+        steps += comparison.steps_for(entry, leftovers.pop(layout.fold(entry.name), None))
     for _, stored in sorted(leftovers.items()):
-        mark = stored.mark
-        if mark is None or mark.scope != desired.scope or stored.deleted:
-            continue
-        if not mark.owner.same_as(desired.owner):
-            kept = f"kept: it belongs to {mark.owner}"
-        elif stored.managed:
-            kept = f"kept: {stored.managed}"
-        elif mark.derived and not knows_derived:
-            kept = "kept: it is derived, and only a run with the config knows if it is still needed"
-        elif is_in_use(layout.remote_ref(stored.name)):
-            kept = "kept: a manifest named it when this run began; prune once the cluster has the new one"
-        else:
-            kept = "" if permissions.prune else "no longer published; --prune removes it"
-        steps.append(leftover_step(desired.store, desired.scope, stored, kept))
+        steps += comparison.leftover_steps(stored)
     return ScopePlan(desired.store, desired.scope, tuple(steps))
+
+
+def belongs_to(store: Store, scope: str, env: str, stored: Stored) -> bool:
+    """Whether the entry is live, and marked for this scope and this way of naming."""
+    mark = stored.mark
+    if mark is None or stored.deleted or mark.from_newer_release:
+        return False
+    return (
+        mark.scope == scope and mark.is_exact == store.layout.exact and (not mark.is_exact or mark.env == env)
+    )
 
 
 def leftover_step(store: Store, scope: str, stored: Stored, kept: str) -> Step:
     """Deletes the entry, unless `kept` gives a reason."""
+    notes = [kept] if kept else []
+    if not kept and stored.mark and stored.mark.is_exact:
+        notes += _stay(sorted((fields_of(stored.value) or {}).keys() - set(stored.mark.fields or ())))
     change = Change(
         store=store.name,
         scope=scope,
@@ -105,34 +121,96 @@ def leftover_step(store: Store, scope: str, stored: Stored, kept: str) -> Step:
         output=stored.mark.output if stored.mark else "",
         action=Action.ORPHANED if kept else Action.DELETE,
         sensitive=stored.sensitive,
-        notes=(kept,) if kept else (),
+        notes=tuple(notes),
     )
     return Step(change, None, stored)
 
 
-def _desired_step(desired: DesiredScope, entry: Entry, stored: Stored | None) -> Step:
-    ours = stored is not None and may_update(desired.owner, stored)
-    notes = []
-    if stored is not None:
-        entry = _merged(entry, stored, ours)
-        notes = _reasons_to_rewrite(entry, stored, ours)
-    action = _action(entry, stored, must_rewrite=bool(notes))
-    if not entry.value.known:
-        notes.append(UNKNOWN.value)
-    change = Change(
-        store=desired.store.name,
-        scope=desired.scope,
-        name=entry.name,
-        output=entry.mark.output,
-        action=action,
-        sensitive=entry.mark.sensitive,
-        notes=tuple(notes),
-        consumers=tuple(dict.fromkeys(desired.readers.get(entry.name, ()))),
-    )
-    if action.is_change and not entry.mark.sensitive:
-        # Somebody else's value is not ours to print, whatever its type.
-        change = _with_values(change, stored.value if stored and ours else None, entry.value)
-    return Step(change, entry, stored)
+@dataclass(frozen=True, slots=True)
+class _Comparison:
+    desired: DesiredScope
+    permissions: Permissions
+    needs: Needs
+
+    def steps_for(self, entry: Entry, stored: Stored | None) -> Iterator[Step]:
+        """The entry's own step, then one for each field that it no longer has."""
+        store = self.desired.store
+        ours = stored is not None and may_update(self.desired, stored)
+        if stored is not None:
+            entry = _continuing(entry, stored, ours)
+        merge = merged_with(store.rules, entry, stored, ours=ours) if store.layout.exact else Merge(entry)
+        yield Step(self._change(merge, stored, ours), merge.entry, stored)
+        for name in merge.dropped:
+            assert stored is not None
+            kept = self.needs.why_read(store, entry.name, name) or self._unless_pruning()
+            yield leftover_step(store, self.desired.scope, one_field(stored, merge.entry.mark, name), kept)
+
+    def leftover_steps(self, stored: Stored) -> Iterator[Step]:
+        desired, store = self.desired, self.desired.store
+        if stored.mark is None or not belongs_to(store, desired.scope, desired.env, stored):
+            return
+        name = store.layout.stored_name(desired.scope, stored.mark.output)
+        if not self.needs.is_declared(store, name):
+            yield leftover_step(store, desired.scope, stored, self._why_kept(stored, stored.mark, name))
+
+    def _why_kept(self, stored: Stored, mark: Mark, name: str) -> str:
+        store = self.desired.store
+        if not mark.owner.same_as(self.desired.owner):
+            return f"kept: it belongs to {mark.owner}"
+        if stored.managed:
+            return f"kept: {stored.managed}"
+        if mark.derived and not self.needs.knows_derived:
+            return "kept: it is derived, and only a run with the config knows if it is still needed"
+        if mark.fields is None:
+            return NO_ROOM
+        return (
+            self.needs.why_read(store, name, mark.output if store.layout.bundled else None)
+            or self._unless_pruning()
+        )
+
+    def _unless_pruning(self) -> str:
+        return "" if self.permissions.prune else "no longer published; --prune removes it"
+
+    def _change(self, merge: Merge, stored: Stored | None, ours: bool) -> Change:
+        entry, notes = merge.entry, []
+        if stored is not None:
+            notes = _reasons_to_rewrite(entry, stored, merge) if ours else self._adoption_notes(merge, stored)
+        action = _action(entry, stored, must_rewrite=bool(notes))
+        if not entry.value.known:
+            notes.append(UNKNOWN.value)
+        change = Change(
+            store=self.desired.store.name,
+            scope=self.desired.scope,
+            name=entry.name,
+            output=entry.mark.output,
+            action=action,
+            sensitive=entry.mark.sensitive,
+            notes=(*notes, *_stay(merge.foreign)),
+            consumers=tuple(dict.fromkeys(self.desired.readers.get(entry.name, ()))),
+            fields=merge.changes,
+        )
+        is_object = entry.mark.is_exact and fields_of(entry.value) is not None
+        if action.is_change and not entry.mark.sensitive and not is_object:
+            # Somebody else's value is not ours to print, whatever its type.
+            change = _with_values(change, stored.value if stored and ours else None, entry.value)
+        return change
+
+    def _adoption_notes(self, merge: Merge, stored: Stored) -> list[str]:
+        if not self.permissions.adopt:
+            return [NOT_OURS]
+        if stored.unreadable or not merge.entry.value.known:
+            return [TAKEN_OVER, "value not compared"]
+        if stored.value is None:
+            return [TAKEN_OVER, "it has no value yet"]
+        if not differs(merge.entry, stored):
+            return [TAKEN_OVER, "same value"]
+        fields = ", ".join(change.name for change in merge.changes)
+        return [TAKEN_OVER, f"value differs in {fields}" if fields else "value differs"]
+
+
+def differs(entry: Entry, stored: Stored) -> bool:
+    """Whether the store is known to hold another value."""
+    return stored.value is not None and entry.value.known and stored.value.text != entry.value.text
 
 
 def _action(entry: Entry, stored: Stored | None, *, must_rewrite: bool) -> Action:
@@ -140,33 +218,45 @@ def _action(entry: Entry, stored: Stored | None, *, must_rewrite: bool) -> Actio
         return Action.UPDATE if must_rewrite else Action.NOT_COMPARED
     if stored is None or stored.value is None:
         return Action.CREATE
-    same = entry.value.known and stored.value.text == entry.value.text
-    return Action.UNCHANGED if same and not must_rewrite else Action.UPDATE
+    return (
+        Action.UPDATE if must_rewrite or not entry.value.known or differs(entry, stored) else Action.UNCHANGED
+    )
 
 
 def _with_values(change: Change, before: Value | None, after: Value) -> Change:
     return replace(change, before=before.text if before else None, after=after.text if after.known else None)
 
 
-def _merged(entry: Entry, stored: Stored, ours: bool) -> Entry:
+def _continuing(entry: Entry, stored: Stored, ours: bool) -> Entry:
     """Sensitivity never falls, and an input with no lineage leaves a state's entry to that state."""
     mark = replace(entry.mark, sensitive=entry.mark.sensitive or stored.sensitive)
     if ours and stored.mark and not stored.deleted and mark.owner.same_as(Owner()):
         mark = replace(mark, owner=stored.mark.owner)
-    return Entry(entry.name, Value(entry.value.data, mark.sensitive), mark)
+    return replace(
+        entry, value=Value(entry.value.data, mark.sensitive), mark=mark, description=stored.description
+    )
 
 
-def _reasons_to_rewrite(entry: Entry, stored: Stored, ours: bool) -> list[str]:
-    if not ours or stored.mark is None:
-        return ["taken over"]
+def _reasons_to_rewrite(entry: Entry, stored: Stored, merge: Merge) -> list[str]:
+    """Why an entry of ours has to be written even if its value is the same."""
+    assert stored.mark is not None
     if stored.deleted:
         return ["restored"]
-    reasons = [f"new {setting}" for setting in stored.outdated]
-    if not entry.mark.owner.same_as(stored.mark.owner):
-        reasons.append("gains the state's lineage")
-    if entry.mark.sensitive and not stored.mark.sensitive:
-        reasons.append("turns sensitive")
-    # Otherwise a run without the config would take it for an output that is gone.
-    if entry.mark.derived and not stored.mark.derived:
-        reasons.append("now derived")
-    return reasons
+    new, old = entry.mark, stored.mark
+    unlisted = set(new.fields or ()) - set(old.fields or ()) - {change.name for change in merge.changes}
+    reasons = {
+        "gains the state's lineage": not new.owner.same_as(old.owner),
+        "turns sensitive": new.sensitive and not old.sensitive,
+        # Otherwise a run without the config would take it for an output that is gone.
+        "now derived": new.derived and not old.derived,
+        "new mark": (new.version, new.scope, new.env) != (old.version, old.scope, old.env),
+        f"now writes {', '.join(sorted(unlisted))}": bool(unlisted),
+    }
+    return [
+        *(f"new {setting}" for setting in stored.outdated),
+        *(reason for reason, holds in reasons.items() if holds),
+    ]
+
+
+def _stay(fields: Sequence[str]) -> list[str]:
+    return [f"fields that outpub did not write stay: {', '.join(fields)}"] if fields else []

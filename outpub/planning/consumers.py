@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from outpub.model.consumers import (
     Assignment,
@@ -13,14 +13,16 @@ from outpub.model.consumers import (
     ResolvedKey,
     Section,
 )
+from outpub.model.entries import Entry
 from outpub.model.errors import ConfigError
 from outpub.model.outputs import Snapshot
-from outpub.model.references import Fixed, Reference
+from outpub.model.references import EntryReference, Fixed, Reference, Text, references_in
 from outpub.model.report import Guard, Refusal
 from outpub.model.sources import Source
 from outpub.model.values import Value
-from outpub.planning.naming import NamedItem, named_in
-from outpub.planning.selection import MissingError, item_for, select
+from outpub.planning.naming import NamedItem, named_in, published_name
+from outpub.planning.selection import MissingError, fallback_warning, falls_back, item_for, select, value_of
+from outpub.stores.exact import fields_of
 from outpub.stores.store import Store
 
 
@@ -32,25 +34,43 @@ class Fetch:
     secret: ExternalSecret
 
 
+@dataclass(frozen=True, slots=True)
+class EntryFetch:
+    """An entry that ESO reads by its exact name."""
+
+    reference: EntryReference
+    secret: ExternalSecret
+    is_written: bool  # by this run, field and all; if not, the store must already have it
+
+    @property
+    def store(self) -> str:
+        return self.reference.store or self.secret.route.store
+
+
 @dataclass(slots=True)
 class Resolution:
     """What the consumers ask of the sources, and what cannot be had."""
 
     resolved: list[ResolvedConsumer] = field(default_factory=list)
     fetches: dict[str, list[Fetch]] = field(default_factory=lambda: defaultdict(list))  # by source
+    entry_fetches: list[EntryFetch] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
-def resolve(
-    consumers: Iterable[Consumer],
-    sources: Mapping[str, Source],
-    snapshots: Mapping[str, Snapshot],
-    stores: Mapping[str, Store],
-) -> Resolution:
-    """A source that is in neither `snapshots` nor external is not part of this run."""
-    resolver = _Resolver(sources, snapshots, stores)
+@dataclass(frozen=True, slots=True)
+class Inputs:
+    """What references are resolved against. A source with no snapshot is external, or not part of this run."""
+
+    sources: Mapping[str, Source]
+    snapshots: Mapping[str, Snapshot]
+    stores: Mapping[str, Store]
+    exact_entries: Mapping[tuple[str, str], Entry]  # by store and folded name
+
+
+def resolve(consumers: Iterable[Consumer], inputs: Inputs) -> Resolution:
+    resolver = _Resolver(inputs.sources, inputs.snapshots, inputs.stores, inputs.exact_entries)
     for consumer in consumers:
         resolver.add(consumer)
     return resolver.resolution
@@ -61,6 +81,7 @@ class _Resolver:
     sources: Mapping[str, Source]
     snapshots: Mapping[str, Snapshot]
     stores: Mapping[str, Store]
+    exact_entries: Mapping[tuple[str, str], Entry]
     resolution: Resolution = field(default_factory=Resolution)
 
     def add(self, consumer: Consumer) -> None:
@@ -68,11 +89,9 @@ class _Resolver:
         keys: list[ResolvedKey] = []
         for assignment in (*consumer.assignments, *self._expand_all(consumer)):
             try:
-                keys.append(self._resolved_key(consumer, assignment))
-            except MissingError as why:
-                self._refuse(
-                    Guard.MISSING_OUTPUT, consumer, assignment, f"needs {assignment.binding}, but {why}"
-                )
+                keys += filter(None, [self._resolved_key(consumer, assignment)])
+            except MissingError as error:
+                self._refuse(Guard.MISSING_OUTPUT, consumer, assignment, str(error))
             except ConfigError as error:
                 self.resolution.problems.extend(error.problems)
         if faults == len(self.resolution.refusals) + len(self.resolution.problems):
@@ -101,19 +120,68 @@ class _Resolver:
                     taken[key] = reference
                     yield Assignment(key, reference, exposure=consumer.exposure)
 
-    def _resolved_key(self, consumer: Consumer, assignment: Assignment) -> ResolvedKey:
-        reference = assignment.binding
-        if isinstance(reference, Fixed):
-            return ResolvedKey(assignment, Value(reference.data, sensitive=False))
-        source = self.sources[reference.source]
-        if not source.external and source.name not in self.snapshots:
+    def _resolved_key(self, consumer: Consumer, assignment: Assignment) -> ResolvedKey | None:
+        """Returns None for an optional key that is absent."""
+        binding = assignment.binding
+        if isinstance(binding, Fixed):
+            return _fixed(assignment, binding)
+        if isinstance(binding, Text):
+            return self._text_key(consumer, assignment, binding)
+        if isinstance(binding, EntryReference):
+            assert isinstance(consumer, ExternalSecret)
+            return self._entry_key(consumer, assignment, binding)
+        if self._is_outside_the_run(binding):
             return ResolvedKey(assignment, carried=True)
-        value = None if source.external else select(reference, self.snapshots[source.name])
+        snapshot = self.snapshots.get(binding.source)
+        if snapshot and falls_back(binding, snapshot):
+            self.resolution.warnings += filter(None, [fallback_warning(binding, snapshot)])
+            return _fixed(assignment, binding.default) if binding.default else None
+        return self._referred_key(consumer, assignment, binding)
+
+    def _referred_key(self, consumer: Consumer, assignment: Assignment, reference: Reference) -> ResolvedKey:
+        snapshot = self.snapshots.get(reference.source)
+        value = select(reference, snapshot) if snapshot else None
         if assignment.exposure and not self._may_expose(consumer, assignment, reference, value):
             return ResolvedKey(assignment)
         if isinstance(consumer, ExternalSecret):
             return self._fetched_key(consumer, assignment, reference, value)
         return ResolvedKey(assignment, value)
+
+    def _text_key(self, consumer: Consumer, assignment: Assignment, text: Text) -> ResolvedKey:
+        if isinstance(consumer, ExternalSecret):
+            # ESO puts it together from its parts, which are keys of their own.
+            return ResolvedKey(assignment)
+        inside = [reference for reference in references_in(text) if not self._is_outside_the_run(reference)]
+        keys = [self._referred_key(consumer, assignment, reference) for reference in inside]
+        if len(inside) < len(references_in(text)):
+            if inside:
+                warning = f"{consumer.label}: {assignment.key} is not updated, since it needs all of {text}."
+                self.resolution.warnings.append(f"{warning} Run without --only.")
+            return ResolvedKey(assignment, carried=True)
+        may_be_used = all(key.value for key in keys)
+        return ResolvedKey(assignment, value_of(text, self.snapshots) if may_be_used else None)
+
+    def _entry_key(
+        self, secret: ExternalSecret, assignment: Assignment, reference: EntryReference
+    ) -> ResolvedKey:
+        if reference.source is not None and reference.source not in self.snapshots:
+            return ResolvedKey(assignment, carried=True)
+        rules = self.stores[reference.store or secret.route.store].rules
+        entry = self.exact_entries.get((reference.store or "", rules.fold(reference.name)))
+        wanted_field = reference.field
+        if entry and wanted_field is None and entry.mark.fields == (rules.value_field,):
+            wanted_field = rules.value_field
+        value = _part_of(entry, wanted_field) if entry else None
+        self.resolution.entry_fetches.append(EntryFetch(reference, secret, is_written=value is not None))
+        remote = rules.exact_ref(reference.name, wanted_field)
+        # A whole object may also hold other people's fields, so what arrives is not known here.
+        is_predictable = value is not None and (wanted_field is not None or fields_of(value) is None)
+        return ResolvedKey(
+            assignment, value if is_predictable else None, entry.name if entry else reference.name, remote
+        )
+
+    def _is_outside_the_run(self, reference: Reference) -> bool:
+        return not self.sources[reference.source].external and reference.source not in self.snapshots
 
     def _may_expose(
         self, consumer: Consumer, assignment: Assignment, reference: Reference, value: Value | None
@@ -124,7 +192,8 @@ class _Resolver:
                 Guard.EXPOSED_SECRET, consumer, assignment, f"{message} Deliver it in a Secret's data."
             )
             return False
-        if value.data == "":
+        is_whole_key = assignment.binding is reference and assignment.section is not Section.PART
+        if value.data == "" and is_whole_key:
             self.resolution.warnings.append(
                 f"{consumer.label}: {assignment.key} is blank, because {reference} is."
             )
@@ -134,10 +203,22 @@ class _Resolver:
         self, secret: ExternalSecret, assignment: Assignment, reference: Reference, value: Value | None
     ) -> ResolvedKey:
         source, store = self.sources[reference.source], self.stores[secret.route.store]
+        if source.published:
+            named = published_name(self.stores[source.stores[0]], reference, self.snapshots[source.name])
+            return ResolvedKey(
+                assignment,
+                value if value and value.known else None,
+                named.name,
+                named.remote,
+                named.item.encoded,
+            )
         if value is not None and self._is_absent(secret, value):
+            if reference.may_be_absent or assignment.section is Section.PART:
+                return _fixed(assignment, Fixed(""))
             raise MissingError(
+                reference,
                 f"it is empty, and {store.rules.title} cannot hold an empty value. Give it a value, remove "
-                "the reference or use ?layout=bundle."
+                "the reference or use ?layout=bundle.",
             )
         named = named_in(store, source, item_for(reference, source, value))
         self.resolution.fetches[source.name].append(Fetch(named, secret))
@@ -159,7 +240,18 @@ class _Resolver:
     def _refuse(
         self, guard: Guard, consumer: Consumer, assignment: Assignment | None, predicate: str
     ) -> None:
-        place = assignment.binding.place if assignment and isinstance(assignment.binding, Reference) else ""
-        self.resolution.refusals.append(
-            Refusal(guard, f"{place or consumer.place}: {consumer.label} {predicate}")
-        )
+        references = references_in(assignment.binding) if assignment else []
+        place = (references[0].place if references else "") or consumer.place
+        self.resolution.refusals.append(Refusal(guard, f"{place}: {consumer.label} {predicate}"))
+
+
+def _fixed(assignment: Assignment, literal: Fixed) -> ResolvedKey:
+    return ResolvedKey(replace(assignment, binding=literal), Value(literal.data, sensitive=False))
+
+
+def _part_of(entry: Entry, name: str | None) -> Value | None:
+    """The entry's value, or one of its fields. Returns None if outpub does not write that field."""
+    if name is None or (not entry.value.known and fields_of(entry.value) is None):
+        return entry.value
+    data = (fields_of(entry.value) or {}).get(name)
+    return None if data is None else Value(data, entry.value.sensitive)

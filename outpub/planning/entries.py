@@ -9,7 +9,7 @@ from outpub.model.marks import Mark, Owner
 from outpub.model.outputs import Snapshot
 from outpub.model.references import Reference
 from outpub.model.sources import Source
-from outpub.planning.consumers import Fetch
+from outpub.planning.consumers import EntryFetch, Fetch
 from outpub.planning.naming import NamedItem, named_in
 from outpub.planning.selection import Item, item_for
 from outpub.stores.layout import Write
@@ -25,8 +25,9 @@ class DesiredScope:
     entries: tuple[Entry, ...]
     readers: Mapping[str, Sequence[str]]  # consumers, by entry name
     source_is_empty: bool
-    problems: tuple[str, ...]
-    warnings: tuple[str, ...]
+    problems: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    env: str = ""  # as in the marks of exact entries
 
     @property
     def keys(self) -> list[str]:
@@ -58,6 +59,32 @@ def desired_entries(
         source_is_empty=not snapshot.outputs,
         problems=(*problems, *_name_problems(store, scope, entries)),
         warnings=tuple(warnings),
+    )
+
+
+def exact_scope(
+    store: Store,
+    source: Source,
+    snapshot: Snapshot,
+    entries: Iterable[Entry],
+    fetches: Iterable[EntryFetch],
+    env: str,
+) -> DesiredScope:
+    """The same, for the entries that the config names itself."""
+    by_name = {store.rules.fold(entry.name): entry for entry in sorted(entries, key=lambda entry: entry.name)}
+    readers: dict[str, list[str]] = defaultdict(list)
+    for fetch in fetches:
+        if fetch.store == store.name and (entry := by_name.get(store.rules.fold(fetch.reference.name))):
+            readers[entry.name].append(fetch.secret.label)
+    return DesiredScope(
+        store=store.exact,
+        scope=store.scope(source),
+        source=source,
+        owner=snapshot.owner,
+        entries=tuple(by_name.values()),
+        readers=readers,
+        source_is_empty=not (snapshot.outputs or snapshot.derived),
+        env=env,
     )
 
 
@@ -103,22 +130,33 @@ def _name_problems(store: Store, scope: str, entries: Iterable[Entry]) -> Iterat
 
 
 def content_problems(store: Store, writes: Iterable[Write]) -> list[str]:
-    known = (write.entry for write in writes if write.entry.value.known)
-    return [f"{store.name}: {e.name}: {problem}" for e in known if (problem := store.rules.entry_problem(e))]
+    return [
+        f"{store.name}: {write.entry.name}: {problem}"
+        for write in writes
+        if write.entry.value.known and (problem := store.rules.entry_problem(write.entry, write.previous))
+    ]
 
 
-def clashes(scopes: Iterable[DesiredScope]) -> list[str]:
-    """Scopes that a store's forbidden characters make into one."""
-    claimed: dict[tuple[str, str], str] = {}
+def clashes(scopes: Iterable[DesiredScope], places: Mapping[tuple[str, str], str]) -> list[str]:
+    """Names that two scopes would write. `places` has each exact name's declaration, by store and folded name."""
+    claimed: dict[tuple[object, str], DesiredScope] = {}
     problems = []
     for desired in scopes:
         store = desired.store
         for name in store.layout.names_to_read(desired.scope, desired.keys):
-            first = claimed.setdefault((store.name, store.rules.fold(name)), desired.source.name)
-            if first != desired.source.name:
+            folded = store.rules.fold(name)
+            first = claimed.setdefault((store.rules.reach, folded), desired)
+            exact = [scope for scope in (first, desired) if scope.store.layout.exact]
+            if first is not desired and exact:
+                other = first if exact[-1] is desired else desired
                 problems.append(
-                    f"{store.name}: the sources {first} and {desired.source.name} would both write {name}. "
-                    "Rename one."
+                    f"{places[exact[-1].store.name, folded]}: {name} is also what {other.source.name} publishes to "
+                    f"{other.store.name}. Choose another name, exclude that output, or set publish: referenced."
+                )
+            elif first.store is store and first.source.name != desired.source.name:
+                problems.append(
+                    f"{store.name}: the sources {first.source.name} and {desired.source.name} would both write "
+                    f"{name}. Rename one."
                 )
     return problems
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from outpub.model.consumers import Consumer
-from outpub.model.entries import Stored
+from outpub.model.declarations import EntryDeclaration
+from outpub.model.entries import Entry, Stored
 from outpub.model.outputs import Snapshot
 from outpub.model.report import Forecast, Report
 from outpub.model.values import UNKNOWN, Value
@@ -15,22 +16,33 @@ from outpub.planning.selection import MissingError, item_for, likely_rename, sel
 
 
 def with_forecasts(
-    report: Report, snapshots: Mapping[str, Snapshot], consumers: Sequence[Consumer]
+    report: Report,
+    snapshots: Mapping[str, Snapshot],
+    consumers: Sequence[Consumer],
+    entries: Sequence[EntryDeclaration],
 ) -> Report:
     """Adds what is to be said of each source that comes from a Terraform plan."""
     forecasts, warnings = list(report.forecasts), list(report.warnings)
     for source, snapshot in snapshots.items():
         if snapshot.applied is not None:
-            forecasts += _forecasts(source, snapshot, consumers)
+            forecasts += _forecasts(source, snapshot, consumers, entries)
             warnings += _dropped_keys(source, snapshot, consumers)
     return replace(report, forecasts=tuple(forecasts), warnings=tuple(dict.fromkeys(warnings)))
+
+
+def as_applied(snapshot: Snapshot) -> Snapshot:
+    return replace(snapshot, outputs=snapshot.applied or {}, applied=None)
+
+
+def as_stored(entries: Iterable[Entry]) -> list[Stored]:
+    return [Stored(entry.name, entry.mark, entry.value, entry.mark.sensitive) for entry in entries]
 
 
 def as_published(
     desired: DesiredScope, snapshot: Snapshot, fetches: Iterable[Fetch], *, publish_all: bool
 ) -> list[Stored]:
     """What the store would hold had the applied outputs been published: the baseline for `--offline`."""
-    applied = replace(snapshot, outputs=snapshot.applied or {}, applied=None)
+    applied = as_applied(snapshot)
     earlier = []
     for fetch in fetches:
         reference = fetch.named.item.reference
@@ -45,10 +57,12 @@ def as_published(
     entries = desired_entries(
         desired.store, desired.source, applied, earlier, publish_all=publish_all
     ).entries
-    return [Stored(entry.name, entry.mark, entry.value, entry.mark.sensitive) for entry in entries]
+    return as_stored(entries)
 
 
-def _forecasts(source: str, snapshot: Snapshot, consumers: Iterable[Consumer]) -> Iterator[Forecast]:
+def _forecasts(
+    source: str, snapshot: Snapshot, consumers: Iterable[Consumer], entries: Iterable[EntryDeclaration]
+) -> Iterator[Forecast]:
     applied = snapshot.applied or {}
     readers: dict[str, list[str]] = defaultdict(list)
     names = sorted({*applied, *snapshot.outputs})
@@ -56,6 +70,9 @@ def _forecasts(source: str, snapshot: Snapshot, consumers: Iterable[Consumer]) -
         referred = {reference.output for reference in consumer.references if reference.source == source}
         for name in names if source in consumer.all_of else referred:
             readers[name].append(consumer.label)
+    for entry in (entry for entry in entries if entry.source == source):
+        for name in {reference.output for reference in entry.references}:
+            readers[name].append(f"the entry {entry.name}")
     for name in names:
         if status := _status(name, snapshot, applied.get(name), snapshot.outputs.get(name)):
             yield Forecast(f"{source}.{name}", status, tuple(readers[name]))

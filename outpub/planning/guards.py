@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from outpub.model.entries import Entry, RemoteRef, Stored
 from outpub.model.report import Action, Guard, Refusal
-from outpub.planning.changes import Permissions, ScopePlan, may_update, newest_serial
+from outpub.planning.changes import TAKEN_OVER, Permissions, ScopePlan, differs, may_update, newest_serial
 from outpub.planning.entries import DesiredScope
+from outpub.stores.exact import fields_of
 
 
 def refusals(
@@ -30,7 +31,7 @@ def refusals(
 
 def warnings(desired: DesiredScope, plan: ScopePlan, permissions: Permissions) -> Iterator[str]:
     rules = plan.store.rules
-    has_leftovers = any(step.entry is None for step in plan.steps)
+    loses_fields = any(step.entry is None and step.stored and not step.stored.managed for step in plan.steps)
     for step in plan.steps:
         entry, stored = step.entry, step.stored
         if entry is None or stored is None:
@@ -38,19 +39,31 @@ def warnings(desired: DesiredScope, plan: ScopePlan, permissions: Permissions) -
         if entry.mark.sensitive and not stored.sensitive and stored.value is not None:
             history = f"stay in {rules.title}'s history" if rules.keeps_history else "may be in old copies"
             yield f"{step.change.name} turns sensitive. Its earlier plain values {history}: rotate it."
-        if (
-            rules.bundled
-            and _changes_hands(desired, entry, stored, permissions)
-            and (has_leftovers or not stored.mark)
-        ):
+        if TAKEN_OVER in step.change.notes:
+            yield from _adoption_warnings(plan, entry, stored)
+        if plan.store.layout.bundled and loses_fields and _changes_hands(desired, entry, stored, permissions):
             bundle = plan.store.layout.stored_name(plan.scope, "")
             yield f"taking over {bundle} takes all its fields: a later --prune removes those that are not outputs."
 
 
+def _adoption_warnings(plan: ScopePlan, entry: Entry, stored: Stored) -> Iterator[str]:
+    if differs(entry, stored):
+        yield (
+            f"{entry.name} holds another value than Terraform's, and adopting replaces it. If it was rotated outside "
+            "Terraform, that is undone: put the current value in Terraform first."
+        )
+    others = sorted((stored.fields or {}).keys() - {plan.store.rules.value_field})
+    if others and not plan.store.layout.exact:
+        yield (
+            f"{entry.name} has the fields {', '.join(others)}, which outpub does not update: it writes the field "
+            f"{plan.store.rules.value_field}. To keep them current for their readers, declare it under entries."
+        )
+
+
 def _changes_hands(desired: DesiredScope, entry: Entry, stored: Stored, permissions: Permissions) -> bool:
-    if stored.mark and stored.mark.owner.same_as(entry.mark.owner):
+    if stored.mark is None or stored.mark.owner.same_as(entry.mark.owner):
         return False
-    return permissions.adopt or may_update(desired.owner, stored)
+    return permissions.adopt or may_update(desired, stored)
 
 
 def _ownership(
@@ -61,17 +74,41 @@ def _ownership(
             continue
         name, mark = plan.store.layout.stored_name(plan.scope, step.change.output), step.stored.mark
         if step.stored.managed:
-            yield (
-                Guard.MANAGED,
-                f"{name} is left alone: {step.stored.managed}. Change that, or exclude the output.",
-            )
+            remedy = "remove it from entries" if plan.store.layout.exact else "exclude the output"
+            yield Guard.MANAGED, f"{name} is left alone: {step.stored.managed}. Change that, or {remedy}."
         elif mark and mark.from_newer_release:
             yield Guard.NOT_OURS, f"{name} was marked by a newer outpub. Upgrade this one."
-        elif mark and mark.scope != plan.scope and not step.stored.deleted:
-            yield Guard.OTHER_SCOPE, f"{name} is marked for the scope {mark.scope}. Destroy that scope first."
-        elif not (may_update(desired.owner, step.stored) or permissions.adopt):
-            whose = f"belongs to {mark.owner}" if mark else "exists, and outpub did not write it"
-            yield Guard.NOT_OURS, f"{name} {whose}. {_adopt(desired)} to take it over."
+        elif mark and not mark.is_exact and mark.scope != plan.scope and not step.stored.deleted:
+            yield (
+                Guard.OTHER_SCOPE,
+                f"{name} is marked for the scope {mark.scope}. Destroy or release that scope first.",
+            )
+        elif not (may_update(desired, step.stored) or permissions.adopt):
+            yield Guard.NOT_OURS, f"{name} {whose(desired, step.stored)}. {_adopt(desired)} to take it over."
+        elif _loses_its_fields(step.entry, step.stored):
+            yield (
+                Guard.NOT_OURS,
+                f"{name} is a JSON object, and the new value is not, so its fields would be lost. Declare it with "
+                "fields, or remove the entry first.",
+            )
+
+
+def whose(desired: DesiredScope, stored: Stored) -> str:
+    """The end of a sentence about an entry that this run may not update."""
+    mark = stored.mark
+    if mark is None:
+        return "exists, and outpub did not write it"
+    if mark.is_exact and mark.env not in ("", desired.env):
+        return f"belongs to the environment {mark.env}"
+    if mark.is_exact and mark.owner.same_as(desired.owner):
+        return f"belongs to the scope {mark.scope}"
+    return f"belongs to {mark.owner}"
+
+
+def _loses_its_fields(entry: Entry, stored: Stored) -> bool:
+    was_text = stored.mark is not None and stored.mark.is_exact and stored.mark.fields == ()
+    is_text = entry.mark.is_exact and entry.value.known and fields_of(entry.value) is None
+    return is_text and not was_text and bool(fields_of(stored.value))
 
 
 def _displacing(
@@ -80,9 +117,9 @@ def _displacing(
     """A wrong workspace may share no output with the right one, and so meet none of its entries."""
     for step in plan.steps:
         stored, mark = step.stored, step.stored and step.stored.mark
-        if not (stored and mark) or step.entry or may_update(desired.owner, stored):
+        if not (stored and mark) or step.entry or may_update(desired, stored):
             continue
-        if plan.store.layout.remote_ref(stored.name) in dropped:
+        if not plan.store.layout.exact and plan.store.layout.remote_ref(stored.name) in dropped:
             yield (
                 Guard.NOT_OURS,
                 f"a manifest would stop reading {stored.name}, which belongs to {mark.owner}. "

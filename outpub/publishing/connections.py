@@ -8,6 +8,7 @@ from typing import TypeVar
 from outpub.model.entries import Stored
 from outpub.model.errors import OutpubError, StoreError
 from outpub.remote.pacing import Pacer, StoppedError, run_each
+from outpub.remote.statuses import DeniedError
 from outpub.stores.base import Client
 from outpub.stores.registry import connect
 from outpub.stores.store import Store
@@ -20,6 +21,7 @@ class Connections:
     def __init__(self) -> None:
         self.stop = threading.Event()
         self._clients: dict[str, Client] = {}
+        self._marked: dict[str, list[Stored]] = {}
         # SDKs do not promise that they can be imported or set up from two threads.
         self._connecting = threading.Lock()
 
@@ -36,8 +38,39 @@ class Connections:
             return {}
         names = [name for scope in keys for name in store.layout.names_to_read(scope, keys[scope])]
         with naming(store):
-            found = self.client(store).read([] if store.rules.bundled else list(keys), names)
+            found = self.client(store).read([] if store.layout.bundled else list(keys), names)
         return store.layout.unpack(keys, found)
+
+    def read_named(self, store: Store, names: Iterable[str]) -> list[Stored]:
+        """Those of these exact names that exist. Lists nothing else."""
+        wanted = {store.rules.fold(name): name for name in names}
+        if not wanted:
+            return []
+        with naming(store):
+            found = self.client(store).read([], list(wanted.values()))
+        return [
+            store.exact.layout.checked(stored) for stored in found if store.rules.fold(stored.name) in wanted
+        ]
+
+    def marked(self, store: Store) -> list[Stored]:
+        """All that has a mark below the store's path, listed once a run."""
+        if store.name not in self._marked:
+            self._marked[store.name] = self.client(store).marked_under(store.rules.prefix)
+        return self._marked[store.name]
+
+    def exact_names(self, store: Store, env: str, *, must_know: bool) -> list[Stored]:
+        """This environment's exact entries below the store's path, without their values."""
+        try:
+            found = self.marked(store)
+        except OutpubError as error:
+            if isinstance(error, DeniedError) and not must_know:
+                return []
+            with naming(store):
+                raise
+        checked = map(store.layout.checked, found)
+        return [
+            stored for stored in checked if stored.mark and stored.mark.is_exact and stored.mark.env == env
+        ]
 
     def gather(self, work: Callable[[Item], T], items: Iterable[Item], threads: int = 8) -> list[T]:
         """Does all the work even if some fails, then raises every problem at once."""

@@ -1,38 +1,62 @@
 """What the stores hold of a run's entries."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
-from typing import TypeAlias
 
 from outpub.model.entries import Stored
-from outpub.planning.consumers import Fetch
-from outpub.planning.forecast import as_published
+from outpub.model.errors import StoreError
+from outpub.planning.consumers import EntryFetch, Fetch
+from outpub.planning.entries import DesiredScope
+from outpub.planning.exact import exact_entries
+from outpub.planning.forecast import as_applied, as_published, as_stored
 from outpub.publishing.connections import Connections
 from outpub.publishing.desired import DesiredState
 from outpub.stores.store import Store
 
 log = logging.getLogger(__name__)
-StoreContents: TypeAlias = Mapping[str, Mapping[str, Sequence[Stored]]]  # by store, then by scope
 
 
-def read_stores(desired: DesiredState, connections: Connections) -> StoreContents:
-    stores = desired.config.chosen_stores
-    contents = connections.gather(partial(_read_store, desired, connections), stores)
-    return {store.name: found for store, found in zip(stores, contents, strict=True)}
+@dataclass(slots=True)
+class StoreContents:
+    # By store, whether the names are exact, and scope.
+    scopes: dict[tuple[str, bool, str], Sequence[Stored]] = field(default_factory=dict)
+    # By store and folded name: each exact name that was read, with None if there is no such entry.
+    named: dict[tuple[str, str], Stored | None] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    def of(self, store: Store, scope: str) -> Sequence[Stored]:
+        return self.scopes.get((store.name, store.layout.exact, scope), ())
+
+    def add(self, store: Store, by_scope: dict[str, list[Stored]]) -> None:
+        self.scopes |= {(store.name, store.layout.exact, scope): found for scope, found in by_scope.items()}
+
+
+def read_stores(desired: DesiredState, connections: Connections, *, searching: bool = False) -> StoreContents:
+    """With `searching`, also looks below each store's path for exact entries that are no longer declared."""
+    reader = _Reader(desired, connections, searching)
+    jobs: list[Callable[[], None]] = []
+    for store in desired.config.chosen_stores:
+        jobs += [partial(reader.read_scopes, store), partial(reader.read_exact, store)]
+    jobs += [partial(reader.read_fetched, store) for store in desired.config.stores.values()]
+    connections.gather(lambda job: job(), jobs)
+    return reader.contents
 
 
 def assumed_contents(desired: DesiredState) -> StoreContents:
     """For `--offline`: the stores are taken to hold what the Terraform plans say is applied."""
-    contents: dict[str, dict[str, list[Stored]]] = defaultdict(dict)
+    config, contents = desired.config, StoreContents()
+    applied = {name: as_applied(snapshot) for name, snapshot in desired.snapshots.items()}
+    exact = exact_entries(config.entries, config.sources, applied, config.stores, config.variant)
     for scope in desired.scopes:
-        snapshot, fetches = (
-            desired.snapshots[scope.source.name],
-            desired.resolution.fetches[scope.source.name],
-        )
-        published = as_published(scope, snapshot, fetches, publish_all=desired.config.publish_all)
-        contents[scope.store.name][scope.scope] = published
+        source = scope.source.name
+        if scope.store.layout.exact:
+            stored = as_stored(exact.by_source[source, scope.store.name])
+        else:
+            fetches = desired.resolution.fetches[source]
+            stored = as_published(scope, desired.snapshots[source], fetches, publish_all=config.publish_all)
+        contents.add(scope.store, {scope.scope: stored})
     return contents
 
 
@@ -44,9 +68,77 @@ def external_fetches(desired: DesiredState, store: Store) -> Iterator[tuple[str,
                 yield store.scope(source), fetch
 
 
-def _read_store(desired: DesiredState, connections: Connections, store: Store) -> dict[str, list[Stored]]:
-    keys = {scope.scope: scope.keys for scope in desired.scopes if scope.store is store}
-    for scope, fetch in external_fetches(desired, store):
-        keys.setdefault(scope, []).append(fetch.named.item.key)
-    log.info("reading %d scopes of %s", len(keys), store.name)
-    return connections.read(store, keys)
+@dataclass(frozen=True, slots=True)
+class _Reader:
+    desired: DesiredState
+    connections: Connections
+    searching: bool
+    contents: StoreContents = field(default_factory=StoreContents)
+
+    def read_scopes(self, store: Store) -> None:
+        keys = {scope.scope: scope.keys for scope in self._scopes(store) if self._is_worth_reading(scope)}
+        for scope, fetch in external_fetches(self.desired, store):
+            keys.setdefault(scope, []).append(fetch.named.item.key)
+        log.info("reading %d scopes of %s", len(keys), store.name)
+        self.contents.add(store, self.connections.read(store, keys))
+
+    def read_exact(self, store: Store) -> None:
+        keys = {scope.scope: scope.keys for scope in self._scopes(store.exact)}
+        names = [name for scope_keys in keys.values() for name in scope_keys]
+        if self.searching and keys:
+            names += self._search(store, list(keys))
+        self.contents.add(store.exact, store.exact.layout.unpack(keys, self._read_named(store, names)))
+
+    def read_fetched(self, store: Store) -> None:
+        """Other people's entries that a Secret names. outpub may well not be allowed to read those."""
+        fetches = self.desired.resolution.entry_fetches
+        names = [
+            fetch.reference.name
+            for fetch in fetches
+            if fetch.store == store.name and self._is_in_doubt(fetch)
+        ]
+        try:
+            self._read_named(store, names)
+        except StoreError as error:
+            self.contents.warnings.append(
+                f"could not check that {', '.join(names)} exist: {error.problems[0]}"
+            )
+
+    def _read_named(self, store: Store, names: Sequence[str]) -> list[Stored]:
+        found, fold = self.connections.read_named(store, names), store.rules.fold
+        named = dict.fromkeys(map(fold, names)) | {fold(stored.name): stored for stored in found}
+        self.contents.named |= {(store.name, name): stored for name, stored in named.items()}
+        return found
+
+    def _search(self, store: Store, scopes: Sequence[str]) -> Iterator[str]:
+        config = self.desired.config
+        known = {
+            other.scope(source) for other in config.stores.values() for source in config.sources.values()
+        }
+        for stored in self.connections.exact_names(store, config.variant, must_know=bool(config.entries)):
+            assert stored.mark is not None
+            if stored.mark.scope in scopes:
+                yield stored.name
+            elif stored.mark.scope not in known and not self.desired.exact.declares(store, stored.name):
+                self.contents.warnings.append(
+                    f"{store.name}: {stored.name} is marked for {stored.mark.scope}, which is no source here, so it "
+                    "is left alone. If no other config writes it, take its mark off with outpub release --name."
+                )
+
+    def _scopes(self, store: Store) -> list[DesiredScope]:
+        return [
+            scope
+            for scope in self.desired.scopes
+            if (scope.store.name, scope.store.layout.exact) == (store.name, store.layout.exact)
+        ]
+
+    def _is_worth_reading(self, scope: DesiredScope) -> bool:
+        """A config of exact names lists nothing else, unless the run looks for leftovers or changes files."""
+        if scope.entries or self.searching or not self.desired.config.entries:
+            return True
+        return scope.source.name in self.desired.edits_by_source
+
+    def _is_in_doubt(self, fetch: EntryFetch) -> bool:
+        key = fetch.store, self.desired.config.stores[fetch.store].rules.fold(fetch.reference.name)
+        is_new = fetch.secret.label in self.desired.changing_consumers
+        return key not in self.desired.exact.by_name and (is_new or self.searching)

@@ -11,8 +11,9 @@ from outpub.model.consumers import Consumer, ExternalSecret, ResolvedConsumer
 from outpub.model.errors import ConfigError
 from outpub.model.outputs import Snapshot
 from outpub.model.report import Report
-from outpub.planning.consumers import Resolution, resolve
-from outpub.planning.entries import DesiredScope, clashes, content_problems, desired_entries
+from outpub.planning.consumers import Inputs, Resolution, resolve
+from outpub.planning.entries import DesiredScope, clashes, content_problems, desired_entries, exact_scope
+from outpub.planning.exact import ExactEntries, exact_entries
 from outpub.planning.forecast import with_forecasts
 from outpub.publishing.file_warnings import left_incomplete, left_unlisted, taken_over
 from outpub.publishing.folders import Edit, Folder, folders_for
@@ -22,11 +23,14 @@ from outpub.publishing.folders import Edit, Folder, folders_for
 class DesiredState:
     config: Config
     snapshots: Mapping[str, Snapshot]
+    inputs: Inputs
+    exact: ExactEntries
     resolution: Resolution
     scopes: tuple[DesiredScope, ...]
     folders: tuple[Folder, ...]
     report: Report
     edits_by_source: Mapping[str, Sequence[Edit]]  # the changing files that read each source
+    changing_consumers: frozenset[str]  # by label, those whose files change
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,25 +47,34 @@ def desired_state(
 ) -> DesiredState:
     """Without `publishing`, a value that its store would refuse is no error."""
     consumers = config.chosen_consumers
-    resolution = resolve(consumers, config.sources, snapshots, config.stores)
-    scopes = tuple(_desired_scopes(config, snapshots, resolution))
+    exact = exact_entries(config.entries, config.sources, snapshots, config.stores, config.variant)
+    inputs = Inputs(config.sources, snapshots, config.stores, exact.by_name)
+    resolution = resolve(consumers, inputs)
+    scopes = (
+        *_desired_scopes(config, snapshots, resolution),
+        *_exact_scopes(config, snapshots, resolution, exact),
+    )
+    refusals = tuple(dict.fromkeys([*exact.refusals.values(), *resolution.refusals]))
     files = _desired_files(config, resolution.resolved, complete=len(resolution.resolved) == len(consumers))
 
-    problems = list(_problems(resolution, scopes))
+    problems = list(_problems(resolution, exact, scopes))
     if publishing:
         problems += _store_problems(scopes)
     if problems := problems + files.problems:
-        raise ConfigError(*dict.fromkeys(problems), *(refusal.message for refusal in resolution.refusals))
+        raise ConfigError(*dict.fromkeys(problems), *(refusal.message for refusal in refusals))
 
     report = Report(
         files=tuple(edit.described() for edit in files.edits),
-        refusals=tuple(resolution.refusals),
-        warnings=(*_warnings(config, snapshots, resolution, scopes), *files.warnings),
+        refusals=refusals,
+        warnings=(*_warnings(config, snapshots, resolution, scopes), *exact.warnings, *files.warnings),
         manifests=files.without_folder,
     )
-    report = with_forecasts(report, snapshots, config.consumers)
+    report = with_forecasts(report, snapshots, config.consumers, config.entries)
     edits = _edits_by_source(files.edits, consumers)
-    return DesiredState(config, snapshots, resolution, scopes, files.folders, report, edits)
+    changing = frozenset(edit.label for edit in files.edits if edit.action.is_change)
+    return DesiredState(
+        config, snapshots, inputs, exact, resolution, scopes, files.folders, report, edits, changing
+    )
 
 
 def _desired_scopes(
@@ -72,6 +85,18 @@ def _desired_scopes(
             fetches = resolution.fetches[source.name]
             yield desired_entries(
                 store, source, snapshots[source.name], fetches, publish_all=config.publish_all
+            )
+
+
+def _exact_scopes(
+    config: Config, snapshots: Mapping[str, Snapshot], resolution: Resolution, exact: ExactEntries
+) -> Iterator[DesiredScope]:
+    """Also for a source that has no exact entries, since it may have had some."""
+    for store in config.chosen_stores:
+        for source in config.naming_sources:
+            entries = exact.by_source[source.name, store.name]
+            yield exact_scope(
+                store, source, snapshots[source.name], entries, resolution.entry_fetches, config.variant
             )
 
 
@@ -102,11 +127,12 @@ def _as_stream(config: Config, files: Iterable[Generated]) -> str:
     )
 
 
-def _problems(resolution: Resolution, scopes: Sequence[DesiredScope]) -> Iterator[str]:
+def _problems(resolution: Resolution, exact: ExactEntries, scopes: Sequence[DesiredScope]) -> Iterator[str]:
+    yield from exact.problems
     yield from resolution.problems
     for scope in scopes:
         yield from scope.problems
-    yield from clashes(scopes)
+    yield from clashes(scopes, exact.places)
     for resolved in resolution.resolved:
         yield from catalog.content_problems(resolved)
 

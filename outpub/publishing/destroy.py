@@ -9,33 +9,19 @@ from outpub.manifests.external_secret_spec import ExternalSecretSpec
 from outpub.model.entries import Stored
 from outpub.model.errors import StoreError
 from outpub.model.report import Action, Report
-from outpub.planning.changes import ScopePlan, leftover_step
+from outpub.planning.changes import NO_ROOM, ScopePlan, leftover_step
 from outpub.publishing.connections import Connections
+from outpub.publishing.owned import DOUBTFUL, OwnedScope, owned_scopes
 from outpub.publishing.plan import Plan
 from outpub.readers.out_folders import Usage
-from outpub.stores.store import Store
 
 
 def plan_destroy(config: Config, connections: Connections, anchor: str | None = None) -> Plan:
     """Every entry marked with the config's scopes or, with `anchor`, only that module's."""
-
-    def plan_store(store: Store) -> list[ScopePlan]:
-        contents = connections.read(store, {store.scope(source): [] for source in config.published_to(store)})
-        plans = []
-        for scope, entries in contents.items():
-            ours = sorted(
-                (s for s in entries if _is_doomed(s, scope, anchor)), key=lambda stored: stored.name
-            )
-            if store.rules.bundled and ours and ours[0].unreadable:
-                raise StoreError(f"{store.name}: {scope}: {ours[0].unreadable}")
-            steps = (leftover_step(store, scope, s, f"kept: {s.managed}" if s.managed else "") for s in ours)
-            plans.append(ScopePlan(store, scope, tuple(steps)))
-        return plans
-
-    scopes = [plan for plans in connections.gather(plan_store, config.chosen_stores) for plan in plans]
+    scopes = [_removal(owned) for owned in owned_scopes(config, connections, anchor)]
     usage = Usage(config.out_folders, must_know=False)
     in_use = sum(
-        usage.is_in_use(plan.store.layout.remote_ref(step.change.name), bundled=plan.store.rules.bundled)
+        usage.is_in_use(plan.store.layout.remote_ref(step.change.name), bundled=plan.store.layout.bundled)
         for plan in scopes
         for step in plan.steps
         if step.change.action is Action.DELETE
@@ -59,8 +45,18 @@ def _webhook_warnings(config: Config, scopes: list[ScopePlan]) -> Iterator[str]:
                 yield from removal_warnings(ExternalSecretSpec.in_file(text), removed)
 
 
-def _is_doomed(stored: Stored, scope: str, anchor: str | None) -> bool:
-    mark = stored.mark
-    if mark is None or mark.from_newer_release or mark.scope != scope or stored.deleted:
-        return False
-    return anchor is None or mark.owner.anchor == anchor
+def _removal(owned: OwnedScope) -> ScopePlan:
+    store, scope = owned.store, owned.scope
+    for stored in owned.entries:
+        # Its value says which fields are somebody else's, and must stay.
+        if stored.unreadable and (store.layout.bundled or (stored.mark and stored.mark.fields)):
+            raise StoreError(f"{store.name}: {scope}: {stored.unreadable}")
+    steps = [leftover_step(store, scope, stored, _why_kept(stored)) for stored in owned.entries]
+    steps += [leftover_step(store, scope, stored, DOUBTFUL) for stored in owned.doubtful]
+    return ScopePlan(store, scope, tuple(steps))
+
+
+def _why_kept(stored: Stored) -> str:
+    if stored.managed:
+        return f"kept: {stored.managed}"
+    return NO_ROOM if stored.mark and stored.mark.fields is None else ""

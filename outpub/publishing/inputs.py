@@ -1,34 +1,46 @@
 """Reads the run's sources."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import TypeAlias
 
 from outpub.config.types import Config
 from outpub.model.errors import SourceError
-from outpub.model.outputs import Snapshot
+from outpub.model.outputs import Snapshot, Writer
 from outpub.model.sources import Source
 from outpub.planning.outputs import with_options
 from outpub.publishing.connections import Connections
+from outpub.publishing.published import read_published
 from outpub.sources.formats.parse import MissingStateError
 from outpub.sources.read import read_source
+from outpub.sources.resources import planned_store_use, scanning_stores, store_use
 from outpub.sources.tfplan import read_tfplan
 
 log = logging.getLogger(__name__)
+_Reader: TypeAlias = Callable[[Config, Source], Snapshot]
 
 
-def read_snapshots(config: Config, connections: Connections) -> dict[str, Snapshot]:
+def read_snapshots(
+    config: Config, connections: Connections, *, adopting: bool = False
+) -> dict[str, Snapshot]:
     """The outputs of each chosen source, by its name."""
     sources = [source for source in config.chosen_sources if not source.external]
-    snapshots = connections.gather(partial(_snapshot, config), sources)
+    read = _with_writers if adopting or config.entries else _read
+    snapshots = connections.gather(partial(_snapshot, config, connections, read), sources)
     if snapshots and all(snapshot.never_applied for snapshot in snapshots):
         raise SourceError("no Terragrunt unit has a state. Apply them first, or check the workspace.")
     return {source.name: snapshot for source, snapshot in zip(sources, snapshots, strict=True)}
 
 
-def _snapshot(config: Config, source: Source) -> Snapshot:
+def _snapshot(config: Config, connections: Connections, read: _Reader, source: Source) -> Snapshot:
     try:
-        snapshot = _read(config, source)
+        if source.published:
+            is_copied = any(entry.source == source.name for entry in config.entries)
+            snapshot = read_published(config.stores[source.stores[0]], connections, with_secrets=is_copied)
+        else:
+            snapshot = read(config, source)
     except SourceError as error:
         if isinstance(error, MissingStateError) and source.in_tree and config.only_sources is None:
             return Snapshot(
@@ -44,7 +56,18 @@ def _snapshot(config: Config, source: Source) -> Snapshot:
 
 def _is_unexpectedly_empty(source: Source, snapshot: Snapshot) -> bool:
     may_be_empty = source.in_tree or snapshot.owner.anchor
-    return not (may_be_empty or snapshot.outputs or snapshot.applied or snapshot.warnings)
+    return not (may_be_empty or snapshot.outputs or snapshot.derived or snapshot.applied or snapshot.warnings)
+
+
+def _with_writers(config: Config, source: Source) -> Snapshot:
+    """Finds the store resources in the same pass as the outputs."""
+    with scanning_stores() as scan:
+        snapshot = _read(config, source)
+    use = planned_store_use(scan) if source.tfplan else store_use(scan)
+    writers = [
+        Writer(w.version_address or w.address, w.entry, w.has_value) for w in (use.writers if use else ())
+    ]
+    return replace(snapshot, writers=tuple(writers))
 
 
 def _read(config: Config, source: Source) -> Snapshot:

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from outpub.model.errors import ConfigError
-from outpub.model.report import Action, Guard, Refusal, Report
-from outpub.planning import guards
-from outpub.planning.changes import Permissions, ScopePlan, compare
+from outpub.model.report import Action, Change, Refusal, Report
+from outpub.planning import guards, rivals
+from outpub.planning.changes import TAKEN_OVER, Permissions, ScopePlan, compare
 from outpub.planning.entries import content_problems
-from outpub.publishing.contents import StoreContents, external_fetches
+from outpub.publishing.contents import StoreContents
 from outpub.publishing.desired import DesiredState
 from outpub.publishing.folders import Folder
-from outpub.readers.out_folders import Usage
+from outpub.publishing.needs import needs_of
+from outpub.publishing.unfilled import unfilled_references
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,29 +23,33 @@ class Plan:
 
 
 def make_plan(desired: DesiredState, contents: StoreContents, permissions: Permissions) -> Plan:
-    plans = tuple(_compared(desired, contents, permissions))
-    refusals = [*desired.report.refusals, *_refusals(desired, plans, permissions)]
+    needs = needs_of(desired, permissions)
+    plans = tuple(compare(s, contents.of(s.store, s.scope), permissions, needs) for s in desired.scopes)
+    resources = list(rivals.rivals(desired.scopes, desired.snapshots, desired.exact.places))
+    refusals = [
+        *desired.report.refusals,
+        *_refusals(desired, plans, permissions),
+        *rivals.refusals(resources),
+    ]
     if problems := list(_problems(desired, plans)):
         raise ConfigError(*problems, *(refusal.message for refusal in refusals))
+    refusals += unfilled_references(desired, contents)
+    changes = [step.change for plan in plans for step in plan.steps]
+    warnings = [*_warnings(desired, plans, permissions), *contents.warnings, *rivals.warnings(resources)]
     report = replace(
         desired.report,
-        changes=tuple(step.change for plan in plans for step in plan.steps),
-        refusals=(*refusals, *_unpublished(desired, contents)),
-        warnings=tuple(dict.fromkeys(_warnings(desired, plans, permissions))),
+        changes=tuple(map(_as_refused, changes) if refusals else changes),
+        refusals=tuple(refusals),
+        warnings=tuple(dict.fromkeys(warnings)),
         manifests="",
     )
     return Plan(plans, desired.folders, report)
 
 
-def _compared(
-    desired: DesiredState, contents: StoreContents, permissions: Permissions
-) -> Iterator[ScopePlan]:
-    config = desired.config
-    usage = Usage(config.out_folders, must_know=permissions.prune)
-    for scope in desired.scopes:
-        in_use = partial(usage.is_in_use, bundled=scope.store.rules.bundled)
-        stored = contents[scope.store.name][scope.scope]
-        yield compare(scope, stored, permissions, in_use, knows_derived=config.file is not None)
+def _as_refused(change: Change) -> Change:
+    return replace(
+        change, notes=tuple("to be adopted" if note == TAKEN_OVER else note for note in change.notes)
+    )
 
 
 def _refusals(
@@ -67,21 +71,6 @@ def _problems(desired: DesiredState, plans: Sequence[ScopePlan]) -> Iterator[str
         # A bundle's size, and an entry's sensitivity, also depend on what the store holds.
         if not desired.config.offline:
             yield from content_problems(scope.store, plan.writes)
-
-
-def _unpublished(desired: DesiredState, contents: StoreContents) -> Iterator[Refusal]:
-    """A refusal for each reference to an external source that the store cannot fill."""
-    for store in desired.config.chosen_stores:
-        fold = store.layout.fold
-        for scope, fetch in external_fetches(desired, store):
-            name, reference = fetch.named.name, fetch.named.item.reference
-            named = (stored for stored in contents[store.name][scope] if fold(stored.name) == fold(name))
-            if not any(stored.value or stored.unreadable for stored in named):
-                yield Refusal(
-                    Guard.MISSING_OUTPUT,
-                    f"{reference.place}: {fetch.secret.label} needs {reference}, but {store.name} has no {name}. "
-                    "Apply the Terraform that publishes it first.",
-                )
 
 
 def _warnings(desired: DesiredState, plans: Sequence[ScopePlan], permissions: Permissions) -> Iterator[str]:

@@ -17,16 +17,20 @@ def apply(
     config: Config, permissions: Permissions, progress: Progress = no_progress
 ) -> tuple[Report, DesiredState]:
     connections = Connections()
-    desired = desired_state(config, read_snapshots(config, connections))
-    contents = read_stores(desired, connections)
+    desired = desired_state(config, read_snapshots(config, connections, adopting=permissions.adopt))
+    contents = read_stores(desired, connections, searching=permissions.prune)
     planned = make_plan(desired, contents, permissions)
     return carry_out(planned, connections, progress), desired
 
 
 def plan(config: Config, permissions: Permissions) -> Report:
     connections = Connections()
-    desired = desired_state(config, read_snapshots(config, connections))
-    contents = assumed_contents(desired) if config.offline else read_stores(desired, connections)
+    desired = desired_state(config, read_snapshots(config, connections, adopting=permissions.adopt))
+    contents = (
+        assumed_contents(desired)
+        if config.offline
+        else read_stores(desired, connections, searching=permissions.prune)
+    )
     return make_plan(desired, contents, permissions).report
 
 

@@ -71,4 +71,4 @@ def _diff(report: Report) -> Iterator[str]:
         for _, name, item, lines in group:
             sign, said = SIGNS[item.action].replace("~", "!"), "; ".join(remarks(report, item))
             yield printable(f"{sign} {name}" + (f"  ({said})" if said else ""))
-            yield from (f"{line[0]}    {line[1:]}" for line in lines)
+            yield from (f"{line[0].replace('~', '!')}    {line[1:]}" for line in lines)

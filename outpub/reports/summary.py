@@ -5,7 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from outpub.model.report import Action, Change, FileChange, Report
+from outpub.model.report import Action, Change, FieldChange, FileChange, Report
+from outpub.model.values import UNKNOWN
 
 SIGNS = {
     Action.CREATE: "+",
@@ -46,11 +47,22 @@ def remarks(report: Report, item: Change | FileChange) -> list[str]:
 
 
 def value_diff(change: Change) -> list[str]:
+    if change.fields:
+        return limited([line for field in change.fields for line in _field_lines(field)])
     if change.before == change.after:
         return []
     old, new = ([] if text is None else text.split("\n") for text in (change.before, change.after))
     lines = list(difflib.unified_diff(old, new, n=1, lineterm=""))[2:]
     return limited(lines)
+
+
+def _field_lines(field: FieldChange) -> Iterator[str]:
+    if field.after is None:
+        yield f"{SIGNS[field.action]}{field.name}: ({'sensitive' if field.sensitive else UNKNOWN.value})"
+    elif field.before is None:
+        yield f"{SIGNS[field.action]}{field.name}: {field.after}"
+    else:
+        yield f"~{field.name}: {field.before} -> {field.after}"
 
 
 def limited(diff: Sequence[str]) -> list[str]:

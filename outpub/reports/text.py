@@ -52,7 +52,7 @@ def _files(report: Report) -> Iterator[str]:
 def _item(report: Report, item: Change | FileChange, name: str, diff: Sequence[str]) -> Iterator[str]:
     sign, said = SIGNS[item.action], "; ".join(remarks(report, item))
     head = style(f"  {sign} {printable(name)}", fg=_COLOURS[sign])
-    if isinstance(item, Change) and item.before is None and len(diff) == 1:
+    if isinstance(item, Change) and item.before is None and not item.fields and len(diff) == 1:
         head, diff = f"{head} = {diff[0][2:] or chr(34) * 2}", []
     yield head + (style(f"  ({printable(said)})", dim=True) if said else "")
     for line in diff:

@@ -4,6 +4,7 @@ A scope is a path such as `prod/eks`, before any character is replaced. It does 
 URL that picks the place: Vault's mount, GCP's project, Azure's vault.
 """
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
 from typing import ClassVar
@@ -155,6 +156,12 @@ class Rules(ABC):
     def remote_ref(self, name: str, field: str | None) -> RemoteRef:
         """ESO's reference to an entry, or to one field of a bundle."""
         return RemoteRef(name, field)
+
+    def exact_ref(self, name: str, field: str | None) -> RemoteRef:
+        """ESO's reference to all of an entry, or to a field of any name."""
+        # ESO tries a property with dots as one key first. These other characters are operators in it.
+        escaped = field and re.sub(r"^[@!]|[\\*?|#]", r"\\\g<0>", field)
+        return RemoteRef(self.remote_ref(name, None).key, escaped)
 
     @abstractmethod
     def eso_provider(self, identity: Identity) -> dict[str, object]:

@@ -1,7 +1,8 @@
 """`?layout=bundle`: a scope as the fields of one entry, which the plan sees as entries of their own."""
 
+import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from outpub.model.entries import Entry, RemoteRef, Stored
@@ -9,11 +10,12 @@ from outpub.model.errors import StoreError
 from outpub.model.marks import Mark
 from outpub.model.values import Json, Value, as_text, compact_json, parse_json
 from outpub.stores.base import Client
-from outpub.stores.layout import Layout, Write
+from outpub.stores.layout import Layout, Write, hand_back
 from outpub.stores.paths import segments_of
 
 # The smallest room for a mark is Vault's 512 characters.
 _ROOM_FOR_DERIVED_FIELDS = 200
+_ROOM_FOR_FOREIGN_FIELDS = 100
 
 
 def field_name(key: str) -> str:
@@ -22,6 +24,8 @@ def field_name(key: str) -> str:
 
 
 class BundleLayout(Layout):
+    bundled = True
+
     @property
     def accepts_empty(self) -> bool:
         return True
@@ -45,29 +49,31 @@ class BundleLayout(Layout):
 
     def unpack(self, wanted: Mapping[str, Sequence[str]], found: Iterable[Stored]) -> dict[str, list[Stored]]:
         bundles = {self.rules.fold(stored.name): stored for stored in found}
-        held: dict[str, list[Stored]] = {scope: [] for scope in wanted}
+        contents: dict[str, list[Stored]] = {scope: [] for scope in wanted}
         for scope, keys in wanted.items():
             if bundle := bundles.get(self.rules.fold(self.stored_name(scope, ""))):
-                bundle = self._checked(bundle)
-                fields = _fields(bundle)
-                # A bundle of ours with nothing in it still needs a name, or it could never be removed.
-                names = sorted({*fields, *map(field_name, keys)}) or [""]
-                held[scope] = [_as_entry(bundle, name, fields.get(name)) for name in names]
-        return held
+                contents[scope] = list(_as_entries(self.checked(bundle), keys))
+        return contents
 
     def pack(self, entries: Sequence[tuple[Entry, Stored | None]]) -> list[Write]:
         if not entries:
             return []
         first, previous = entries[0]
         bundle = _bundle_of(previous) if previous else None
-        written = {_field_of(entry.name): entry for entry, _ in entries}
-        kept = {k: v for k, v in _fields(bundle).items() if k not in written}
+        held, written = _fields(bundle), {_field_of(entry.name): entry for entry, _ in entries}
+        kept = [name for name in held if name not in written]
         derived = {name for name, entry in written.items() if entry.mark.derived}
         derived |= {name for name in kept if bundle and _is_derived(bundle.mark, name)}
-        mark = replace(first.mark, output="", sensitive=any(e.mark.sensitive for e in written.values()))
-        fields = kept | {name: entry.value.text for name, entry in written.items()}
-        entry = _packed(first.name.rpartition("#")[0], fields, mark, derived)
+        sensitive = any(entry.mark.sensitive for entry in written.values())
+        mark = replace(first.mark, output="", sensitive=sensitive, foreign_fields=_foreign(bundle, kept))
+        fields = held | {
+            name: _typed_like(held.get(name), entry.value.text) for name, entry in written.items()
+        }
+        entry = _packed(first.name.rpartition("#")[0], fields, mark, derived, bundle)
         return [Write(entry, bundle, tuple(entry.name for entry, _ in entries))]
+
+    def wholes(self, entries: Sequence[Stored]) -> Sequence[Stored]:
+        return [_bundle_of(stored) for stored in entries[:1]]
 
     def batches(self, entries: Sequence[Stored]) -> list[Sequence[Stored]]:
         return [entries] if entries else []
@@ -87,9 +93,10 @@ class BundleLayout(Layout):
                 raise StoreError(f"{seen.name} changed its owner during this run, so it was left. Run again.")
             removed = {_field_of(stored.name) for stored in batch}
             if kept := {k: v for k, v in _fields(bundle).items() if k not in removed}:
-                client.write(
-                    _packed(bundle.name, kept, mark, {k for k in kept if _is_derived(mark, k)}), bundle
-                )
+                rest = _packed(bundle.name, kept, mark, {k for k in kept if _is_derived(mark, k)}, bundle)
+                client.write(rest, bundle)
+                if kept.keys() <= set(mark.foreign_fields or ()):
+                    hand_back(client, bundle.name, rest.mark)
             else:
                 client.delete([bundle])
 
@@ -102,16 +109,57 @@ def _fields(bundle: Stored | None) -> dict[str, Json]:
     return fields if isinstance(fields, dict) else {}
 
 
+def _as_entries(bundle: Stored, keys: Iterable[str]) -> Iterator[Stored]:
+    fields, wanted = _fields(bundle), {field_name(key): key for key in keys}
+    foreign = bundle.mark.foreign_fields if bundle.mark else ()
+    # A bundle of ours with nothing in it still needs a name, or it could never be removed.
+    for name in sorted({*fields, *wanted}) or [""]:
+        stored, key = _as_entry(bundle, name, fields.get(name)), wanted.get(name)
+        if key is None and (foreign is None or name in foreign):
+            why = "the mark has no room to say who wrote it" if foreign is None else "outpub did not write it"
+            stored = replace(stored, managed=stored.managed or why)
+        elif key != name and key in fields and (bundle.mark is None or key in (foreign or ())):
+            why = f"its field {key} would go stale, since a bundle calls that {name}; `entries` keeps such names"
+            stored = replace(stored, managed=why)
+        elif name in fields and name in (foreign or ()):
+            stored = replace(stored, mark=None)
+        yield stored
+
+
 def _as_entry(bundle: Stored, field: str, data: Json) -> Stored:
     mark = bundle.mark and replace(bundle.mark, output=field, derived=_is_derived(bundle.mark, field))
     value = None if data is None else Value(as_text(data), bundle.sensitive)
-    return replace(bundle, name=f"{bundle.name}#{field}", mark=mark, value=value, detail=bundle)
+    return replace(bundle, name=f"{bundle.name}#{field}", mark=mark, value=value, fields=None, detail=bundle)
 
 
-def _packed(name: str, fields: dict[str, Json], mark: Mark, derived: set[str]) -> Entry:
+def _foreign(bundle: Stored | None, kept: Sequence[str]) -> tuple[str, ...] | None:
+    """Which of the kept fields outpub never wrote. Returns None if the mark has no room for them."""
+    if bundle and bundle.mark and not bundle.mark.is_exact:
+        listed = bundle.mark.foreign_fields
+        return listed and tuple(name for name in listed if name in kept)
+    return tuple(sorted(kept)) if len(json.dumps(kept)) <= _ROOM_FOR_FOREIGN_FIELDS else None
+
+
+def _typed_like(held: Json, text: str) -> Json:
+    """Fields are text, but one that was adopted as a number, a list or the like stays one."""
+    if held is None or isinstance(held, str):
+        return text
+    try:
+        data = parse_json(text)
+    except (ValueError, RecursionError):
+        return text
+    return data if type(data) is type(held) and as_text(data) == text else text
+
+
+def _packed(
+    name: str, fields: dict[str, Json], mark: Mark, derived: set[str], bundle: Stored | None
+) -> Entry:
     listed = tuple(sorted(derived)) if len(" ".join(derived)) <= _ROOM_FOR_DERIVED_FIELDS else ()
     mark = replace(mark, derived=bool(derived), derived_fields=listed)
-    return Entry(name, Value(compact_json(fields), mark.sensitive), mark)
+    text = (
+        bundle.value.text if bundle and bundle.value and fields == _fields(bundle) else compact_json(fields)
+    )
+    return Entry(name, Value(text, mark.sensitive), mark, bundle.description if bundle else "")
 
 
 def _is_derived(mark: Mark | None, field: str) -> bool:

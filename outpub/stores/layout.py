@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 from outpub.model.entries import Entry, RemoteRef, Stored
+from outpub.model.marks import Mark
 from outpub.stores.base import Client, Rules
 from outpub.stores.paths import segments_of
 
@@ -21,6 +23,9 @@ class Write:
 
 
 class Layout:
+    bundled: ClassVar[bool] = False
+    exact: ClassVar[bool] = False
+
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
 
@@ -50,9 +55,9 @@ class Layout:
         """For each scope, the entries under its wanted keys' names and those marked with it."""
         scope_of = {self.fold(self.name(scope, key)): scope for scope, keys in wanted.items() for key in keys}
         held: dict[str, list[Stored]] = {scope: [] for scope in wanted}
-        for stored in map(self._checked, found):
+        for stored in map(self.checked, found):
             scopes = {scope_of.get(self.fold(stored.name))}
-            if stored.mark and stored.mark.output:
+            if stored.mark and stored.mark.output and stored.mark.is_exact == self.exact:
                 scopes.add(stored.mark.scope)
             for scope in scopes:
                 if scope is not None and scope in held:
@@ -63,6 +68,10 @@ class Layout:
         """The writes for one scope's new and changed entries."""
         return [Write(entry, previous, (entry.name,)) for entry, previous in entries]
 
+    def wholes(self, entries: Sequence[Stored]) -> Sequence[Stored]:
+        """The store's own entries behind those of one scope's plan."""
+        return entries
+
     def batches(self, entries: Sequence[Stored]) -> list[Sequence[Stored]]:
         size = self.rules.delete_batch
         return [entries[start : start + size] for start in range(0, len(entries), size)]
@@ -70,12 +79,21 @@ class Layout:
     def remove(self, client: Client, batch: Sequence[Stored]) -> None:
         client.delete(batch)
 
-    def _checked(self, stored: Stored) -> Stored:
+    def checked(self, stored: Stored) -> Stored:
         """A mark under another name than its own was copied there by somebody, and the copy is theirs."""
         mark = stored.mark
         if mark is None or mark.from_newer_release:
             return stored
-        own_name = self.rules.name([*segments_of(mark.scope), *([mark.output] if mark.output else [])])
+        own_name = mark.output
+        if not mark.is_exact:
+            own_name = self.rules.name([*segments_of(mark.scope), *filter(None, [mark.output])])
         if self.rules.fold(own_name) == self.rules.fold(stored.name):
             return stored
         return replace(stored, mark=None, copied_mark=mark)
+
+
+def hand_back(client: Client, name: str, mark: Mark) -> None:
+    """Takes the mark off an entry that this run has just left with other people's fields alone."""
+    for stored in client.read([], [name]):
+        if stored.name == name and stored.mark == mark:
+            client.unmark(stored)

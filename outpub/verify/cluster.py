@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from outpub.manifests.external_secret_spec import ExternalSecretSpec
-from outpub.model.consumers import Consumer, Eso, ExternalSecret, FluxConfigMap
+from outpub.model.consumers import ConfigMap, Consumer, Eso, ExternalSecret
 from outpub.remote.kubernetes import ForbiddenError, Kubernetes
 from outpub.verify.live_objects import Contents, Delivery, LiveConsumer, LiveExternalSecret, Unread
 
@@ -69,7 +69,7 @@ class Cluster:
             failed_namespaces=tuple(failed["namespace"] for failed in status.get("failedNamespaces") or ()),
         )
 
-    def config_map(self, config_map: FluxConfigMap) -> tuple[str, Contents | Unread]:
+    def config_map(self, config_map: ConfigMap) -> tuple[str, Contents | Unread]:
         namespace = config_map.namespace or self._namespace
         return f"{namespace}/{config_map.name}", self.named_config_map(namespace, config_map.name)
 

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from outpub.manifests.config_map import path_of
 from outpub.manifests.external_secret_spec import ExternalSecretSpec, Fields
 from outpub.manifests.values_file import data_in, values_file
-from outpub.model.consumers import ExternalSecret, FluxConfigMap, ResolvedConsumer
+from outpub.model.consumers import ConfigMap, ExternalSecret, ResolvedConsumer
 from outpub.model.values import compact_json
 from outpub.verify.findings import OK, Status, Verdict
 from outpub.verify.links import Link
@@ -81,8 +82,8 @@ class ConsumerFile:
         if isinstance(consumer, ExternalSecret):
             return spec_difference(self.desired_spec, self._found_spec, link)
         assert value is not None
-        if isinstance(consumer, FluxConfigMap):
-            same = data_in(self.text, ("data", assignment.key)) == value.text
+        if isinstance(consumer, ConfigMap):
+            same = data_in(self.text, path_of(assignment)) == value.text
         elif consumer.patch:
             alone = ResolvedConsumer(consumer, (link.resolved,), self.resolved.carries_all)
             same = values_file(alone, consumer).render("", self.text) == self.text

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from outpub.manifests.external_secret_spec import ExternalSecretSpec
-from outpub.model.consumers import Assignment, ExternalSecret
+from outpub.model.consumers import Assignment, ExternalSecret, Section
 from outpub.model.references import Fixed
 from outpub.model.values import Value
 from outpub.verify.consumer_file import spec_difference
@@ -141,7 +141,12 @@ def config_map_verdict(name: str, contents: Contents | Unread, link: Link) -> Ve
         return _forbidden("ConfigMap", name.partition("/")[0])
     if contents is Unread.MISSING:
         return absent("ConfigMap", name)
-    if value and contents.data.get(key) != value.text.encode():
+    found = {
+        Section.LABEL: contents.labels.get(key),
+        Section.ANNOTATION: contents.annotations.get(key),
+        Section.DATA: contents.data[key].decode() if key in contents.data else None,
+    }
+    if value and found[link.resolved.assignment.section] != value.text:
         return Verdict(Status.STALE, f"The live ConfigMap {name} has another value for {key}.", f"{SYNC}.")
     return OK
 

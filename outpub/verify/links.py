@@ -4,13 +4,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from outpub.manifests.template import input_keys
-from outpub.model.consumers import Assignment, Consumer, ResolvedConsumer, ResolvedKey, Section
+from outpub.model.consumers import (
+    Assignment,
+    Consumer,
+    ExternalSecret,
+    ResolvedConsumer,
+    ResolvedKey,
+    Section,
+)
 from outpub.model.entries import Stored
-from outpub.model.references import Fixed, Reference
+from outpub.model.references import EntryReference, Fixed, Reference, Text
 from outpub.model.report import Action, Guard
 from outpub.planning.changes import Step, may_update, newest_serial
 from outpub.planning.consumers import Resolution
 from outpub.planning.entries import DesiredScope
+from outpub.planning.guards import whose
 from outpub.verify.findings import OK, Status, Verdict
 
 APPLY = "Run outpub apply."
@@ -18,7 +26,7 @@ APPLY = "Run outpub apply."
 
 @dataclass(frozen=True, slots=True)
 class Link:
-    reference: Reference
+    reference: Reference | Text | EntryReference
     resolved: ResolvedKey
     input_key: str  # its `secretKey`
     broken: Verdict | None = None  # why the state cannot fill it
@@ -37,7 +45,9 @@ _KeyAndProblem = tuple[ResolvedKey, Verdict | None]
 
 def links_of(consumer: Consumer, resolve: Resolver) -> tuple[ResolvedConsumer, list[Link]]:
     """In the returned consumer, a key with a broken reference stays as the file has it."""
-    keys = [_declared_key(consumer, assignment, resolve) for assignment in consumer.assignments]
+    keys = [
+        key for assignment in consumer.assignments for key in _declared_key(consumer, assignment, resolve)
+    ]
     carries_all = False
     for source in consumer.all_of:
         outputs, is_carried = _keys_for_all_outputs(consumer, source, resolve)
@@ -48,16 +58,19 @@ def links_of(consumer: Consumer, resolve: Resolver) -> tuple[ResolvedConsumer, l
     links = [
         Link(key.assignment.binding, key, name, problem)
         for name, (key, problem) in zip(names, keys, strict=True)
-        if isinstance(key.assignment.binding, Reference)
+        if not isinstance(key.assignment.binding, Fixed)
+        # In a Secret, each part of a text is a link of its own.
+        if not (isinstance(key.assignment.binding, Text) and isinstance(consumer, ExternalSecret))
     ]
     return ResolvedConsumer(consumer, resolved, carries_all), links
 
 
-def _declared_key(consumer: Consumer, assignment: Assignment, resolve: Resolver) -> _KeyAndProblem:
+def _declared_key(consumer: Consumer, assignment: Assignment, resolve: Resolver) -> list[_KeyAndProblem]:
+    """Returns no key for an optional reference that is absent."""
     resolution = resolve(replace(consumer, assignments=(assignment,), all_of=()))
     if not resolution.resolved:
-        return _broken(assignment, resolution)
-    return resolution.resolved[0].keys[0], None
+        return [_broken(assignment, resolution)]
+    return [(key, None) for key in resolution.resolved[0].keys]
 
 
 def _keys_for_all_outputs(
@@ -80,6 +93,12 @@ def _broken(assignment: Assignment, resolution: Resolution) -> tuple[ResolvedKey
     return ResolvedKey(assignment, carried=True), Verdict(status, refusal.message)
 
 
+def store_of(secret: ExternalSecret, link: Link) -> str:
+    """A declared entry may belong to another of the config's stores that the same SecretStore reaches."""
+    declared = link.reference.store if isinstance(link.reference, EntryReference) else None
+    return declared or secret.route.store
+
+
 def state_verdict(scope: DesiredScope, steps: Sequence[Step]) -> Verdict:
     """Whether the state is older than the store. If it is, apply would be the wrong remedy."""
     serial = scope.owner.serial
@@ -97,15 +116,16 @@ def store_verdict(scope: DesiredScope, step: Step) -> Verdict:
         return OK
     if stored is None or stored.deleted:
         return Verdict(Status.MISSING, f"{name} does not exist.", APPLY)
-    if not may_update(scope.owner, stored):
-        whose = f"belongs to {stored.mark.owner}" if stored.mark else "was not written by outpub"
-        return Verdict(Status.FAILED, f"{name} {whose}.", "If it is yours, run outpub apply --adopt.")
+    if not may_update(scope, stored):
+        problem = f"{name} {whose(scope, stored) if stored.mark else 'was not written by outpub'}."
+        return Verdict(Status.FAILED, problem, "If it is yours, run outpub apply --adopt.")
     if change.action is Action.NOT_COMPARED:
         return _unreadable(change.store, stored)
     if change.action is Action.CREATE:
         return Verdict(Status.MISSING, f"{name} has no value.", APPLY)
     if stored.value and step.entry and stored.value.text != step.entry.value.text:
-        return Verdict(Status.STALE, f"{name} differs from the state.", APPLY)
+        fields = f" in {', '.join(field.name for field in change.fields)}" if change.fields else ""
+        return Verdict(Status.STALE, f"{name} differs from the state{fields}.", APPLY)
     return Verdict(Status.STALE, f"{name} needs rewriting: {'; '.join(change.notes)}.", APPLY)
 
 

@@ -15,7 +15,7 @@ from outpub.verify.cluster import Cluster
 from outpub.verify.consumer_file import fetches_the_same
 from outpub.verify.consumer_links import ConsumerLinks, links_by_consumer
 from outpub.verify.findings import OK, Status, Verdict
-from outpub.verify.links import Link
+from outpub.verify.links import Link, store_of
 from outpub.verify.live_objects import LiveConsumer, Unread
 
 log = logging.getLogger(__name__)
@@ -116,7 +116,7 @@ class _Refresh:
         return any(
             fetches_the_same(consumer.file.desired_spec.fetched[link.input_key], remote)
             for link in consumer.links
-            if (secret.route.store, link.resolved.entry) in self.written
+            if (store_of(secret, link), link.resolved.entry) in self.written
             for remote in live.spec.fetched.values()
         )
 

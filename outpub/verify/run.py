@@ -5,11 +5,11 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 
 from outpub.config.types import Config
-from outpub.model.consumers import ExternalSecret, FluxConfigMap
-from outpub.model.references import Reference
+from outpub.model.consumers import ConfigMap, ExternalSecret
+from outpub.model.references import EntryReference, Reference
 from outpub.model.report import Action
 from outpub.model.values import Value
-from outpub.planning.changes import Permissions, compare
+from outpub.planning.changes import Needs, Permissions, compare
 from outpub.publishing.connections import Connections
 from outpub.publishing.contents import StoreContents, read_stores
 from outpub.publishing.desired import DesiredState, desired_state
@@ -19,8 +19,9 @@ from outpub.verify.argocd import argocd_rows
 from outpub.verify.cluster import Cluster, ClusterChoice, is_on_hub
 from outpub.verify.consumer_file import COMMIT
 from outpub.verify.consumer_links import ConsumerLinks, links_by_consumer
+from outpub.verify.exact_entries import fetched_verdict, undeclared_entries, unfilled_entry_rows
 from outpub.verify.findings import OK, Hop, Row, Status, Verdict, Verification
-from outpub.verify.links import Link, external_verdict, state_verdict, store_verdict
+from outpub.verify.links import Link, external_verdict, state_verdict, store_of, store_verdict
 from outpub.verify.live_objects import LiveConsumer
 from outpub.verify.stray_scopes import stray_scopes
 
@@ -37,14 +38,15 @@ def verify(config: Config, choice: ClusterChoice | None = None) -> Verification:
     connections = Connections()
     with Cluster(choice, config.eso) if choice else nullcontext() as cluster:
         desired = desired_state(config, read_snapshots(config, connections), publishing=False)
-        stored = read_stores(desired, connections)
+        stored = read_stores(desired, connections, searching=True)
         verifier = _Verifier(desired, stored, dict(_entry_rows(desired, stored)), cluster)
         consumers = list(links_by_consumer(desired))
         rows_by_consumer = connections.gather(verifier.rows, consumers)
     rows = [row for found in rows_by_consumer for row in found]
     rows += _unread_entries(verifier.entries, consumers)
+    rows += unfilled_entry_rows(desired)
     rows += _other_files(desired, consumers, rows_by_consumer)
-    warnings = list(desired.report.warnings)
+    warnings = [*desired.report.warnings, *stored.warnings, *undeclared_entries(desired, stored)]
     if choice:
         warnings += _cluster_warnings(consumers, rows, choice)
     warnings += [str(v) for row in rows for v in row.hops.values() if v.status is Status.NOT_COMPARED]
@@ -54,14 +56,14 @@ def verify(config: Config, choice: ClusterChoice | None = None) -> Verification:
 
 def _entry_rows(desired: DesiredState, contents: StoreContents) -> Iterator[tuple[tuple[str, str], Row]]:
     for scope in desired.scopes:
-        stored = contents[scope.store.name][scope.scope]
-        steps = compare(scope, stored, Permissions(), lambda _: False, knows_derived=False).steps
+        steps = compare(scope, contents.of(scope.store, scope.scope), Permissions(), Needs()).steps
         state = state_verdict(scope, steps)
         for step in (step for step in steps if step.entry):
             store, change = store_verdict(scope, step), step.change
             hops = {Hop.STATE: state if store.is_drift else OK, Hop.STORE: store}
-            reference = Reference(scope.source.name, change.output.removesuffix(".base64"))
-            yield (change.store, change.name), Row(None, change.name, str(reference), hops)
+            reference = str(Reference(scope.source.name, change.output.removesuffix(".base64")))
+            origin = scope.source.name if scope.store.layout.exact else reference
+            yield (change.store, change.name), Row(None, change.name, origin, hops)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +79,7 @@ class _Verifier:
         if cluster and isinstance(consumer, ExternalSecret):
             live = cluster.live_consumer(consumer)
             rows = [*self._secret_rows(linked, consumer, live), *argocd_rows(consumer, live, cluster)]
-        elif cluster and isinstance(consumer, FluxConfigMap):
+        elif cluster and isinstance(consumer, ConfigMap):
             name, contents = cluster.config_map(consumer)
             rows = self._link_rows(
                 linked, lambda link, _: {Hop.SECRET: delivery.config_map_verdict(name, contents, link)}
@@ -123,10 +125,19 @@ class _Verifier:
         config, name = self.desired.config, link.resolved.entry
         if name is None or not isinstance(linked.consumer, ExternalSecret):
             return {Hop.STATE: link.broken or OK}, link.resolved.value
-        store, source = config.stores[linked.consumer.route.store], config.sources[link.reference.source]
+        store, reference = config.stores[linked.consumer.route.store], link.reference
+        if isinstance(reference, EntryReference):
+            written = self.entries.get((reference.store or store.name, name))
+            if written and (written.first_stale or link.resolved.value):
+                return dict(written.hops), link.resolved.value
+            return {Hop.STORE: fetched_verdict(self.desired, self.contents, linked.consumer, reference)}, None
+        assert isinstance(reference, Reference)
+        source = config.sources[reference.source]
+        if source.published:
+            return {Hop.STORE: OK}, link.resolved.value
         if not source.external:
             return dict(self.entries[store.name, name].hops), link.resolved.value
-        fold, in_scope = store.layout.fold, self.contents[store.name][store.scope(source)]
+        fold, in_scope = store.layout.fold, self.contents.of(store, store.scope(source))
         stored = next((stored for stored in in_scope if fold(stored.name) == fold(name)), None)
         return {Hop.STORE: external_verdict(store.name, name, stored)}, stored.value if stored else None
 
@@ -134,7 +145,7 @@ class _Verifier:
 def _unread_entries(entries: Mapping[tuple[str, str], Row], consumers: Sequence[ConsumerLinks]) -> list[Row]:
     """Rows for entries that no consumer reads, since something outside the config may read them."""
     read = {
-        (linked.consumer.route.store, link.resolved.entry)
+        (store_of(linked.consumer, link), link.resolved.entry)
         for linked in consumers
         if isinstance(linked.consumer, ExternalSecret)
         for link in linked.links

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from outpub.manifests.argocd_config import converted
 from outpub.model.consumers import Assignment, ExternalSecret, Section
+from outpub.model.references import Text
 from outpub.model.values import Value, as_text, member, parse_json
 from outpub.verify.live_objects import Contents
 
@@ -32,7 +33,12 @@ def copies_in(
     target: Contents, secret: ExternalSecret, assignment: Assignment, value: Value | None
 ) -> Iterator[Copy]:
     key, exactly = assignment.key, [value.text] if value else None
-    if assignment.section is Section.LABEL:
+    if assignment.section is Section.PART:
+        for whole in secret.assignments:
+            if isinstance(whole.binding, Text) and assignment.binding in whole.binding.parts:
+                pieces = _text_pieces(whole.binding, assignment, value.text) if value else None
+                yield from (replace(copy, expected=pieces) for copy in copies_in(target, secret, whole, None))
+    elif assignment.section is Section.LABEL:
         yield Copy(f"label {key}", target.labels.get(key), exactly)
     elif assignment.section is Section.ANNOTATION:
         yield Copy(f"annotation {key}", target.annotations.get(key), exactly)
@@ -45,6 +51,17 @@ def copies_in(
         if not secret.template_only and key not in secret.templates:
             yield Copy(f"key {key}", _data(target, key), exactly)
         yield from _templated_copies(target, secret, key, value)
+
+
+def _text_pieces(text: Text, part: Assignment, value: str) -> list[str]:
+    """The pieces of a composed text that are known, given the value of one of its references."""
+    pieces = [""]
+    for piece in text.parts:
+        if isinstance(piece, str) or piece == part.binding:
+            pieces[-1] += piece if isinstance(piece, str) else value
+        else:
+            pieces.append("")
+    return pieces
 
 
 def _templated_copies(

@@ -35,7 +35,8 @@ def _strays_in(store: Store, desired: DesiredState, connections: Connections) ->
     if not (prefix and config.published_to(store)):
         return []
     with naming(store):
-        scopes = connections.client(store).scopes_under(prefix)
+        marks = [stored.mark for stored in connections.marked(store)]
+    scopes = {mark.scope for mark in marks if mark and not mark.is_exact}
     strays = sorted(s for s in scopes - _known_scopes(store, config) if s.rpartition("/")[0] == prefix)
     is_shared = any(source.external and store.name in source.stores for source in config.sources.values())
     ours = _published_by_our_states(store, strays, desired, connections) if is_shared else strays

@@ -1,0 +1,1 @@
+"""`outpub import`: from a state's store resources to the config that replaces them. Start at `run`."""

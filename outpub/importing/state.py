@@ -1,0 +1,125 @@
+"""What `import` needs of a state: its store resources with their values, and where else each value is."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from pathlib import Path
+
+from outpub.model.errors import SourceError
+from outpub.model.references import Steps
+from outpub.model.values import Json, Value, as_text, compact_json, decoded
+from outpub.sources.formats.resources import Resource, Scan, scanning
+from outpub.sources.locations import shown
+from outpub.sources.read import read_source
+from outpub.sources.resource_types import TYPES, StoreResource, store_resources
+from outpub.sources.resources import store_use
+
+_VALUE_ATTRIBUTES = ("insecure_value", "value", "secret_string", "data_json", "secret_data")
+_DEEPEST = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """A place that holds a value: an output's member or, with `address`, a resource's attribute."""
+
+    steps: Steps
+    kind: type
+    address: str = ""
+    module: str = ""
+    sensitive: bool = False
+
+    @property
+    def label(self) -> str:
+        """Its last name, which is what resembles a field's."""
+        return next((step for step in reversed(self.steps) if isinstance(step, str)), "")
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Written:
+    """What one resource gives its entry."""
+
+    type: str
+    value: Value | None  # None if the state does not hold it
+    is_binary: bool
+
+
+@dataclass(slots=True, repr=False)
+class State:
+    writers: tuple[StoreResource, ...] = ()
+    written: dict[str, Written] = field(default_factory=dict)  # by address
+    rotated: set[object] = field(default_factory=set)
+    outputs: Mapping[str, Value] = field(default_factory=dict)
+    _origins: dict[bytes, list[Origin]] = field(default_factory=lambda: defaultdict(list))
+
+    def origins_of(self, data: Json) -> list[Origin]:
+        return self._origins.get(_digest(data), [])
+
+    def note(self, resource: Resource) -> list[StoreResource] | None:
+        if resource.type not in TYPES:
+            for steps, data in _members(dict(resource.attributes), ()):
+                self._origins[_digest(data)].append(
+                    Origin(steps, type(data), resource.address, resource.module)
+                )
+            return None
+        found = store_resources(resource)
+        if resource.type.endswith("_rotation"):
+            self.rotated.update(rotation.entry.key for rotation in found)
+        self.written[resource.address] = _written(resource)
+        return None if resource.type == "outpub_entries" else found
+
+    def note_outputs(self, outputs: Mapping[str, Value]) -> None:
+        self.outputs = outputs
+        for name, value in outputs.items():
+            for steps, data in [((name,), value.data), *_members(decoded(value.data), (name,))]:
+                self._origins[_digest(data)].append(Origin(steps, type(data), sensitive=value.sensitive))
+
+
+def read_state(location: str) -> State:
+    state = State()
+    scan: Scan[list[StoreResource]]
+    with scanning(state.note) as scan:
+        snapshot = read_source(location, Path())
+    use = store_use(scan)
+    if use is None:
+        raise SourceError(
+            f"{shown(location)} has outputs only, and import needs the resources. Give it the state itself."
+        )
+    state.writers = use.writers
+    state.note_outputs(snapshot.outputs)
+    return state
+
+
+def _written(resource: Resource) -> Written:
+    attributes = resource.attributes
+    text = next(
+        (text for name in _VALUE_ATTRIBUTES if isinstance(text := attributes.get(name), str) and text), None
+    )
+    is_plain = resource.type == "aws_ssm_parameter" and attributes.get("type") != "SecureString"
+    is_binary = bool(attributes.get("secret_binary") or attributes.get("is_secret_data_base64"))
+    return Written(resource.type, None if text is None else Value(text, not is_plain), is_binary)
+
+
+def _members(data: Json, steps: Steps) -> Iterator[tuple[Steps, Json]]:
+    """Each value that an expression can name. A list may be a set, so only the sole item of one is named."""
+    if len(steps) >= _DEEPEST:
+        return
+    members: Mapping[str, Json] | Mapping[int, Json] = {}
+    if isinstance(data, dict):
+        members = data
+    elif isinstance(data, list) and len(data) == 1:
+        members = {0: data[0]}
+    for step, member in members.items():
+        # A state wraps a value of no fixed type.
+        if isinstance(member, dict) and member.keys() == {"type", "value"} and not steps:
+            member = member["value"]
+        if member not in (None, "", [], {}):
+            yield (*steps, step), member
+            yield from _members(member, (*steps, step))
+
+
+def _digest(data: Json) -> bytes:
+    """Equal for a value and for its text. It spares keeping every attribute of a large state in memory."""
+    structure = decoded(data)
+    text = compact_json(structure) if isinstance(structure, dict | list) else as_text(data)
+    return blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()

@@ -1,0 +1,41 @@
+"""What `verify` says of entries with exact names, besides comparing their values."""
+
+from collections.abc import Iterator
+
+from outpub.model.consumers import ExternalSecret
+from outpub.model.references import EntryReference
+from outpub.planning.changes import belongs_to
+from outpub.publishing.contents import StoreContents
+from outpub.publishing.desired import DesiredState
+from outpub.publishing.unfilled import what_is_lacking
+from outpub.verify.findings import OK, Hop, Row, Status, Verdict
+
+
+def fetched_verdict(
+    desired: DesiredState, contents: StoreContents, secret: ExternalSecret, reference: EntryReference
+) -> Verdict:
+    """For `{entry: NAME}`, where the config does not write all that is asked for."""
+    store = desired.config.stores[reference.store or secret.route.store]
+    key = store.name, store.rules.fold(reference.name)
+    stored = contents.named.get(key)
+    if key not in contents.named or (stored and stored.unreadable):
+        return Verdict(Status.NOT_COMPARED, f"{reference} in {store.name} could not be read.")
+    if lack := what_is_lacking(desired, contents, store.name, reference):
+        return Verdict(Status.MISSING, f"{secret.label} needs {reference}, but {lack}")
+    return OK
+
+
+def unfilled_entry_rows(desired: DesiredState) -> Iterator[Row]:
+    """Declared entries that their source cannot fill."""
+    for name, refusal in desired.exact.refusals.items():
+        yield Row(None, name, None, {Hop.STATE: Verdict(Status.MISSING, refusal.message)})
+
+
+def undeclared_entries(desired: DesiredState, contents: StoreContents) -> Iterator[str]:
+    for scope in (scope for scope in desired.scopes if scope.store.layout.exact):
+        store = scope.store
+        for stored in contents.of(store, scope.scope):
+            is_ours = stored.mark is not None and stored.mark.owner.same_as(scope.owner)
+            is_ours = is_ours and belongs_to(store, scope.scope, scope.env, stored)
+            if is_ours and not desired.exact.declares(store, stored.name):
+                yield f"{store.name}: {stored.name} is no longer declared. outpub apply --prune removes it."
