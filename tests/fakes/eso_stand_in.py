@@ -24,7 +24,7 @@ from tests.fakes.aws import moto_client
 ESO = "apis/external-secrets.io/v1"
 MANAGED = "reconcile.external-secrets.io/managed"
 DATA_HASH = "reconcile.external-secrets.io/data-hash"
-_ACTION = re.compile(r'\s*(?:\.(\w+)|index \. "([^"]*)"|"(\{\{)")\s*((?:\| \w+\s*)*)')
+_ACTION = re.compile(r'\s*(?:\.(\w+)|index \. "([^"]*)"|"(\{\{?)")\s*((?:\| \w+\s*)*)')
 _FUNCTIONS = {
     "toJson": json.dumps,
     "mustFromJson": json.loads,
@@ -253,6 +253,7 @@ class StandIn:
                     continue
                 # A missing property is an error under every policy.
                 text = json.loads(text)[remote["property"]] if "property" in remote else text + ""
+                text = text if isinstance(text, str) else json.dumps(text)
                 is_encoded = remote.get("decodingStrategy") == "Base64"
                 inputs[item["secretKey"]] = b64decode(text, validate=True).decode() if is_encoded else text
         except (KeyError, TypeError, ValueError):
