@@ -5,13 +5,17 @@ import secrets
 import stat
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from outpub.model.errors import ConfigError
 
 if sys.platform != "win32":
     import fcntl
+
+
+LARGEST_FILE = 32 * 2**20
+_LONGEST_NAME = 255  # bytes
 
 
 def with_home(path: str) -> Path:
@@ -36,11 +40,35 @@ def read_text(path: Path) -> str | None:
 
 def _bytes(path: Path) -> bytes | None:
     try:
+        status = path.stat()
+        if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
+            raise ConfigError(f"{path}: this is a pipe or a device. Name a regular file.")
+        if status.st_size > LARGEST_FILE:
+            raise ConfigError(
+                f"{path}: it passes the limit of {LARGEST_FILE >> 20} MiB. Split it, or move it away."
+            )
         return path.read_bytes()
     except FileNotFoundError:
         return None
     except OSError as error:
         raise ConfigError(f"{path}: cannot be read: {error.strerror}. Check the path.") from None
+
+
+def write_problem(path: Path) -> str | None:
+    """Why the file could not be written, as far as that shows beforehand. Missing folders will be made."""
+    real = Path(os.path.realpath(path))
+    if any(len(os.fsencode(part)) > _LONGEST_NAME for part in real.parts):
+        return f"{path}: a name in it passes the limit of {_LONGEST_NAME} bytes. Shorten it."
+    for link in (path, *path.parents):
+        target = Path(os.path.realpath(link))
+        if link.is_symlink() and not (target.parent if link == path else target).is_dir():
+            return (
+                f"{link}: this link leads to {target}, in no folder that exists. Correct or remove the link."
+            )
+    folder = next(folder for folder in real.parents if folder.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
+        return f"{path}: cannot be written, since {folder} is not a folder that you may write in. Check it."
+    return None
 
 
 def write_atomically(path: Path, content: bytes, mode: int | None = None) -> None:
@@ -62,9 +90,17 @@ def write_atomically(path: Path, content: bytes, mode: int | None = None) -> Non
         scratch.unlink(missing_ok=True)
 
 
+def scratch_files(folder: Path) -> list[Path]:
+    """Those of a write under way, or of a run that was killed."""
+    return list(folder.glob(f".outpub-{'[0-9a-f]' * 16}.tmp"))
+
+
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Create the folder and hold it alone. Locking the folder itself leaves no lock file in Git."""
+    """Create the folder, hold it alone, and remove what a killed run left in it.
+
+    Locking the folder itself leaves no lock file in Git.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     if sys.platform == "win32":
         yield
@@ -72,6 +108,9 @@ def locked(folder: Path) -> Iterator[None]:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
+        for stray in scratch_files(folder):
+            with suppress(OSError):
+                stray.unlink()
         yield
     finally:
         os.close(descriptor)

@@ -3,17 +3,16 @@
 import gc
 import keyword
 import signal
-import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from io import TextIOWrapper
 from typing import Any
 
 import click
 
 from outpub.cli.console import ERROR, complain
+from outpub.cli.streams import open_streams
 from outpub.model.errors import OutpubError
 
 COMMANDS = (
@@ -29,7 +28,7 @@ def _reported() -> Iterator[None]:
     except click.UsageError as error:
         error.show()
         raise click.exceptions.Exit(ERROR) from None  # click's 2 would read as "differences"
-    except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
+    except (click.ClickException, click.Abort, click.exceptions.Exit):
         raise
     except OutpubError as error:
         complain("error", error.problems)
@@ -87,9 +86,7 @@ def cli() -> None:
 def main() -> None:
     # A cancelled pipeline should report what was written, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    open_streams()
     # A run is short and makes little garbage. Looking for it takes a fifth of one with nothing to change.
     gc.set_threshold(200_000)
     try:

@@ -10,6 +10,7 @@ import click
 from outpub.model.report import IncompleteError, RefusedError, Report
 from outpub.reports.json import as_json
 from outpub.reports.markdown import as_markdown
+from outpub.reports.runner_commands import inert, inert_yaml
 from outpub.reports.summary import printable
 from outpub.reports.text import as_terminal_text
 
@@ -20,7 +21,11 @@ FORMATS = {"text": as_terminal_text, "json": as_json, "markdown": as_markdown}
 def show(text: str, *, err: bool = False) -> None:
     """click drops the colours unless the stream is a terminal."""
     plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    click.echo(text, nl=False, err=err, color=False if plain else None)
+    click.echo(inert(text), nl=False, err=err, color=False if plain else None)
+
+
+def show_yaml(text: str) -> None:
+    click.echo(inert_yaml(text).encode(errors="backslashreplace"), nl=False)
 
 
 def complain(level: str, messages: Iterable[str]) -> None:
@@ -32,9 +37,11 @@ def complain(level: str, messages: Iterable[str]) -> None:
 def show_report(report: Report, form: str, *, err: bool = False) -> None:
     """Exits if the report holds an error or a refusal."""
     complain("warning", report.warnings)
-    show(FORMATS[form](report), err=err)
-    complain("refused", (refusal.message for refusal in report.refusals))
-    complain("error", report.errors)
+    try:
+        show(FORMATS[form](report), err=err)
+    finally:
+        complain("refused", (refusal.message for refusal in report.refusals))
+        complain("error", report.errors)
     if report.errors or report.refusals:
         raise click.exceptions.Exit(ERROR if report.errors else REFUSED)
 

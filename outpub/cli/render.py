@@ -3,7 +3,7 @@ from typing import Unpack
 import click
 
 from outpub.cli import options
-from outpub.cli.console import DIFFERENCES, complain, reporting, show, show_report
+from outpub.cli.console import DIFFERENCES, complain, reporting, show_report, show_yaml
 from outpub.config.request import Request, load
 from outpub.publishing import runs
 
@@ -27,10 +27,10 @@ def render(source: str | None, check: bool, form: str, **request: Unpack[Request
         if not report.manifests or form == "json":
             show_report(report, form)
         elif report.files:
-            show(report.manifests)
+            show_yaml(report.manifests)
             show_report(report, form, err=True)
         else:
-            show(report.manifests)
+            show_yaml(report.manifests)
             complain("warning", report.warnings)
         if check and report.has_changes:
             raise click.exceptions.Exit(DIFFERENCES)

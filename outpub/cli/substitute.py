@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from outpub.cli.console import REFUSED, complain
+from outpub.cli.console import REFUSED, complain, show_yaml
 from outpub.model.urls import Url
 from outpub.substitute import run
 from outpub.substitute.filling import NotAllowedError
@@ -32,7 +32,7 @@ def substitute(path: str, url: str, prefixes: tuple[str, ...]) -> None:
     store = Url.parse(url)
     files = [("stdin", sys.stdin.buffer.read())] if path == "-" else run.read_files(Path(path))
     try:
-        click.echo(run.substitute(files, store, prefixes).encode(), nl=False)
+        show_yaml(run.substitute(files, store, prefixes))
     except NotAllowedError as error:
         complain("refused", error.problems)
         raise click.exceptions.Exit(REFUSED) from None

@@ -21,7 +21,8 @@ from outpub.model.consumers import (
     ValuesFile,
 )
 from outpub.model.errors import ConfigError
-from outpub.model.references import EntryReference, Fixed, Steps, parse_steps, sources_in
+from outpub.model.references import EntryReference, Fixed, Steps, sources_in
+from outpub.yaml_files.paths import parse_path
 
 _IN_CONFIG_MAP = "a ConfigMap"
 
@@ -180,7 +181,7 @@ class Consumers:
         assignments: dict[Steps, Assignment] = {}
         for assignment in self.binder.assignments(block.values, (*steps, "values"), exposure="a values file"):
             with self.binder.findings.at(*steps, "values", assignment.key):
-                inner = parse_steps(assignment.key)
+                inner = parse_path(assignment.key)
                 if inner in assignments:
                     raise ConfigError(f"this is the same path as {assignments[inner].key}. Keep one.")
                 assignments[inner] = replace(assignment, steps=inner)

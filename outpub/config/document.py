@@ -11,10 +11,9 @@ from outpub.disk import with_home
 from outpub.model.errors import ConfigError, in_file
 from outpub.model.references import Steps
 from outpub.model.values import UNKNOWN, Json
-from outpub.yaml_files.tree import Node, parse_documents
+from outpub.yaml_files.tree import Node, check_aliases, parse_documents
 
-_MOST_NODES = 1_000_000
-_MOST_DEPTH = 100
+LARGEST_CONFIG = 2 * 2**20
 
 
 class Bare(str):
@@ -49,7 +48,10 @@ class Document:
 
 def read_document(file: Path) -> Document:
     try:
-        content = file.read_bytes()
+        with file.open("rb") as stream:
+            content = stream.read(LARGEST_CONFIG + 1)
+        if len(content) > LARGEST_CONFIG:
+            raise ConfigError(f"{file}: it passes the limit of {LARGEST_CONFIG >> 20} MiB. Split it in two.")
         text = content.decode(json.detect_encoding(content))
     except FileNotFoundError:
         raise ConfigError(
@@ -63,6 +65,8 @@ def read_document(file: Path) -> Document:
         raise ConfigError(f"{file}:{line}: this is not UTF-8 or UTF-16. Save the file as UTF-8.") from None
     with in_file(file):
         roots = [root for root in parse_documents(text) if not root.is_null]
+        for root in roots:
+            check_aliases(root)
     if len(roots) != 1:
         what = f"{file}:{roots[1].line}: a second document starts here" if roots else f"{file}: it is empty"
         raise ConfigError(f"{what}. A config is one YAML document that starts with version: 1.")
@@ -73,8 +77,6 @@ def read_document(file: Path) -> Document:
 
 def _data(node: Node, steps: Steps, document: Document) -> Data:
     document.lines.setdefault(steps, node.line)
-    if len(document.lines) > _MOST_NODES or len(steps) > _MOST_DEPTH:
-        raise ConfigError(f"{document.file}:{node.line}: its aliases expand too far. Write them out.")
     node = node.resolved
     if node.kind == "list":
         return [_data(item, (*steps, index), document) for index, item in enumerate(node.values)]

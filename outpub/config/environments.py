@@ -9,6 +9,7 @@ from outpub.config.long_forms import is_long_form
 from outpub.model.errors import ConfigError, suggestion
 from outpub.model.references import Steps
 
+_MOST_INSERTED = 8 * 2**20
 _VARIABLE = re.compile(r"\$(\$?)\{([^{}]*)\}")
 
 
@@ -87,6 +88,7 @@ class _Expander:
     variables: dict[str, str]
     problems: list[str] = field(default_factory=list)
     used_in_keys: set[str] = field(default_factory=set)
+    inserted: int = 0  # characters
 
     def expand(self, data: Data, old: Steps, new: Steps) -> Data:
         self.result.lines[new] = self.source.lines[old]
@@ -117,6 +119,12 @@ class _Expander:
                     f" Set it under environments or with --var {name}=VALUE; for the text itself, write $${{{name}}}."
                 )
                 self.problems.append(f"{self.source.place(*steps)}: the variable {name} is not set.{hint}")
+            self.inserted += len(self.variables.get(name, ""))
+            if self.inserted > _MOST_INSERTED:
+                raise ConfigError(
+                    f"{self.source.place(*steps)}: the variables expand past the limit of "
+                    f"{_MOST_INSERTED >> 20} MiB here. Shorten them."
+                )
             return self.variables.get(name, match[0])
 
         return _VARIABLE.sub(replacement, text) if "${" in text else text

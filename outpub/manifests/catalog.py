@@ -8,7 +8,7 @@ from outpub.manifests.argocd_config import member_warning
 from outpub.manifests.external_secret import external_secret_file
 from outpub.manifests.generated import Generated
 from outpub.manifests.secret_store import secret_store_file
-from outpub.manifests.values_file import values_file
+from outpub.manifests.values_file import generated_data, values_file
 from outpub.model.consumers import (
     ConfigMap,
     Consumer,
@@ -20,7 +20,6 @@ from outpub.model.consumers import (
 )
 from outpub.model.errors import ConfigError
 from outpub.stores.store import Store
-from outpub.yaml_files.nesting import nest
 
 
 def declaration_problems(consumers: Sequence[Consumer], eso: Eso) -> list[str]:
@@ -83,7 +82,7 @@ def _declaration_problems(consumer: Consumer, eso: Eso) -> Iterator[str]:
         yield from flux.name_problems(consumer.assignments)
     if isinstance(consumer, ValuesFile) and not consumer.patch:
         try:
-            nest({assignment.steps: None for assignment in consumer.assignments})
+            generated_data({assignment.steps: None for assignment in consumer.assignments})
         except ConfigError as error:
             yield from error.problems
 

@@ -27,6 +27,7 @@ class Generated:
     new_values: Callable[[str | None], list[str]] | None = None
     # For an ExternalSecret: from its present text to what it will no longer fetch.
     dropped_refs: Callable[[str], set[RemoteRef]] | None = None
+    warnings: Callable[[str | None], list[str]] | None = None  # from its present text
 
 
 def notice(origin: str) -> str:

@@ -47,12 +47,13 @@ class ThrottledError(TransientError):
 
 
 class UnreachableError(TransientError):
-    """No connection or no reply. Retried only briefly, since the address is probably wrong."""
+    """No connection or no reply. Retried only briefly until the address has answered once."""
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence to append to a message, or nothing if no known word is close."""
-    matches = difflib.get_close_matches(word, list(known), n=1)
+    # Comparing takes quadratic time, and nobody mistypes a word this long.
+    matches = difflib.get_close_matches(word, list(known), n=1) if len(word) <= 200 else []
     return f" Did you mean {matches[0]}?" if matches else ""
 
 

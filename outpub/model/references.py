@@ -11,6 +11,19 @@ from outpub.model.values import Json
 
 Steps: TypeAlias = tuple[str | int, ...]
 
+
+class Chosen(str):
+    """A step such as `name=ROLE`, which chooses a list's item by one of its members."""
+
+    @property
+    def member(self) -> str:
+        return self.partition("=")[0]
+
+    @property
+    def text(self) -> str:
+        return self.partition("=")[2]
+
+
 _MEMBER = r"[^\s.\[\]\"]+"
 _STEP = re.compile(rf'\.({_MEMBER})|\[([0-9]{{1,9}})\]|\[("(?:[^"\\]|\\.)*")\]')
 _TEXT_PART = re.compile(r'\{\{|\}\}|\{(?P<reference>(?:[^{}"]|"(?:[^"\\]|\\.)*")*)\}|[{}]|[^{}]+')
@@ -36,13 +49,15 @@ def parse_steps(text: str) -> Steps:
 
 
 def format_steps(steps: Steps) -> str:
-    parts = (
-        f".{step}"
-        if isinstance(step, str) and re.fullmatch(_MEMBER, step)
-        else f"[{json.dumps(step, ensure_ascii=False)}]"
-        for step in steps
-    )
-    return "".join(parts).removeprefix(".")
+    return "".join(map(_format_step, steps)).removeprefix(".")
+
+
+def _format_step(step: str | int) -> str:
+    if isinstance(step, Chosen):
+        return f"[{step}]"
+    if isinstance(step, str) and re.fullmatch(_MEMBER, step):
+        return f".{step}"
+    return f"[{json.dumps(step, ensure_ascii=False)}]"
 
 
 @dataclass(frozen=True, slots=True)

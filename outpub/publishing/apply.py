@@ -8,14 +8,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import TypeAlias
 
-from outpub.model.errors import OutpubError, StoreError
+from outpub.disk import write_problem
+from outpub.model.errors import ConfigError, OutpubError, StoreError
 from outpub.model.report import IncompleteError, RefusedError, Report
 from outpub.planning.changes import ScopePlan
 from outpub.publishing.connections import Connections, naming
 from outpub.publishing.plan import Plan
-from outpub.remote.pacing import StoppedError, run_each
+from outpub.remote.threads import StoppedError, run_each
 from outpub.stores.base import Client
 from outpub.stores.store import Store
 
@@ -39,6 +41,7 @@ def carry_out(plan: Plan, connections: Connections, progress: Progress = no_prog
     if plan.report.refusals:
         raise RefusedError(plan.report)
     _require_readable(plan)
+    _require_writable(plan)
     writes = [_Job(scope.store, write.covers, write.send) for scope in plan.scopes for write in scope.writes]
     deletes = [job for scope in plan.scopes for job in _deletions(scope)]
     with progress(sum(len(job.names) for job in writes + deletes)) as advance:
@@ -63,6 +66,13 @@ def _require_readable(plan: Plan) -> None:
                 problems[cause] = f"{scope.store.name}: {step.change.name}: {cause}"
     if problems:
         raise StoreError(*problems.values())
+
+
+def _require_writable(plan: Plan) -> None:
+    """Values are written before files, so a file that cannot be written must show now."""
+    paths = (Path(file.path) for file in plan.report.files if file.action.is_change)
+    if problems := list(filter(None, map(write_problem, paths))):
+        raise ConfigError(*dict.fromkeys(problems))
 
 
 def _deletions(scope: ScopePlan) -> Iterator[_Job]:

@@ -7,8 +7,9 @@ from typing import TypeVar
 
 from outpub.model.entries import Stored
 from outpub.model.errors import OutpubError, StoreError
-from outpub.remote.pacing import Pacer, StoppedError, run_each
+from outpub.remote.pacing import Pacer
 from outpub.remote.statuses import DeniedError
+from outpub.remote.threads import StoppedError, run_each
 from outpub.stores.base import Client
 from outpub.stores.registry import connect
 from outpub.stores.store import Store

@@ -15,7 +15,7 @@ from outpub.planning.consumers import Inputs, Resolution, resolve
 from outpub.planning.entries import DesiredScope, clashes, content_problems, desired_entries, exact_scope
 from outpub.planning.exact import ExactEntries, exact_entries
 from outpub.planning.forecast import with_forecasts
-from outpub.publishing.file_warnings import left_incomplete, left_unlisted, taken_over
+from outpub.publishing.file_warnings import inside_charts, left_incomplete, left_unlisted, taken_over
 from outpub.publishing.folders import Edit, Folder, folders_for
 
 
@@ -113,6 +113,7 @@ def _desired_files(config: Config, consumers: Iterable[ResolvedConsumer], *, com
         except ConfigError as error:
             problems += error.problems
     warnings = [*taken_over(edits), *left_incomplete(consumers, edits), *left_unlisted(edits)]
+    warnings += [*inside_charts(config.out_folders), *(w for edit in edits for w in edit.warnings)]
     return _Files(tuple(folders), edits, _as_stream(config, files), problems, warnings)
 
 

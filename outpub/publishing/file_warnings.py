@@ -1,6 +1,8 @@
 """Warnings about the files that a run changes."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from outpub.disk import yaml_files
 from outpub.manifests.external_secret import must_stay, not_yet_fetched
@@ -25,6 +27,18 @@ def left_unlisted(edits: list[Edit]) -> Iterator[str]:
             yield (
                 f"{folder / KUSTOMIZATION} lists only generated manifests, so Argo CD and kubectl -k leave out "
                 f"{', '.join(names)}. Keep hand-written manifests in another folder."
+            )
+
+
+def inside_charts(out_folders: Iterable[Path]) -> Iterator[str]:
+    for out in out_folders:
+        real = Path(os.path.realpath(out))
+        if any(
+            up.name == "templates" and up.with_name("Chart.yaml").is_file() for up in (real, *real.parents)
+        ):
+            yield (
+                f"{out} is among a chart's templates, where Helm would evaluate ESO's {{{{ }}}} and install "
+                f"{KUSTOMIZATION}. Choose an out folder outside the chart, and sync it as a second source."
             )
 
 

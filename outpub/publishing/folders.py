@@ -27,6 +27,7 @@ class Edit:
     label: str = ""  # its consumer's
     new_values: list[str] | None = None
     dropped_refs: frozenset[RemoteRef] = frozenset()  # what an ExternalSecret will no longer fetch
+    warnings: tuple[str, ...] = ()
 
     @property
     def action(self) -> Action:
@@ -83,7 +84,8 @@ class Folder:
             new = file.render(notice(self.origin), old)
             new_values = file.new_values(old) if file.new_values and new != old else None
         dropped = file.dropped_refs(old) if file.dropped_refs and old and new != old else ()
-        return Edit(path, old, new, file.label, new_values, frozenset(dropped))
+        warnings = tuple(file.warnings(old)) if file.warnings else ()
+        return Edit(path, old, new, file.label, new_values, frozenset(dropped), warnings)
 
     def _listing(self, edits: Sequence[Edit]) -> list[Edit]:
         texts = {edit.path.name: edit.new or "" for edit in edits}
@@ -109,17 +111,17 @@ def folders_for(config: Config, files: Iterable[Generated], *, tidy: bool) -> li
         folders.setdefault(
             os.path.realpath(path), Folder(path, config.origin(path), is_out=True, tidies=tidy)
         )
-    labels: dict[tuple[str, str], list[str]] = defaultdict(list)
+    labels: dict[str, list[str]] = defaultdict(list)
     for key in folders:
-        labels[key, KUSTOMIZATION].append("the out folder")
+        labels[os.path.realpath(Path(key, KUSTOMIZATION))].append("the out folder")
     for file in files:
         if file.folder is not None:
             key = os.path.realpath(file.folder)
             folders.setdefault(key, Folder(file.folder, config.origin(file.folder))).files.append(file)
-            labels[key, file.name].append(file.label)
+            labels[os.path.realpath(file.folder / file.name)].append(file.label)
     shared = [
-        f"{' and '.join(rivals)} would both write {folders[key].path / name}. Rename one."
-        for (key, name), rivals in labels.items()
+        f"{' and '.join(rivals)} would both write {os.path.relpath(real)}. Rename one."
+        for real, rivals in labels.items()
         if len(rivals) > 1
     ]
     if shared:

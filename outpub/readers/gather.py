@@ -17,7 +17,7 @@ from outpub.readers.files import Tree, readers_in_file, readers_in_stream, reade
 from outpub.readers.found import CLUSTER, Found, Unread
 from outpub.readers.helm import readers_in_chart
 from outpub.readers.inputs import STDIN, Chart, Overlay, ReaderInputs, ReaderPath
-from outpub.remote.pacing import run_each
+from outpub.remote.threads import run_each
 
 Job: TypeAlias = Callable[[], Found]
 # Takes the number of steps, and gives the function to call after each.

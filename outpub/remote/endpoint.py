@@ -4,7 +4,7 @@ import re
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from outpub.model.errors import ConfigError, StoreError, TransientError, UnreachableError
+from outpub.model.errors import ConfigError, StoreError, UnreachableError
 from outpub.model.urls import Url
 
 # Strict, so that no HTTP library can find another host in it than `is_loopback` does.
@@ -34,8 +34,12 @@ def checked_endpoint(url: Url) -> str | None:
     return address
 
 
-def no_reply(error: Exception, address: str, problem: str, *, has_answered: bool) -> StoreError:
-    """An address that has answered before is right, and so worth retrying for longer."""
+def no_reply(error: Exception, address: str, problem: str) -> StoreError:
     if "CERTIFICATE_VERIFY_FAILED" in str(error):
         return StoreError(f"the certificate of {address} is not trusted. Set REQUESTS_CA_BUNDLE.")
-    return (TransientError if has_answered else UnreachableError)(problem)
+    return UnreachableError(problem)
+
+
+def empty_reply(request: str, service: str) -> StoreError:
+    """For a reply that reports success but lacks what the service always sends, as a broken proxy's does."""
+    return UnreachableError(f"the reply to {request} is not {service}'s. Check endpoint and any proxy.")

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from outpub.disk import with_home
 from outpub.model.errors import SourceError, StoreError, UnreachableError, needs_extra
 from outpub.remote import statuses
+from outpub.remote.deadlines import within_deadline
 from outpub.remote.retries import retry
 
 # Seconds to connect and to read. The SDK waits for ever unless each call passes this.
@@ -49,8 +50,11 @@ class Kubernetes:
 
     def call(self, action: str, method: Callable[..., Any], *arguments: object, **options: object) -> Any:
         """`action` completes "cannot ...", as in "get the Secret apps/db"."""
+        attempt = partial(_attempt, action, method, *arguments, **options)
         try:
-            return retry(lambda: _attempt(action, method, *arguments, **options), attempts=_ATTEMPTS)
+            return retry(
+                lambda: within_deadline(attempt, "the Kubernetes API", TIMEOUT[1]), attempts=_ATTEMPTS
+            )
         except statuses.NotFoundError as error:
             raise NotFoundError(*error.problems) from None
         except statuses.DeniedError as error:

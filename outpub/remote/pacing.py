@@ -1,4 +1,4 @@
-"""Threads and pacing for every store. A lane is the requests that share one of a store's quotas.
+"""Pacing for every store. A lane is the requests that share one of a store's quotas.
 
 A lane runs at full speed until the store throttles it. It then drops to the store's documented quota, or
 lower if that is throttled too, and creeps up again while requests succeed.
@@ -8,12 +8,12 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from outpub.model.errors import StoreError, ThrottledError, TransientError
+from outpub.model.errors import ThrottledError, TransientError, UnreachableError
 from outpub.remote.retries import retry
+from outpub.remote.threads import StoppedError, run_each
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -21,43 +21,6 @@ log = logging.getLogger(__name__)
 
 UNDOCUMENTED_QUOTA = 50.0
 SLOWEST_RATE = 0.5
-
-
-class StoppedError(StoreError):
-    """The request was not made, because the run is ending."""
-
-
-def run_each(
-    work: Callable[[Item], T], items: Iterable[Item], threads: int, stop: threading.Event | None = None
-) -> list[T]:
-    """Returns the results in order. After an error or Ctrl-C, work under way finishes and the rest never starts."""
-    queue = list(items)
-    if len(queue) <= 1 and stop is None:
-        return [work(item) for item in queue]
-    failed = threading.Event()
-
-    def guarded(item: Item) -> T:
-        if failed.is_set():
-            raise StoppedError("stopped")
-        try:
-            return work(item)
-        except BaseException:
-            failed.set()
-            raise
-
-    with ThreadPoolExecutor(threads) as pool:
-        try:
-            futures = [pool.submit(guarded, item) for item in queue]
-            wait(futures, return_when=FIRST_EXCEPTION)
-        except BaseException:
-            failed.set()
-            if stop is not None:
-                stop.set()
-            raise
-    errors = [error for future in futures if (error := future.exception())]
-    if errors:
-        raise min(errors, key=lambda error: isinstance(error, StoppedError))
-    return [future.result() for future in futures]
 
 
 class _Lane:
@@ -106,6 +69,7 @@ class Pacer:
         self._quotas = quotas
         self._concurrency = concurrency
         self._stop = stop
+        self._has_answered = False
         self._quota = _Quota(threading.BoundedSemaphore(concurrency))
 
     def share_quota(self, *service: Hashable, window: float = 0) -> None:
@@ -138,7 +102,11 @@ class Pacer:
                 log.info("%s: %s", lane, error)
                 if isinstance(error, ThrottledError):
                     pace.throttled(started)
+                # An address that has answered is right, so the store may be restarting.
+                if isinstance(error, UnreachableError) and self._has_answered:
+                    raise TransientError(*error.problems) from None
                 raise
+        self._has_answered = True
         pace.succeeded()
         return result
 

@@ -1,12 +1,12 @@
 """What the three formats say alike."""
 
-import difflib
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from outpub.model.report import Action, Change, FieldChange, FileChange, Report
 from outpub.model.values import UNKNOWN
+from outpub.yaml_files.line_diff import changed_lines
 
 SIGNS = {
     Action.CREATE: "+",
@@ -52,8 +52,7 @@ def value_diff(change: Change) -> list[str]:
     if change.before == change.after:
         return []
     old, new = ([] if text is None else text.split("\n") for text in (change.before, change.after))
-    lines = list(difflib.unified_diff(old, new, n=1, lineterm=""))[2:]
-    return limited(lines)
+    return limited(changed_lines(old, new, context=1))
 
 
 def _field_lines(field: FieldChange) -> Iterator[str]:

@@ -7,10 +7,11 @@ from typing import Any, TypeAlias
 from outpub.model.errors import ConfigError, OutpubError
 from outpub.model.values import Json, Value, as_text
 from outpub.readers.placeholders import Placeholder, Request
-from outpub.substitute.modifiers import from_base64, modify, to_base64
+from outpub.substitute.modifiers import from_base64, modified, to_base64
 from outpub.substitute.resources import Field, is_unicode, read_manifests
 from outpub.yaml_files.text import dump_yaml
 
+_MOST_FILLED = 32 * 2**20
 _TEXT_MAPS = {("metadata", "annotations"), ("metadata", "labels"), ("selector", "matchLabels")}
 
 
@@ -28,6 +29,18 @@ class Absent:
 
 
 Answer: TypeAlias = Value | Absent
+
+
+@dataclass(slots=True)
+class _Budget:
+    spent: int = 0
+
+    def spend(self, characters: int) -> None:
+        self.spent += characters
+        if self.spent > _MOST_FILLED:
+            raise OutpubError(
+                f"the values to fill in pass the limit of {_MOST_FILLED >> 20} MiB. Split the Application."
+            )
 
 
 class Manifests:
@@ -57,17 +70,19 @@ class Manifests:
     def filled(self, answers: Mapping[Request, Answer]) -> str:
         """The manifests as YAML, or every problem at once."""
         problems: list[str] = []
-        refused = False
+        refused, budget = False, _Budget()
         for field in self._fields:
             absent = [(p.request, why) for p in _placeholders(field) if (why := _obstacle(field, p, answers))]
             refused |= any(why.refused for _, why in absent)
-            problems += _fill(field, absent, answers)
+            problems += _fill(field, absent, answers, budget)
         if problems:
             raise (NotAllowedError if refused else OutpubError)(*dict.fromkeys(problems))
         return "".join("---\n" + dump_yaml(document) for document in self._documents)
 
 
-def _fill(field: Field, absent: list[tuple[Request, Absent]], answers: Mapping[Request, Answer]) -> list[str]:
+def _fill(
+    field: Field, absent: list[tuple[Request, Absent]], answers: Mapping[Request, Answer], budget: _Budget
+) -> list[str]:
     """Sets or removes the field. Returns the problems that prevent that."""
     if absent and field.is_optional and all(why.only_the_key for _, why in absent):
         del field.holder[field.key]
@@ -75,7 +90,7 @@ def _fill(field: Field, absent: list[tuple[Request, Absent]], answers: Mapping[R
         return [f"{field}: {request} {why.reason}" for request, why in absent]
     else:
         try:
-            field.holder[field.key] = _content(field, answers)
+            field.holder[field.key] = _content(field, answers, budget)
         except ConfigError as error:
             return [f"{field}: {error}"]
     return []
@@ -98,8 +113,8 @@ def _obstacle(field: Field, placeholder: Placeholder, answers: Mapping[Request, 
     return None
 
 
-def _content(field: Field, answers: Mapping[Request, Answer]) -> Json:
-    parts = [part if isinstance(part, str) else _modified(part, answers) for part in field.parts]
+def _content(field: Field, answers: Mapping[Request, Answer], budget: _Budget) -> Json:
+    parts = [part if isinstance(part, str) else _modified(part, answers, budget) for part in field.parts]
     data = parts[0] if len(parts) == 1 else "".join(map(as_text, parts))
     if field.is_base64:
         return to_base64(data)
@@ -130,14 +145,12 @@ def _holds_text(field: Field, position: int) -> bool:
     return position > 0 and field.steps[position - 1 : position + 1] in _TEXT_MAPS
 
 
-def _modified(placeholder: Placeholder, answers: Mapping[Request, Answer]) -> Json:
+def _modified(placeholder: Placeholder, answers: Mapping[Request, Answer], budget: _Budget) -> Json:
     answer = answers[placeholder.request]
     assert isinstance(answer, Value)
-    data = answer.data
     try:
-        for modifier in placeholder.modifiers:
-            data = modify(data, modifier)
-        as_text(data)
+        data = modified(answer.data, placeholder.modifiers)
+        budget.spend(len(as_text(data)))
     except ConfigError as error:
         raise ConfigError(f"{placeholder.request}: {error}") from None
     except RecursionError:

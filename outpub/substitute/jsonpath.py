@@ -3,10 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from outpub.model.errors import ConfigError
 from outpub.model.values import Json, as_text
 
+LARGEST_RESULT = 4 * 2**20
+_MOST_VISITS = 500_000
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ACTION = re.compile(rf"\{{((?:{_QUOTED}|[^{{}}'\"])*+)\}}")
 _STEP = re.compile(
@@ -26,25 +29,70 @@ def json_path(data: Json, template: str) -> str:
     pieces = _ACTION.split(template)  # text, action, text, ...
     if len(pieces) == 1 or any("{" in text for text in pieces[::2]) or template.count("range") > 10:
         raise ConfigError(_UNSUPPORTED)
-    return _render(data, pieces)
+    return _Evaluation().render(data, pieces)
 
 
-def _render(data: Json, pieces: list[str]) -> str:
-    text, position = pieces[0], 1
-    while position < len(pieces):
-        action = pieces[position].strip()
-        if action.startswith("range "):
-            end = _end_of_range(pieces, position)
-            items = _select(data, action.removeprefix("range ").strip())
-            text += "".join(_render(item, pieces[position + 1 : end]) for item in items)
-            position = end
-        elif re.fullmatch(_QUOTED, action):
-            text += _unquoted(action)
-        else:
-            text += " ".join(map(as_text, _select(data, action)))
-        text += pieces[position + 1]
-        position += 2
-    return text
+@dataclass(slots=True)
+class _Evaluation:
+    """Counts its work, since a few .. or nested ranges multiply it."""
+
+    visits: int = 0
+    characters: int = 0
+
+    def render(self, data: Json, pieces: list[str]) -> str:
+        text, position = self._counted(pieces[0]), 1
+        while position < len(pieces):
+            action = pieces[position].strip()
+            if action.startswith("range "):
+                end = _end_of_range(pieces, position)
+                items = self._select(data, action.removeprefix("range ").strip())
+                text += "".join(self.render(item, pieces[position + 1 : end]) for item in items)
+                position = end
+            elif re.fullmatch(_QUOTED, action):
+                text += self._counted(_unquoted(action))
+            else:
+                text += " ".join(self._counted(as_text(item)) for item in self._select(data, action))
+            text += self._counted(pieces[position + 1])
+            position += 2
+        return text
+
+    def _select(self, data: Json, path: str, *, required: bool = True) -> list[Json]:
+        found, position = [data], 1 if path.startswith(("$", "@")) else 0
+        while position < len(path):
+            if not (step := _STEP.match(path, position)):
+                raise ConfigError(_UNSUPPORTED)
+            had_some = bool(found)
+            found = [inner for item in found for inner in self._follow(item, step)]
+            if required and had_some and not found and step.lastgroup in ("member", "quoted", "index"):
+                raise ConfigError(f"the value has nothing at {path[: step.end()]}. Correct the jsonPath.")
+            position = step.end()
+        return found
+
+    def _follow(self, data: Json, step: re.Match[str]) -> list[Json]:
+        is_filter = step["test"] is not None
+        found = (
+            [item for item in _items(data) if self._passes(item, step)] if is_filter else _follow(data, step)
+        )
+        self._spend(1 + len(found), 0)
+        return found
+
+    def _passes(self, item: Json, step: re.Match[str]) -> bool:
+        found = self._select(item, step["test"], required=False)
+        if not (found and step["sign"]):
+            return bool(found)
+        other = _unquoted(step["other"]) if step["other"][0] in "'\"" else step["other"]
+        return (self._counted(as_text(found[0])) == other) == (step["sign"] == "==")
+
+    def _counted(self, text: str) -> str:
+        self._spend(1, len(text))
+        return text
+
+    def _spend(self, visits: int, characters: int) -> None:
+        self.visits, self.characters = self.visits + visits, self.characters + characters
+        if self.visits > _MOST_VISITS or self.characters > LARGEST_RESULT:
+            raise ConfigError(
+                f"jsonPath passes the limit of {_MOST_VISITS:,} steps or {LARGEST_RESULT >> 20} MiB. Select less."
+            )
 
 
 def _end_of_range(pieces: list[str], start: int) -> int:
@@ -60,19 +108,6 @@ def _end_of_range(pieces: list[str], start: int) -> int:
     raise ConfigError("jsonPath has a {range} with no {end}. Add one.")
 
 
-def _select(data: Json, path: str, *, required: bool = True) -> list[Json]:
-    found, position = [data], 1 if path.startswith(("$", "@")) else 0
-    while position < len(path):
-        if not (step := _STEP.match(path, position)):
-            raise ConfigError(_UNSUPPORTED)
-        had_some = bool(found)
-        found = [inner for item in found for inner in _follow(item, step)]
-        if required and had_some and not found and step.lastgroup in ("member", "quoted", "index"):
-            raise ConfigError(f"the value has nothing at {path[: step.end()]}. Correct the jsonPath.")
-        position = step.end()
-    return found
-
-
 def _follow(data: Json, step: re.Match[str]) -> list[Json]:
     items = _items(data)
     if step["deep"]:
@@ -81,8 +116,6 @@ def _follow(data: Json, step: re.Match[str]) -> list[Json]:
         return _inside(data)
     if step["index"] or step["colon"]:
         return _sliced(items, step)
-    if step["test"] is not None:
-        return [item for item in items if _passes(item, step)]
     if step["member"] == "":
         return [data]
     name = (step["member"] or step["quoted"][1:-1]).replace("\\", "")
@@ -94,14 +127,6 @@ def _sliced(items: list[Json], step: re.Match[str]) -> list[Json]:
         index = int(step["index"])
         return [items[index]] if -len(items) <= index < len(items) else []
     return items[int(step["start"] or 0) : int(step["stop"]) if step["stop"] else None]
-
-
-def _passes(item: Json, step: re.Match[str]) -> bool:
-    found = _select(item, step["test"], required=False)
-    if not (found and step["sign"]):
-        return bool(found)
-    other = _unquoted(step["other"]) if step["other"][0] in "'\"" else step["other"]
-    return (as_text(found[0]) == other) == (step["sign"] == "==")
 
 
 def _inside(data: Json) -> list[Json]:

@@ -3,14 +3,16 @@
 import base64
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import yaml
 
 from outpub.model.errors import ConfigError, suggestion
 from outpub.model.values import Json, Number, Unknown, as_text, parse_json
-from outpub.substitute.jsonpath import json_path
+from outpub.substitute.jsonpath import LARGEST_RESULT, json_path
 from outpub.yaml_files.tree import Node, expand, parse_documents
+
+_LONGEST_CHAIN = 1000
 
 
 def to_bytes(text: str) -> bytes:
@@ -68,6 +70,7 @@ def _yaml_scalar(node: Node) -> Json:
 def _indent(data: Json, argument: str) -> Json:
     if not re.fullmatch(r"[0-9]{1,3}", argument):
         raise ConfigError("indent needs a number of spaces, as in indent 4.")
+    _check_size(as_text(data).count("\n") * int(argument))
     return re.sub(r"\n(?=[^\r\n])", "\n" + " " * int(argument), as_text(data))
 
 
@@ -84,7 +87,21 @@ _WITH_ARGUMENT: dict[str, Callable[[Json, str], Json]] = {
 }
 
 
-def modify(data: Json, modifier: str) -> Json:
+def _check_size(characters: int) -> None:
+    if characters > LARGEST_RESULT:
+        raise ConfigError(f"the result passes the limit of {LARGEST_RESULT >> 20} MiB. Use fewer modifiers.")
+
+
+def modified(data: Json, modifiers: Sequence[str]) -> Json:
+    if sum(map(len, modifiers)) > _LONGEST_CHAIN:
+        raise ConfigError(f"its modifiers pass the limit of {_LONGEST_CHAIN:,} characters. Shorten them.")
+    for modifier in modifiers:
+        data = _modify(data, modifier)
+        _check_size(len(as_text(data)))
+    return data
+
+
+def _modify(data: Json, modifier: str) -> Json:
     name, _, argument = " ".join(modifier.split()).partition(" ")
     if name in _WITH_ARGUMENT:
         return _WITH_ARGUMENT[name](data, argument)

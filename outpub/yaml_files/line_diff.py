@@ -1,14 +1,32 @@
-"""A manifest's change, as lines that are safe to print."""
+"""Diffs of lines, and a manifest's change as lines that are safe to print."""
 
 import difflib
 import re
+from collections import Counter
+from collections.abc import Sequence
+from os.path import commonprefix
 
 _INDENT_AND_KEY = re.compile(r" *(?:- )?(?:[\w./-]+:(?: |$))?")
+_MOST_ALIGNED = 500  # lines; difflib's time grows at least with their square
+
+
+def changed_lines(old: Sequence[str], new: Sequence[str], context: int) -> list[str]:
+    """Each line starts with +, -, a space or @@. A long change is not aligned: it lists what goes, then what comes."""
+    head = max(len(commonprefix([old, new])) - context, 0)
+    old, new = old[head:], new[head:]
+    tail = max(len(commonprefix([old[::-1], new[::-1]])) - context, 0)
+    old, new = old[: len(old) - tail], new[: len(new) - tail]
+    if max(len(old), len(new)) <= _MOST_ALIGNED:
+        return list(difflib.unified_diff(old, new, n=context, lineterm=""))[2:]
+    gone, added = Counter(old) - Counter(new), Counter(new) - Counter(old)
+    if gone or added:
+        old, new = list(gone.elements()), list(added.elements())
+    return [*(f"-{line}" for line in old), *(f"+{line}" for line in new)]
 
 
 def line_diff(old: str, new: str) -> list[str]:
     """A line that goes shows only its key: it may hold a secret that was written there before."""
-    lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), n=2, lineterm=""))[2:]
+    lines = changed_lines(old.splitlines(), new.splitlines(), context=2)
     return ["-" + _without_value(line[1:]) if line.startswith("-") else line for line in lines]
 
 

@@ -1,58 +1,73 @@
-"""Setting paths in a hand-written YAML or JSON file. Errors start with the line and quote no content."""
+"""Patches a hand-written YAML or JSON file. Errors start with the line and quote no value."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 
-from outpub.model.errors import ConfigError, LineError
+from outpub.model.errors import LineError
 from outpub.model.references import Steps, format_steps
 from outpub.model.values import Json
-from outpub.yaml_files.nesting import PathTree
-from outpub.yaml_files.splice import Splicer
-from outpub.yaml_files.tree import Node, parse_documents
+from outpub.yaml_files.anchors import is_overridden, untangled
+from outpub.yaml_files.locating import Location, Locator, readings
+from outpub.yaml_files.setting import set_paths
+from outpub.yaml_files.splice import InlineYaml
+from outpub.yaml_files.tree import Node, documents_or_blank
 
 BOM = "\ufeff"
 
 
-def patch_yaml(text: str, values: Mapping[Steps, Json], document: int | None = None) -> str:
+@dataclass(slots=True, repr=False)
+class Patched:
+    text: str
+    changed: dict[Steps, Json] = field(default_factory=dict)  # by the paths as they were given
+    warnings: list[tuple[int, str]] = field(default_factory=list)  # each with its line
+
+
+def patch_yaml(text: str, values: Mapping[Steps, Json], document: int | None = None) -> Patched:
     """The text with these paths set and every other byte kept. `document` counts from 0."""
     bom = BOM if text.startswith(BOM) else ""
-    text = text.removeprefix(BOM)
-    roots = parse_documents(text) or [Node("scalar", 1, len(text), len(text))]
-    trees = _paths_by_document(roots, values, document)
-    changing = [(root, tree) for root, tree in zip(roots, trees, strict=True) if not _already_has(root, tree)]
-    if not changing:
-        return bom + text
-    # A literal block would swallow an indented comment below it; quotes never do.
-    for literal_blocks in (True, False):
-        splicer = Splicer(text, literal_blocks=literal_blocks)
-        for root, wanted in changing:
-            _patch(splicer, root, wanted, None)
-        with suppress(ConfigError):
-            patched = parse_documents(splicer.result())
-            if len(patched) == len(roots) and all(map(_changed_only, roots, patched, trees)):
-                return bom + splicer.result()
-    raise LineError(
-        changing[0][0].line,
-        "this document cannot be patched without changing something else. "
-        "End the file with a line break, and add each path by hand with any value.",
-    )
+    patched = Patched(text.removeprefix(BOM))
+    roots = documents_or_blank(patched.text)
+    refuse_sops(roots)
+    by_document = _paths_by_document(roots, values, document)
+    wanted = [_located(root, paths, patched) for root, paths in zip(roots, by_document, strict=True)]
+    # Anchored values go first, since their aliases may then need no change.
+    anchored = [
+        {steps: data for steps, data in paths.items() if any(n.is_shared for n in root.own_nodes(steps))}
+        for root, paths in zip(roots, wanted, strict=True)
+    ]
+    for paths in (anchored, wanted):
+        if any(paths):
+            patched.text = set_paths(untangled(patched.text, paths), paths)
+    patched.text = bom + patched.text
+    return patched
+
+
+def refuse_sops(roots: list[Node]) -> None:
+    for root in roots:
+        if (sops := root.child("sops")) and sops.child("mac"):
+            raise LineError(
+                sops.line,
+                "this file is encrypted with SOPS, whose checksum any edit would break. Put these values in a "
+                "file of their own, and list that after this one.",
+            )
 
 
 def _paths_by_document(
     roots: list[Node], values: Mapping[Steps, Json], document: int | None
-) -> list[PathTree]:
+) -> list[dict[Steps, Json]]:
     if document is not None and not 0 <= document < len(roots):
         raise LineError(1, f"there is no document {document}. Choose from 0 to {len(roots) - 1}.")
     by_document: list[dict[Steps, Json]] = [{} for _ in roots]
     for steps, value in values.items():
         by_document[_choose_document(roots, steps) if document is None else document][steps] = value
-    return [PathTree.of(paths) for paths in by_document]
+    return by_document
 
 
 def _choose_document(roots: list[Node], steps: Steps) -> int:
-    depths = {index: _depth(root, steps) for index, root in enumerate(roots) if not root.is_null} or {0: 0}
-    deepest = max(depths.values())
-    first, *others = (index for index, depth in depths.items() if depth == deepest)
+    lacking = {i: len(readings(root, steps)[0].rest) for i, root in enumerate(roots) if not root.is_null}
+    fewest = min(lacking.values(), default=0)
+    first, *others = [index for index, count in lacking.items() if count == fewest] or [0]
     if others:
         raise LineError(
             roots[others[0]].line,
@@ -62,141 +77,56 @@ def _choose_document(roots: list[Node], steps: Steps) -> int:
     return first
 
 
-def _depth(node: Node, steps: Steps) -> int:
-    child = node.child(steps[0]) if steps else None
-    return 1 + _depth(child, steps[1:]) if child else 0
+def _located(root: Node, values: Mapping[Steps, Json], patched: Patched) -> dict[Steps, Json]:
+    """The values by their keys and indexes in this document. Notes the changes and warnings in `patched`."""
+    locator = Locator(root, values)
+    wanted: dict[Steps, Json] = {}
+    inline: dict[Steps, dict[Steps, Location]] = defaultdict(dict)
+    for path, location in locator.locate_all().items():
+        if location.inner:
+            inline[location.steps][path] = location
+            continue
+        data = wanted[location.steps] = location.typed(values[path])
+        if not (location.node and location.node.holds(data)) or is_overridden(root, location.steps):
+            patched.changed[path] = data
+            patched.warnings += _shared_warnings(root, location.steps)
+    for steps, locations in inline.items():
+        wanted[steps] = _patched_inline(locations, values, patched)
+        patched.warnings += _ignored_warnings(root, steps)
+    patched.warnings += locator.warnings
+    return locator.names | wanted
 
 
-def _already_has(node: Node | None, wanted: PathTree) -> bool:
-    if node is None:
-        return False
-    if wanted.is_set:
-        with _at(node):
-            return node.holds(wanted.over())
-    if wanted.below:
-        _refuse_repeats(node.resolved, wanted)
-    return all(_already_has(node.child(step), branch) for step, branch in wanted.below.items())
+def _patched_inline(
+    locations: Mapping[Steps, Location], values: Mapping[Steps, Json], patched: Patched
+) -> str:
+    first = next(iter(locations.values()))
+    node = first.node.resolved if first.node else None
+    text = node.text if node and not node.is_null else ""
 
+    def outer_line(line: int) -> int:
+        return node.line + line * (node.style == "|") if node else 1
 
-def _patch(splicer: Splicer, node: Node, wanted: PathTree, assignment: tuple[Node, int] | None) -> None:
-    if _already_has(node, wanted):
-        return
-    _refuse_shared(node, wanted)
-    members = _as_members(node, wanted) if wanted.is_set else wanted
-    if members and node.values:
-        _patch_members(splicer, node, members)
-        return
-    for inner in node.walk():
-        _refuse_shared(inner, wanted)
-    with _at(node):
-        if node.kind == "alias" and not wanted.is_set:
-            raise _through_alias(wanted)
-        empty: dict[str, Json] = {"mapping": {}, "list": [], "scalar": None if node.is_null else ""}
-        data = wanted.over(empty.get(node.kind))
-    if assignment:
-        splicer.replace(*assignment, data)
-    else:
-        splicer.replace_root(node, data)
-
-
-def _as_members(node: Node, wanted: PathTree) -> PathTree | None:
-    """A whole collection that loses no member is set member by member, which keeps its comments."""
-    data = wanted.over()
-    members: dict[str | int, Json] = {}
-    if node.kind == "list" and isinstance(data, list) and 0 < len(node.values) <= len(data):
-        members.update(enumerate(data))
-    elif node.keys and isinstance(data, dict) and node.members().keys() <= data.keys():
-        members.update(data.items())
-    below = {step: PathTree((*wanted.steps, step), True, value) for step, value in members.items()}
-    return PathTree(wanted.steps, below=below) if below else None
-
-
-def _patch_members(splicer: Splicer, node: Node, wanted: PathTree) -> None:
-    _refuse_repeats(node, wanted)
-    positions = _positions(node)
-    added: dict[str, Json] = {}
-    with _at(node):
-        for step, branch in wanted.keys() if node.keys else wanted.indexes(len(node.values)):
-            if step not in positions and not _already_has(merged := node.child(step), branch):
-                if merged and not branch.is_set:
-                    raise _through_alias(branch)
-                added[str(step)] = branch.over()
-    for index, branch in sorted((positions[s], p) for s, p in wanted.below.items() if s in positions):
-        _patch(splicer, node.values[index], branch, (node, index))
-    if added:
-        splicer.append(node, added if node.keys else list(added.values()))
-
-
-def _positions(node: Node) -> dict[str | int, int]:
-    """Where each key or index is among the collection's own values. Merged keys are not among them."""
-    if node.keys:
-        return {key.resolved.text: index for index, key in enumerate(node.keys) if not key.is_merge_key}
-    return {index: index for index in range(len(node.values))}
-
-
-def _changed_only(old: Node | None, new: Node, wanted: PathTree) -> bool:
-    """Whether `new` has what is wanted, and is otherwise `old`."""
-    if wanted.is_set or old is None or (wanted.below and old.is_null):
-        return new.holds(wanted.over())
-    if not wanted.below or _already_has(old, wanted):
-        return _outline(old) == _outline(new)
-    return old.kind == new.kind and _already_has(new, wanted) and _members_changed_only(old, new, wanted)
-
-
-def _members_changed_only(old: Node, new: Node, wanted: PathTree) -> bool:
-    before, after = _children(old), _children(new)
-    kept = len(before)
-    return (
-        [step for step, _ in before] == [step for step, _ in after[:kept]]
-        and all(
-            _changed_only(was, now, wanted.below.get(step, PathTree()))
-            for (step, was), (_, now) in zip(before, after, strict=False)
-        )
-        and all(
-            step in wanted.below and _changed_only(None, now, wanted.below[step])
-            for step, now in after[kept:]
-        )
-    )
-
-
-def _children(node: Node) -> list[tuple[str | int, Node]]:
-    return [(node.keys[i].resolved.text if node.keys else i, value) for i, value in enumerate(node.values)]
-
-
-def _outline(root: Node) -> list[object]:
-    return [
-        (node.kind, node.text, node.style, node.tag, node.anchor, len(node.values)) for node in root.walk()
-    ]
-
-
-def _refuse_repeats(node: Node, wanted: PathTree) -> None:
-    seen = set()
-    for key in node.keys:
-        name = key.resolved.text
-        if name in seen and name in wanted.below:
-            raise LineError(key.line, f"{wanted.below[name]} appears twice. Remove one.")
-        if not key.is_merge_key:
-            seen.add(name)
-
-
-def _refuse_shared(node: Node, wanted: PathTree) -> None:
-    if node.is_shared:
-        raise LineError(
-            node.line,
-            f"a change in {wanted} would also reach the aliases of the anchor here. "
-            "Write those aliases out in full.",
-        )
-
-
-def _through_alias(wanted: PathTree) -> ConfigError:
-    return ConfigError(f"{wanted} comes from an alias, which others may share. Write it out in full.")
-
-
-@contextmanager
-def _at(node: Node) -> Iterator[None]:
     try:
-        yield
-    except LineError:
-        raise
-    except ConfigError as error:
-        raise LineError(node.line, str(error)) from None
+        inner = patch_yaml(text, {location.inner: values[path] for path, location in locations.items()})
+    except LineError as error:
+        raise LineError(
+            outer_line(error.line), f"inside {format_steps(first.steps)}, {error.problem}"
+        ) from None
+    patched.changed |= {
+        p: inner.changed[at.inner] for p, at in locations.items() if at.inner in inner.changed
+    }
+    patched.warnings += [(outer_line(line), warning) for line, warning in inner.warnings]
+    return InlineYaml(inner.text)
+
+
+def _shared_warnings(root: Node, steps: Steps) -> Iterator[tuple[int, str]]:
+    """A scalar is anchored so that its uses follow it. With a mapping, that is easier to overlook."""
+    for node in root.own_nodes(steps):
+        if node.is_shared and node.kind != "scalar":
+            yield node.line, f"{format_steps(steps)} changes for each use of *{node.anchor} too."
+
+
+def _ignored_warnings(root: Node, steps: Steps) -> Iterator[tuple[int, str]]:
+    if steps[-2:] == ("helm", "values") and (rival := root.at((*steps[:-1], "valuesObject"))):
+        yield rival.line, "Argo CD ignores values where there is a valuesObject. Set the path in that."

@@ -9,10 +9,15 @@ from outpub.yaml_files.tree import Node, is_json
 
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 _BLANKS = re.compile(r"[ \t]*")
+_SPACE = re.compile(r"\s*")
 _GAP = re.compile(r"(?:\s|#[^\r\n]*)*+")
 _PROPERTIES = re.compile(r"(?:[ \t]*[&!]\S*)*")
 _BLOCK_HEADER = re.compile(r"[ \t]*[|>][-+0-9]*")
 _END_OF_FLOW_LINE = re.compile(r"[ \t]*(,?)[ \t]*(#[^\r\n]*)?(?=[\r\n])")
+
+
+class InlineYaml(str):
+    """Patched text for a scalar that holds YAML. In a literal block it keeps the block's header and margin."""
 
 
 class Splicer:
@@ -46,8 +51,11 @@ class Splicer:
             new += "\n"
         self._put(start, self._end(root), new)
 
-    def replace(self, parent: Node, index: int, data: Json) -> None:
+    def replace(self, parent: Node, index: int, data: object) -> None:
         old = parent.values[index]
+        if isinstance(data, InlineYaml) and old.style == "|" and old.text.strip() and self._literal_blocks:
+            self._replace_body(old, data)
+            return
         is_collection = isinstance(data, dict | list)
         if parent.style or (old.style == "flow" and old.values and is_collection):
             self._replace_in_flow(parent, index, data)
@@ -61,7 +69,21 @@ class Splicer:
         else:
             self._replace_lines(parent, index, lines, self._column(self._first(parent)))
 
-    def _replace_in_flow(self, parent: Node, index: int, data: Json) -> None:
+    def _replace_body(self, old: Node, text: str) -> None:
+        start = self._skip(_REST_OF_LINE, old.start)
+        margin = self._column(self._skip(_SPACE, start))
+        end = self._skip(_REST_OF_LINE, start + len(self._text[start : old.end].rstrip()))
+        self._put(start, end, _indented(text.rstrip("\n").split("\n"), margin))
+
+    def move_to_end(self, parent: Node, index: int) -> None:
+        """Of a block mapping. The comment on the pair's last line goes with it."""
+        start, end = parent.keys[index].start, self._skip(_REST_OF_LINE, self._end(parent.values[index]))
+        last = self._skip(_REST_OF_LINE, self._end(parent))
+        pair = self._text[start:end].replace("\r\n", "\n")
+        self._put(start, self._skip(_SPACE, end), "")
+        self._put(last, last, "\n" + " " * self._column(start) + pair)
+
+    def _replace_in_flow(self, parent: Node, index: int, data: object) -> None:
         old = parent.values[index]
         is_collection = isinstance(data, dict | list)
         new = self._flow(data, old.start) if is_collection else self._scalar(old, data, flow=True)
@@ -131,14 +153,14 @@ class Splicer:
         self._put(start, head_end, head)
         self._put(body_start, self._skip(_REST_OF_LINE, max(end, head_end)), body)
 
-    def _scalar(self, old: Node, data: Json, flow: bool = False) -> str:
+    def _scalar(self, old: Node, data: object, flow: bool = False) -> str:
         quote = '"' if self._is_json else old.style if old.style in ("'", '"') else ""
         return scalar_text(data, quote=quote, flow=flow)
 
     def _lines(self, data: object) -> list[str]:
         return dump_yaml(data, literal_blocks=self._literal_blocks).split("\n")[:-1]
 
-    def _flow(self, data: Json, position: int) -> str:
+    def _flow(self, data: object, position: int) -> str:
         text = flow_text(data, as_json=self._is_json, indent=self._json_indent if self._is_json else "")
         return text.replace("\n", "\n" + self._margin(position)) if "\n" in text else text
 

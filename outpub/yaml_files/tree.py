@@ -10,11 +10,13 @@ from typing import Any, Literal
 import yaml
 
 from outpub.model.errors import LineError
+from outpub.model.references import Steps
 from outpub.model.values import Json, Number, Unknown, compact_json, parse_json
 from outpub.yaml_files.text import is_ambiguous
 
 MAX_DEPTH = 100
 MOST_ALIASED_NODES = 200_000
+MOST_ALIASED_TEXT = 8 * 2**20
 # libyaml accepts what Helm and kubectl do, such as a tab after a colon.
 _PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
@@ -52,6 +54,8 @@ class Node:
     values: list["Node"] = field(default_factory=list)
     target: "Node | None" = None
     _members: dict[str, "Node"] | None = None
+    _positions: dict[str | int, int] | None = None
+    _merge_positions: list[int] | None = None
 
     @property
     def resolved(self) -> "Node":
@@ -104,6 +108,41 @@ class Node:
             return node.values[step] if node.kind == "list" and step < len(node.values) else None
         return node.members().get(step) if node.kind == "mapping" else None
 
+    def at(self, steps: Steps) -> "Node | None":
+        node: Node | None = self
+        for step in steps:
+            node = node and node.child(step)
+        return node
+
+    def positions(self) -> dict[str | int, int]:
+        """Where each key or index is among the collection's own values. Merged keys are not among them."""
+        if self._positions is None:
+            keys = {key.resolved.text: i for i, key in enumerate(self.keys) if not key.is_merge_key}
+            self._positions = dict(keys.items() if self.keys else enumerate(range(len(self.values))))
+        return self._positions
+
+    def merge_positions(self) -> list[int]:
+        if self._merge_positions is None:
+            self._merge_positions = [index for index, key in enumerate(self.keys) if key.is_merge_key]
+        return self._merge_positions
+
+    def own_nodes(self, steps: Steps) -> list["Node"]:
+        """This node and those along the path, as far as the text spells it out without an alias or a merge."""
+        nodes = [self]
+        for step in steps:
+            if (index := nodes[-1].positions().get(step)) is None:
+                break
+            nodes.append(nodes[-1].values[index])
+        return nodes
+
+    def indexes_by(self, member: str) -> dict[str, list[int]]:
+        """A list's items, by the text of that member."""
+        found: dict[str, list[int]] = {}
+        for index, item in enumerate(self.values if self.kind == "list" else ()):
+            if name := item.child(member):
+                found.setdefault(name.resolved.text, []).append(index)
+        return found
+
     def walk(self) -> Iterator["Node"]:
         yield self
         for child in self.keys + self.values:
@@ -147,26 +186,51 @@ def _same_number(mine: Number, other: Json) -> bool:
         return False
 
 
+def check_aliases(root: Node) -> None:
+    """Refuses a document whose aliases would add too much, without expanding them."""
+    sizes: dict[Node, tuple[int, int, int]] = {}  # of each anchored node: nodes, characters and depth
+    nodes_added = text_added = 0
+
+    def measure(node: Node, depth: int) -> tuple[int, int, int]:
+        nonlocal nodes_added, text_added
+        if node.target:
+            # An alias inside its own anchor finds no size yet.
+            size = sizes.get(node.target, (0, 0, MAX_DEPTH + 1))
+            nodes_added, text_added = nodes_added + size[0], text_added + size[1]
+            if (
+                nodes_added > MOST_ALIASED_NODES
+                or text_added > MOST_ALIASED_TEXT
+                or depth + size[2] > MAX_DEPTH
+            ):
+                raise LineError(node.line, "the aliases here expand too far. Use fewer, or write them out.")
+            return size
+        below = [measure(child, depth + 1) for child in node.keys + node.values] or [(0, 0, -1)]
+        nodes, characters, depths = zip(*below, strict=True)
+        size = (1 + sum(nodes), len(node.text) + sum(characters), 1 + max(depths))
+        if node.is_shared:
+            sizes[node] = size
+        return size
+
+    measure(root, 0)
+
+
 def expand(root: Node, scalar: Callable[[Node], Any], key: Callable[[Node], Any]) -> Any:
     """Plain data that shares nothing, with aliases and `<<` written out."""
-    room = sum(1 for _ in root.walk()) + MOST_ALIASED_NODES
+    check_aliases(root)
 
-    def convert(node: Node, depth: int) -> Any:
-        nonlocal room
-        node, room = node.resolved, room - 1
-        if room < 0 or depth > MAX_DEPTH:
-            raise LineError(node.line, "the aliases here expand too far. Write them out.")
+    def convert(node: Node) -> Any:
+        node = node.resolved
         if node.kind == "scalar":
             return scalar(node)
         if node.kind == "list":
-            return [convert(item, depth + 1) for item in node.values]
+            return [convert(item) for item in node.values]
         if odd := next((k for k in node.keys if k.resolved.kind != "scalar"), None):
             raise LineError(odd.line, "this key is a collection. Is it a {{ template }}?")
         if repeated := node.repeated_key():
             raise LineError(repeated.line, "this key appears twice. Remove one.")
-        return {key(name): convert(value, depth + 1) for name, value in node.pairs()}
+        return {key(name): convert(value) for name, value in node.pairs()}
 
-    return convert(root, 0)
+    return convert(root)
 
 
 def is_json(text: str) -> bool:
@@ -200,9 +264,16 @@ def parse_documents(text: str) -> list[Node]:
     return documents
 
 
+def documents_or_blank(text: str) -> list[Node]:
+    """Text with no document gives a null at its end, where one can be written."""
+    return parse_documents(text) or [Node("scalar", 1, len(text), len(text))]
+
+
 def _likely_slip(lines: list[str]) -> str:
     """The parser may notice a slip only on the next line."""
-    found = (remedy for line in reversed(lines) for pattern, remedy in _SLIPS if re.search(pattern, line))
+    found = (
+        remedy for line in reversed(lines) for pattern, remedy in _SLIPS if re.search(pattern, line[:500])
+    )
     return next(found, "Check its indentation, quotes and brackets.")
 
 

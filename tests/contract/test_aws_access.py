@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from outpub.remote import retries
+from outpub.remote import deadlines, retries
 from outpub.remote.aws import session
 from tests.fakes.aws import action_of, error_reply
 from tests.fakes.aws_call import ACCOUNT
@@ -142,7 +142,7 @@ def test_the_sdk_makes_no_retries_of_its_own(ssm, monkeypatch):
 
 
 def test_a_silent_endpoint_is_given_up(ssm, monkeypatch):
-    monkeypatch.setattr(session, "READ_TIMEOUT", 0.05)
+    monkeypatch.setattr(deadlines, "REQUEST_DEADLINE", 0.05)
     monkeypatch.setattr(retries, "UNREACHABLE_DEADLINE", 0)
     ssm.backend.front.fault = lambda *_: time.sleep(1) or Reply()
     assert "no reply from 127.0.0.1" in ssm.run("plan", OUTPUTS, code=1).stderr

@@ -28,8 +28,12 @@ class Estate:
 
     def declare(self, more="publish: referenced", **entries):
         lines = [f"  '{self.name(path.replace('KEY', '{key}'))}': {body}\n" for path, body in entries.items()]
-        head = f"version: 1\nsources: {{rds: rds.tfstate}}\nstores: {{main: '{self.backend.url(self.scope)}'}}\n"
-        self.outpub.write("outpub.yaml", f"{head}{dedent(more)}\n" + ("entries:\n" if lines else "") + "".join(lines))
+        head = (
+            f"version: 1\nsources: {{rds: rds.tfstate}}\nstores: {{main: '{self.backend.url(self.scope)}'}}\n"
+        )
+        self.outpub.write(
+            "outpub.yaml", f"{head}{dedent(more)}\n" + ("entries:\n" if lines else "") + "".join(lines)
+        )
 
     def run(self, verb, *flags, outputs=OUTPUTS, serial=1, lineage=LINEAGE, code=0):
         self.outpub.write("rds.tfstate", state(outputs, serial, lineage))
@@ -68,7 +72,10 @@ def test_fields_keep_their_names_and_types_and_are_compared_by_meaning(estate):
 
     outputs = OUTPUTS | {"port": 6432, "password": Secret(f"{CANARY}2")}
     change = estate.run("apply", outputs=outputs, serial=3).changes[estate.name("db")]
-    assert [(field["name"], field["after"]) for field in change["fields"]] == [("pass.word", None), ("port", "6432")]
+    assert [(field["name"], field["after"]) for field in change["fields"]] == [
+        ("pass.word", None),
+        ("port", "6432"),
+    ]
     assert estate.held("db") == WRITTEN | {"port": 6432, "pass.word": f"{CANARY}2"}
     with estate.untouched():
         assert estate.run("apply", serial=2, code=REFUSED).guards == ["stale-state"]

@@ -1,18 +1,15 @@
 """A run can go wrong at any request. It must then tell the truth, harm nobody, and converge when rerun."""
 
 import itertools
-import os
 import signal
-import subprocess
 import threading
 import time
-from base64 import b64encode
-from contextlib import contextmanager
 
 import pytest
 
 from outpub.remote import pacing, retries
-from tests.lab.front import HANG_UP
+from tests.faults import carries, faulty, started
+from tests.lab.front import HANG_UP, Reply
 from tests.lab.product import CANARY, Result, Secret, assert_no_secret
 from tests.lab.stores import ALL, SERVED
 from tests.lab.target import Report, Target
@@ -35,26 +32,6 @@ def backend(request, open_backend):
 def entries(outpub, backend, scope):
     """For what a client does alike in both layouts."""
     return Target(outpub, backend, scope)
-
-
-@contextmanager
-def faulty(backend, fault, only=lambda request: True):
-    """Give `fault(number, request, handler)` each request that `only` picks. Yields those requests."""
-    seen, counting = [], threading.Lock()
-
-    def numbered(request, handler):
-        if not only(request):
-            return handler(request)
-        with counting:
-            seen.append(request)
-            number = len(seen)
-        return fault(number, request, handler)
-
-    backend.front.fault = numbered
-    try:
-        yield seen
-    finally:
-        backend.front.fault = None
 
 
 def texts(outputs):
@@ -111,9 +88,29 @@ def test_a_lost_reply_to_any_request_is_ridden_out(entries):
     walk_with_a_fault_at_every_request(entries, lose, must_succeed=True)
 
 
+@pytest.mark.parametrize("body", [{}, b""], ids=["an empty object", "no body"])
+def test_an_empty_reply_in_place_of_any_write_is_not_taken_for_success(entries, body):
+    for at in itertools.count(1):
+        target, reached = entries.at(f"{entries.scope}{at}"), False
+
+        def swallow(number, request, handler, at=at):
+            return Reply(200, body) if number == at else handler(request)
+
+        for serial, outputs in enumerate(JOURNEY):
+            with faulty(target.backend, swallow, only=target.backend.is_write) as seen:
+                report = take_step(target, outputs, serial, code=None)
+            if report.code != 0:
+                take_step(target, outputs, serial, code=0)
+            assert target.held() == texts(outputs)
+            assert not (outputs and target.plan(outputs, serial=serial).changes["token"]["notes"])
+            reached |= len(seen) > at
+        if not reached:
+            break
+    assert at > 1
+
+
 def test_a_rerun_converges_after_a_run_is_cut_off_at_any_request(target, monkeypatch):
     """The store carries the request out, and neither its reply nor any later request gets through."""
-    monkeypatch.setattr(retries, "UNREACHABLE_DEADLINE", 0)
     monkeypatch.setattr(retries, "TRANSIENT_DEADLINE", 0)
 
     def cut_off(at, number, request, handler):
@@ -150,11 +147,6 @@ def test_an_error_that_repeats_the_value_does_not_reach_the_output(entries, kind
     assert seen and "password" in result.stderr
 
 
-def carries(text):
-    """Picks the requests that hold the text, as it is or as base64."""
-    return lambda request: any(form in request.body for form in (text.encode(), b64encode(text.encode())))
-
-
 def test_a_partial_failure_reports_what_was_written_and_deletes_nothing(entries):
     entries.apply({"old": "x"})
     outputs = {**{f"key{number:02}": "fine" for number in range(20)}, "key12": "the unlucky value"}
@@ -167,21 +159,6 @@ def test_a_partial_failure_reports_what_was_written_and_deletes_nothing(entries)
     assert "key12" in report.errors
     assert report.done and set(entries.held()) == report.done | {"old"}
     assert set(report.changes) == {*outputs, "old"} and not report.done & {"key12", "old"}
-
-
-@contextmanager
-def started(target, outputs):
-    """`outpub apply` as a process of its own."""
-    command = ["outpub", *map(str, target.command("apply", outputs, "--format", "json"))]
-    # A child of a background job would otherwise inherit its deafness to Ctrl-C.
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, env={**os.environ, **target.outpub.env}, text=True, **pipes) as process:
-        signal.signal(signal.SIGINT, previous)
-        try:
-            yield process
-        finally:
-            process.kill()
 
 
 def signal_at_write(target, outputs, at, sent):

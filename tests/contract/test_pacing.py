@@ -4,7 +4,8 @@ import threading
 import time
 
 from outpub.model.errors import ThrottledError
-from outpub.remote.pacing import Pacer, run_each
+from outpub.remote.pacing import Pacer
+from outpub.remote.threads import run_each
 
 
 def pacer_for(service, window=0):

@@ -57,7 +57,9 @@ def test_a_name_that_the_store_would_refuse_is_an_error_with_no_network(project,
 
 def test_an_exact_name_may_not_be_one_that_a_scope_publishes(project):
     head = HEAD.replace("referenced", "all")
-    assert "is also what eks publishes" in project.refused("entries: {eks/token: rds.endpoint}", head=head, code=1)
+    assert "is also what eks publishes" in project.refused(
+        "entries: {eks/token: rds.endpoint}", head=head, code=1
+    )
 
 
 def test_a_missing_output_stops_the_run_and_verify_names_it(project):
@@ -146,7 +148,12 @@ def test_a_secret_mixes_outputs_with_anybodys_entries_and_keeps_them_from_a_prun
     assert project.remote_keys("a_b") == {"H": "acme/db", "K": "hand"}
     project.outpub("verify")
 
-    project.run("entries: {acme/db: {fields: {port: rds.database.port}}}\n" + secret % "key", "apply", "--prune", head=HEAD)
+    project.run(
+        "entries: {acme/db: {fields: {port: rds.database.port}}}\n" + secret % "key",
+        "apply",
+        "--prune",
+        head=HEAD,
+    )
     assert json.loads(project.stored()["acme/db"]) == {"host": "db.example", "port": 5432}
 
 
@@ -155,11 +162,17 @@ def test_an_object_is_not_replaced_by_text(project):
     assert "fields would be lost" in project.refused("entries: {acme/db: rds.endpoint}", head=HEAD)
 
 
-def test_a_resource_that_still_writes_the_name_is_refused_before_any_store_is_written(project, open_backend, scope):
+def test_a_resource_that_still_writes_the_name_is_refused_before_any_store_is_written(
+    project, open_backend, scope
+):
     backend = open_backend("ssm")
     resource = {"mode": "managed", "type": "aws_ssm_parameter", "name": "db"}
-    resource["instances"] = [{"attributes": {"name": f"/{scope}/db", "type": "SecureString", "value": CANARY}}]
-    project.outpub.write("rds.tfstate", json.dumps(json.loads(state({"p": Secret()})) | {"resources": [resource]}))
+    resource["instances"] = [
+        {"attributes": {"name": f"/{scope}/db", "type": "SecureString", "value": CANARY}}
+    ]
+    project.outpub.write(
+        "rds.tfstate", json.dumps(json.loads(state({"p": Secret()})) | {"resources": [resource]})
+    )
     head = HEAD.replace("file://store.json", backend.url(scope))
     refusal = project.refused(f"entries: {{/{scope}/db: rds.p}}", "--adopt", head=head)
     assert "outpub.yaml:6: aws_ssm_parameter.db in rds still writes" in refusal and not backend.writes()
@@ -171,7 +184,9 @@ def test_release_takes_only_the_named_marks_off(project):
     assert "there is no entry acme/bd" in project.outpub("release", "--name", "acme/bd", code=1).stderr
     project.outpub("release", "--name", "acme/db")
     assert "has no mark" in project.outpub("release", "--name", "acme/db").stderr
-    marked = [name for name, entry in json.loads(project.text("store.json"))["entries"].items() if "mark" in entry]
+    marked = [
+        name for name, entry in json.loads(project.text("store.json"))["entries"].items() if "mark" in entry
+    ]
     assert marked == ["role"] and project.stored() == before
 
 

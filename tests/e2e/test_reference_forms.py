@@ -7,7 +7,7 @@ import yaml
 
 from tests.lab.eso import data_of
 from tests.lab.product import CANARY, Secret
-from tests.lab.project import EKS, HEAD
+from tests.lab.project import EKS
 
 FORMS = """{
   arn: {text: "{eks.role_arn}/* {{x}}"}, fallback: {from: eks.absent, default: 3},
@@ -115,6 +115,8 @@ def test_eso_composes_texts_and_follows_a_rotation(eso_project, scope):
     eso_project.outpub("verify", "--cluster", env=env)
 
     eso_project.publish(outputs | {"password": Secret("rotated")})
-    assert "another value for its key URL" in eso_project.outpub("verify", "--cluster", env=env, code=2).stdout
+    assert (
+        "another value for its key URL" in eso_project.outpub("verify", "--cluster", env=env, code=2).stdout
+    )
     eso_project.outpub("apply", "--refresh", env=env)
     assert data_of(eso_project.secret("db"))["URL"] == url.replace(CANARY, "rotated")

@@ -43,6 +43,7 @@ class Reply:
     status: int = 200
     body: bytes | dict | list = b""
     headers: dict = field(default_factory=dict)
+    trickles: bool = False  # the body comes a byte at a time, and takes a minute
 
 
 HANG_UP = Reply(0)
@@ -60,6 +61,7 @@ class Front:
         self.fault = None
         self.latency = 0
         self.requests = []
+        self.closed = threading.Event()
         self._server = _Server(("127.0.0.1", 0), _Exchange)
         self._server.front = self
         if tls:
@@ -76,6 +78,7 @@ class Front:
         return self
 
     def __exit__(self, *_):
+        self.closed.set()
         self._server.shutdown()
         self._server.server_close()
 
@@ -149,10 +152,15 @@ class _Exchange(BaseHTTPRequestHandler):
         content, headers = reply.body, reply.headers
         if not isinstance(content, bytes):
             content, headers = json.dumps(content).encode(), {"Content-Type": "application/json", **headers}
+        padding = 1200 if reply.trickles else 0
         self.send_response(reply.status)
-        for name, value in {"Content-Length": len(content), **headers}.items():
+        for name, value in {"Content-Length": padding + len(content), **headers}.items():
             self.send_header(name, str(value))
         self.end_headers()
+        for _ in range(padding):
+            self.wfile.write(b" ")
+            if self.server.front.closed.wait(0.05):
+                return
         if self.command != "HEAD":
             self.wfile.write(content)
 

@@ -137,3 +137,4 @@ def quick_retries(monkeypatch):
 
     monkeypatch.setattr(retries, "FIRST_PAUSE", 0.001)
     monkeypatch.setattr(retries, "LONGEST_PAUSE", 0.01)
+    monkeypatch.setattr(retries, "UNREACHABLE_DEADLINE", 0)

@@ -114,10 +114,10 @@ def check(seed):
         if not any(path[: len(steps)] == steps for path in values):
             expected, values[steps] = attempt, parse_json(json.dumps(value))
 
-    patched = patch_yaml(text, values)
+    patched = patch_yaml(text, values).text
 
     assert json.dumps(load(patched), sort_keys=True) == json.dumps(expected, sort_keys=True)
-    assert patch_yaml(patched, values) == patched
+    assert patch_yaml(patched, values).text == patched
     assert "\r\n" not in text or "\n" not in patched.replace("\r\n", "")
     if not any(holds_a_collection(data, steps) for steps in values):
         assert sorted(re.findall(r"# note\d", patched)) == sorted(re.findall(r"# note\d", text))

@@ -19,12 +19,12 @@ from botocore.parsers import ResponseParserError
 from outpub.model.errors import StoreError
 from outpub.remote.aws.access import Access
 from outpub.remote.aws.errors import from_reply, from_sdk
+from outpub.remote.deadlines import CONNECT_TIMEOUT, REQUEST_DEADLINE, within_deadline
+from outpub.remote.endpoint import empty_reply
 from outpub.remote.pacing import Pacer
 
 Reply: TypeAlias = dict[str, Any]
 
-CONNECT_TIMEOUT = 3
-READ_TIMEOUT = 10
 # An assumed role lasts an hour, and a first publish at SSM's 3 writes a second can take longer.
 RENEW_ROLE_AFTER = 45 * 60
 _EMPTY_REPLIES = ("ssm:AddTagsToResource", "secretsmanager:TagResource")
@@ -112,14 +112,15 @@ class Session:
             return self._session.create_client(service, endpoint_url=endpoint, **keys)
 
     def _send(self, client: Any, action: str, subject: str, parameters: Reply) -> Reply:
-        def request() -> Reply:
+        def exchange() -> Reply:
             with _translated(action, subject):
-                reply: Reply = getattr(client, xform_name(action.partition(":")[2]))(**parameters)
+                return dict(getattr(client, xform_name(action.partition(":")[2]))(**parameters))
+
+        def request() -> Reply:
+            reply = within_deadline(exchange, str(urlsplit(client.meta.endpoint_url).hostname))
             # The SDK takes any page that comes with status 200 as an empty reply.
             if set(reply) <= {"ResponseMetadata"} and action not in _EMPTY_REPLIES:
-                raise StoreError(
-                    f"{subject}: the reply to {action} is not AWS's. Check endpoint and any proxy."
-                )
+                raise empty_reply(f"{action} for {subject}", "AWS")
             return reply
 
         return self._pacer.call(action, request) if self._pacer else request()
@@ -135,7 +136,7 @@ def _session(access: Access) -> botocore.session.Session:
         Config(
             retries={"mode": "standard", "total_max_attempts": 1},
             connect_timeout=CONNECT_TIMEOUT,
-            read_timeout=READ_TIMEOUT,
+            read_timeout=REQUEST_DEADLINE,
             user_agent_extra="outpub",
         )
     )

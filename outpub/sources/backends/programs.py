@@ -1,5 +1,6 @@
 """Running terraform, tofu and terragrunt. What they print on stdout is never shown."""
 
+import atexit
 import os
 import re
 import shutil
@@ -61,6 +62,8 @@ def run(
     except OSError as error:
         raise SourceError(f"{command[0]} cannot be started: {error.strerror}. Install it again.") from None
     assert process.stdout and process.stderr
+    # A run that is stopped does not wait for this thread.
+    atexit.register(process.terminate)
     errors = bytearray()
     listener = threading.Thread(target=_keep_end, args=(process.stderr, errors), daemon=True)
     listener.start()
@@ -78,6 +81,7 @@ def run(
         process.wait()
     finally:
         timer.cancel()
+        atexit.unregister(process.terminate)
         process.terminate()
         process.stdout.close()
     listener.join(2)

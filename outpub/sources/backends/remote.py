@@ -9,6 +9,7 @@ from typing import TypeVar
 from outpub.model.errors import ConfigError, TransientError
 from outpub.model.outputs import Snapshot
 from outpub.model.urls import Url
+from outpub.remote.deadlines import DOWNLOAD_DEADLINE, within_deadline
 from outpub.remote.retries import retry
 from outpub.sources.formats.parse import MissingStateError, parse
 from outpub.sources.formats.text import MIB
@@ -53,7 +54,11 @@ class Piece:
 
 def read_object(name: str, fetch: Callable[[int, int], Piece]) -> Snapshot:
     """`fetch` takes the first and the last byte wanted."""
-    snapshot = retrying(lambda: parse(_RangedFile(fetch)))
+
+    def fetch_in_time(first: int, last: int) -> Piece:
+        return within_deadline(lambda: fetch(first, last), "the state's server", DOWNLOAD_DEADLINE)
+
+    snapshot = retrying(lambda: parse(_RangedFile(fetch_in_time)))
     if snapshot is None:
         raise missing(name)
     return snapshot

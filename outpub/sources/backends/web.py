@@ -4,6 +4,7 @@ import ssl
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
@@ -12,8 +13,9 @@ import urllib3
 from requests.adapters import HTTPAdapter
 
 from outpub.model.errors import SourceError, TransientError
+from outpub.remote.deadlines import DOWNLOAD_DEADLINE, DeadlineError, within_deadline
 from outpub.remote.statuses import error_for
-from outpub.sources.backends.remote import CONNECT_TIMEOUT, READ_TIMEOUT
+from outpub.sources.backends.remote import CONNECT_TIMEOUT, RANGE, READ_TIMEOUT
 
 _MOST_REDIRECTS = 5
 
@@ -50,7 +52,8 @@ class Reply:
     _raw: Any
 
     def read(self, size: int, /) -> bytes:
-        return bytes(self._raw.read(size, decode_content=True))
+        read = partial(self._raw.read, min(size, RANGE), decode_content=True)
+        return bytes(within_deadline(read, "the server", DOWNLOAD_DEADLINE))
 
     def check(self, remedy: str) -> None:
         """`remedy` is for credentials that were refused."""
@@ -74,7 +77,11 @@ def get(address: str, access: Access) -> Iterator[Reply]:
             for _ in range(_MOST_REDIRECTS + 1):
                 response = _send(stack, address, access)
                 if not response.is_redirect:
-                    yield Reply(response.status_code, response.raw)
+                    try:
+                        yield Reply(response.status_code, response.raw)
+                    except DeadlineError:
+                        stack.pop_all()  # closing would wait for the read that was left behind
+                        raise
                     return
                 address = resolve(address, response.headers["Location"])
             raise SourceError("the server keeps redirecting, perhaps to a sign-in page. Check the address.")
@@ -105,10 +112,9 @@ def _send(stack: ExitStack, address: str, access: Access) -> requests.Response:
     session = stack.enter_context(requests.Session())
     session.mount("https://", _Adapter((access.tls if at_home else None) or ssl.create_default_context()))
     # With `auth` given, requests leaves ~/.netrc alone.
-    response = session.get(
-        address, auth=sign, stream=True, allow_redirects=False, timeout=(CONNECT_TIMEOUT, READ_TIMEOUT)
-    )
-    return stack.enter_context(response)
+    timeout = (CONNECT_TIMEOUT, READ_TIMEOUT)
+    send = partial(session.get, address, auth=sign, stream=True, allow_redirects=False, timeout=timeout)
+    return stack.enter_context(within_deadline(send, "the server"))
 
 
 class _Adapter(HTTPAdapter):

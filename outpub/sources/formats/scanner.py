@@ -15,11 +15,13 @@ from outpub.sources.formats.text import MIB, Text
 
 WINDOW = MIB
 LARGEST_KEPT = 32 * MIB
+MOST_MEMBERS = 1_000_000
 DEEPEST = 100
 MOST_STEPS = 2_000_000
 # A token that ends, or fails, this near the window's edge may only have been cut by it.
 _EDGE = 16
 _SPACE = re.compile(r"[ \t\n]*")
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 _AGAIN = "Fetch it again with: terraform state pull, or terraform output -json"
 
 
@@ -53,6 +55,7 @@ class Scanner:
         self._dropped = 0
         self._dropped_lines = 0
         self._kept = 0
+        self._members = 0
         self._steps = 0
 
     @property
@@ -82,6 +85,8 @@ class Scanner:
         start, room = self.offset, limit or LARGEST_KEPT - self._kept
         size = 0
         while not (found := self._decode(_EXACT)) and size < room:
+            # A parsed member takes many times the memory of its text, so count before parsing more.
+            self._count_members(self._window[self._at :])
             size = min(max(size * 4, WINDOW), room)
             self._fill(size)
         if not found or self.offset - start > room:
@@ -89,6 +94,8 @@ class Scanner:
                 f"the outputs pass the limit of {(limit or LARGEST_KEPT) // MIB} MiB. "
                 "Keep large data out of outputs."
             )
+        if isinstance(found[0], list | dict):
+            self._members = self._count_members(self._window[start - self._dropped : self._at])
         self._kept += 0 if limit else self.offset - start
         return found[0]
 
@@ -142,6 +149,15 @@ class Scanner:
     def refuse(self, problem: str) -> NoReturn:
         line = self._dropped_lines + self._window.count("\n", 0, self._at) + 1
         raise SourceError(f"line {line}: {problem}") from None
+
+    def _count_members(self, text: str) -> int:
+        """Those kept so far, and those in this text."""
+        count = self._members + _STRING.sub("", text).count(",")
+        if count > MOST_MEMBERS:
+            self.refuse(
+                f"the outputs pass the limit of {MOST_MEMBERS:,} items and members. Keep large data out of outputs."
+            )
+        return count
 
     def _sequence(self, opening: str, closing: str) -> Iterator[None]:
         self._take(opening)

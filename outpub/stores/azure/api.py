@@ -14,7 +14,7 @@ from outpub.model.marks import Mark
 from outpub.remote.pacing import Pacer
 from outpub.remote.statuses import NotFoundError, RejectedError
 from outpub.stores.azure.rules import AzureRules
-from outpub.stores.azure.session import SET, Session
+from outpub.stores.azure.session import SET, EmptyReplyError, Session
 from outpub.stores.azure.tags import mark_in
 
 T = TypeVar("T")
@@ -33,8 +33,8 @@ class Secret:
 
     @staticmethod
     def of(found: SecretProperties, text: str | None = None) -> "Secret":
-        if found.name is None:
-            raise ValueError("a secret without an id")
+        if not (found.id and found.name):
+            raise EmptyReplyError
         return Secret(
             found.name, found.version, found.tags or {}, found.content_type, bool(found.managed), text
         )
@@ -88,17 +88,19 @@ class Api:
         )
 
     def set(self, name: str, text: str, tags: dict[str, str], content_type: str | None) -> None:
-        self._session.send(
-            SET, name, lambda: self._sdk.set_secret(name, text, tags=tags, content_type=content_type)
-        )
+        request = partial(self._sdk.set_secret, name, text, tags=tags, content_type=content_type)
+        self._session.send(SET, name, lambda: Secret.of(request().properties))
 
     def retag(self, secret: Secret, tags: dict[str, str]) -> None:
         request = partial(self._sdk.update_secret_properties, secret.name, secret.version, tags=tags)
-        self._session.send("update", secret.name, request)
+        self._session.send("update", secret.name, lambda: Secret.of(request()))
 
     # These two return a poller, which makes no request until it is waited for.
     def delete(self, name: str) -> None:
-        self._unless_missing("delete", name, lambda: self._sdk.begin_delete_secret(name))
+        def request() -> Secret:
+            return Secret.of(self._sdk.begin_delete_secret(name).polling_method().resource().properties)
+
+        self._unless_missing("delete", name, request)
 
     def recover(self, name: str) -> None:
         self._unless_missing("recover", name, lambda: self._sdk.begin_recover_deleted_secret(name))

@@ -9,7 +9,8 @@ from azure.keyvault.secrets import SecretClient
 
 from outpub.model.errors import StoreError, TransientError
 from outpub.remote.azure_sign_in import credential, sign_in_problem
-from outpub.remote.endpoint import is_loopback, no_reply
+from outpub.remote.deadlines import REQUEST_DEADLINE, within_deadline
+from outpub.remote.endpoint import empty_reply, is_loopback, no_reply
 from outpub.remote.statuses import error_for
 from outpub.stores.azure.rules import AzureRules
 
@@ -32,11 +33,14 @@ class UnsettledError(TransientError):
         super().__init__(f"Key Vault is still deleting or recovering {name}. Run again in a minute.")
 
 
+class EmptyReplyError(Exception):
+    """The reply names no secret, which every reply of Key Vault's about one does."""
+
+
 class Session:
     def __init__(self, rules: AzureRules) -> None:
         self._endpoint = rules.endpoint
         self._credential = rules.credential
-        self._has_answered = False
         self.sdk = SecretClient(
             rules.endpoint,
             credential(rules.credential, rules.cloud.authority),
@@ -46,13 +50,18 @@ class Session:
             permit_redirects=False,
             retry_total=0,
             connection_timeout=5,
-            read_timeout=10,
+            read_timeout=REQUEST_DEADLINE,
         )
 
     def send(self, verb: str, place: str, request: Callable[[], T]) -> T:
         """One attempt at one request."""
+        return within_deadline(lambda: self._send(verb, place, request), self._endpoint)
+
+    def _send(self, verb: str, place: str, request: Callable[[], T]) -> T:
         try:
-            reply = request()
+            return request()
+        except EmptyReplyError:
+            raise empty_reply(f"a request to {verb} {place}", "Key Vault") from None
         except (exceptions.ServiceRequestError, exceptions.ServiceResponseError) as error:
             raise self._no_reply(error) from None
         except exceptions.ClientAuthenticationError as error:
@@ -60,7 +69,6 @@ class Session:
         except exceptions.HttpResponseError as error:
             if error.status_code is None:
                 raise self._no_reply(error) from None
-            self._has_answered = True
             raise _error_in_reply(error, verb, place) from None
         except Exception as error:
             # The SDK's parsers raise many kinds of error, and quote the reply in them.
@@ -69,12 +77,10 @@ class Session:
             else:
                 cause = f"could not be read ({type(error).__name__})"
             raise StoreError(f"{self._endpoint} {cause}. Check the endpoint and any proxy.") from None
-        self._has_answered = True
-        return reply
 
     def _no_reply(self, error: Exception) -> StoreError:
         problem = f"no reply from {self._endpoint} or its sign-in service. Check the name and the network."
-        return no_reply(error, self._endpoint, problem, has_answered=self._has_answered)
+        return no_reply(error, self._endpoint, problem)
 
     def _not_signed_in(self, error: exceptions.ClientAuthenticationError) -> str:
         if error.status_code == 401 and "AADSTS" not in str(error):

@@ -4,9 +4,10 @@ import json
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import TypeAlias
 
-from outpub.disk import locked, with_home, write_atomically
+from outpub.disk import locked, scratch_files, with_home, write_atomically
 from outpub.model.entries import Entry, Stored
 from outpub.model.errors import StoreError
 from outpub.model.marks import Mark
@@ -28,6 +29,11 @@ class FileClient(Client):
         self._waiting: list[tuple[Edit, Future[None]]] = []
         self._saving = threading.Lock()
         self._last_read: tuple[object, Records] | None = None
+        # A scratch file holds secrets, so it goes even if this run has nothing to write.
+        with suppress(OSError):
+            if scratch_files(folder := self._path.resolve().parent):
+                with locked(folder):
+                    pass
 
     def read(self, scopes: Sequence[str], names: Sequence[str]) -> list[Stored]:
         records = self._snapshot()

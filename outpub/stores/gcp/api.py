@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from google.cloud.secretmanager_v1 import Secret, SecretVersion
 
 from outpub.model.errors import StoreError
+from outpub.remote.endpoint import empty_reply
 from outpub.remote.pacing import Pacer
 from outpub.remote.statuses import RejectedError
 from outpub.stores.gcp.session import ADD_VERSION, Session
@@ -108,6 +109,9 @@ class Api:
         name, fields = last_part(secret.name), {"name": secret.name, "etag": secret.etag}
         request = partial(self._call, "write", "secrets.delete", name, self._sdk.delete_secret, **fields)
         _unless("NOT_FOUND", request)
+        # GCP's own reply to a delete is empty, and so proves nothing.
+        if (left := self.get(name)) is not None and left.etag == secret.etag:
+            raise empty_reply(f"secretmanager.secrets.delete on {name}", "GCP")
 
     def _enabled_once(self, name: str, version: str) -> Version | None:
         try:

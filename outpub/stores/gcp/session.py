@@ -11,15 +11,20 @@ import requests
 from google.api_core.exceptions import GoogleAPICallError
 from google.auth import exceptions as auth_errors
 from google.auth.credentials import AnonymousCredentials, Credentials
-from google.cloud.secretmanager_v1 import SecretManagerServiceClient
+from google.cloud.secretmanager_v1 import (
+    AccessSecretVersionResponse,
+    Secret,
+    SecretManagerServiceClient,
+    SecretVersion,
+)
 
 from outpub.model.errors import StoreError, TransientError, UnreachableError
-from outpub.remote.endpoint import no_reply
+from outpub.remote.deadlines import REQUEST_DEADLINE, within_deadline
+from outpub.remote.endpoint import empty_reply, no_reply
 from outpub.remote.statuses import error_for
 
 T = TypeVar("T")
 
-TIMEOUT = 10.0
 ADD_VERSION = "versions.add"
 _SIGN_IN = "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS."
 # GOOGLE_SDK_PYTHON_LOGGING_SCOPE can switch these on, and they log whole requests and replies.
@@ -36,7 +41,6 @@ class Session:
         for name in _PAYLOAD_LOGGERS:
             logging.getLogger(name).disabled = True
         self._endpoint = endpoint
-        self._has_answered = False
         # The rules allow plain HTTP only on loopback, where an emulator needs no credentials.
         credentials = AnonymousCredentials() if endpoint.startswith("http://") else _default_credentials()  # type: ignore[no-untyped-call]
         try:
@@ -48,10 +52,15 @@ class Session:
 
     def send(self, permission: str, place: str, method: Callable[..., T], request: dict[str, Any]) -> T:
         """One attempt at one request."""
+        reply = within_deadline(lambda: self._send(permission, place, method, request), self._endpoint)
+        if isinstance(reply, Secret | SecretVersion | AccessSecretVersionResponse) and not reply.name:
+            raise empty_reply(f"secretmanager.{permission} on {place}", "GCP")
+        return reply
+
+    def _send(self, permission: str, place: str, method: Callable[..., T], request: dict[str, Any]) -> T:
         try:
-            reply = method(request=request, retry=None, timeout=TIMEOUT)
+            return method(request=request, retry=None, timeout=REQUEST_DEADLINE)
         except GoogleAPICallError as error:
-            self._has_answered = True
             raise _error_in_reply(error, permission, place) from None
         except auth_errors.TransportError:
             raise UnreachableError("cannot reach Google's sign-in service. Check the network.") from None
@@ -66,12 +75,10 @@ class Session:
                 f"the request to {self._endpoint} failed with {type(error).__name__}. "
                 "Check the endpoint, the CA bundle and any proxy."
             ) from None
-        self._has_answered = True
-        return reply
 
     def _no_reply(self, error: Exception) -> StoreError:
         problem = f"no reply from {self._endpoint}. Check the address and the network."
-        return no_reply(error, self._endpoint, problem, has_answered=self._has_answered)
+        return no_reply(error, self._endpoint, problem)
 
 
 def _default_credentials() -> Credentials:

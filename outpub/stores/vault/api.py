@@ -6,6 +6,7 @@ hvac's KV helpers are not used: they round numbers, reset delete_version_after a
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from urllib.parse import quote
 
 import requests
@@ -14,12 +15,12 @@ from hvac.adapters import RawAdapter
 from outpub.disk import with_home
 from outpub.model.errors import ConfigError, StoreError, UnreachableError
 from outpub.model.values import Json, as_text, compact_json, parse_json
+from outpub.remote.deadlines import CONNECT_TIMEOUT, REQUEST_DEADLINE, within_deadline
+from outpub.remote.endpoint import empty_reply
 from outpub.remote.pacing import Pacer
 from outpub.remote.statuses import error_for, is_temporary
 from outpub.stores.vault.settings import Settings, is_address
 
-CONNECT_TIMEOUT = 3
-REPLY_TIMEOUT = 10
 _CAPABILITIES = {"GET": "read", "LIST": "list", "POST": "create and update", "DELETE": "delete"}
 # Vault answers these with 500, though another try cannot succeed.
 _TOO_LARGE = ("exceeds allowed length", "too large")
@@ -74,12 +75,17 @@ class Api:
         *,
         query: dict[str, str] | None = None,
         hide: Sequence[str] | None = None,
+        has_data: bool = False,
     ) -> Reply:
-        """The reply to a request with a body is quoted only if `hide` lists every secret in that body."""
+        """The reply to a request with a body is quoted only if `hide` lists every secret in that body.
+
+        `has_data` is for a write that Vault answers with data, as it does every read.
+        """
         content = None if body is None else compact_json(body).encode()
 
         def request() -> Reply:
-            response = self._exchange(method, path, content, query or {})
+            exchange = partial(self._exchange, method, path, content, query or {})
+            response = within_deadline(exchange, f"Vault at {self.address}")
             document = _document(response)
             errors = document.get("errors") if document else None
             reason = "; ".join(map(as_text, errors)) if isinstance(errors, list) else ""
@@ -87,6 +93,8 @@ class Api:
             # A missing mount is a 404 too, but with a reason.
             absent = status == 404 and not reason and method in ("GET", "LIST")
             if status == 204 or (document is not None and (status == 200 or absent)):
+                if not (absent or _is_whole(status, document or {}, has_data or method in ("GET", "LIST"))):
+                    raise empty_reply(f"{method} {path}", "Vault")
                 return Reply(not absent, document or {})
             said = self._quoted(reason, hide or ()) if body is None or hide is not None else ""
             raise self._failure(method, path, response, reason, said)
@@ -104,7 +112,7 @@ class Api:
                 raise_exception=False,
                 data=content,
                 params=query,
-                timeout=(CONNECT_TIMEOUT, REPLY_TIMEOUT),
+                timeout=(CONNECT_TIMEOUT, REQUEST_DEADLINE),
             )
         except (OSError, ValueError) as error:
             raise self._no_reply(error) from None
@@ -177,6 +185,13 @@ def header_value(text: str, what: str) -> str:
     if not (text.isascii() and text.isprintable()):
         raise ConfigError(f"{what} holds a line break or a character that is not ASCII. Set it again.")
     return text
+
+
+def _is_whole(status: int, document: dict[str, Json], has_data: bool) -> bool:
+    """Vault answers with 204 where it has nothing to say."""
+    if has_data:
+        return isinstance(document.get("data"), dict)
+    return status == 204 or any(document.get(key) for key in ("data", "auth", "warnings"))
 
 
 def _document(response: requests.Response) -> dict[str, Json] | None:

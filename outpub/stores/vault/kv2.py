@@ -131,7 +131,7 @@ class Kv2Client(VaultClient):
         """Returns the new version."""
         body: dict[str, Json] = {"data": fields, "options": {"cas": Number(str(version))}}
         try:
-            self._api.send("POST", self._settings.data_path(name), body)
+            self._api.send("POST", self._settings.data_path(name), body, has_data=True)
         except VersionMismatchError:
             # After a lost reply, the version in the way is our own.
             now = self._fetch(name)

@@ -1,0 +1,55 @@
+"""A path in a values file, as in `helm --set`, and with list items chosen by name."""
+
+import json
+import re
+
+from outpub.model.errors import ConfigError
+from outpub.model.references import Chosen, Steps
+
+MOST_STEPS = 50
+_QUOTED = r'"(?:[^"\\]|\\.)*+"'
+_STEP = re.compile(
+    rf"""\.(?P<key>(?:\\+\.|[^\s.\[\]"])++)
+    | \[(?P<index>[0-9]{{1,9}})\]
+    | \.?(?:\[|(?<=\.))(?P<quoted>{_QUOTED})\]?
+    | \[(?P<member>[\w.-]++)[ ]*+==?[ ]*+(?P<text>{_QUOTED}|'[^']*+'|[^\]"']++)\]""",
+    re.VERBOSE,
+)
+
+
+def parse_path(text: str) -> Steps:
+    dotted = text if text.startswith("[") else "." + text
+    steps: list[str | int] = []
+    position = 0
+    while position < len(dotted):
+        match = _STEP.match(dotted, position)
+        try:
+            if match is None:
+                raise ValueError
+            steps.append(_step(match))
+        except ValueError:
+            column = max(position + len(text) - len(dotted), 0) + 1
+            raise ConfigError(
+                f'expected .member, [0], [name=TEXT] or ["odd.key"] at character {column}.'
+            ) from None
+        if len(steps) > MOST_STEPS:
+            raise ConfigError(f"this path passes the limit of {MOST_STEPS} steps. Shorten it.")
+        position = match.end()
+    return tuple(steps)
+
+
+def _step(match: re.Match[str]) -> str | int:
+    if match["key"]:
+        # A path that went through a shell or through Terraform has its backslashes doubled.
+        return re.sub(r"\\+\.", ".", match["key"])
+    if match["index"]:
+        return int(match["index"])
+    if match["quoted"]:
+        if ("[" in match[0][:2]) != match[0].endswith("]"):
+            raise ValueError
+        return _unquoted(match["quoted"].replace("\\.", "."))
+    return Chosen(f"{match['member']}={_unquoted(match['text'])}")
+
+
+def _unquoted(text: str) -> str:
+    return str(json.loads(text).encode().decode()) if text.startswith('"') else text.strip("'")
