@@ -5,6 +5,7 @@ import click
 
 from outpub.cli import cluster, options
 from outpub.cli.console import complain, progress, reporting, show, show_report
+from outpub.config.readers import with_readers
 from outpub.config.request import Request, load
 from outpub.planning.changes import Permissions
 from outpub.publishing import runs
@@ -16,6 +17,7 @@ from outpub.verify.refresh_report import as_refreshed
 @click.command()
 @options.publishing
 @options.permissions
+@options.readers
 @click.option(
     "--refresh", "refreshing", is_flag=True, help="Have ESO fetch what changed, and wait for the Secrets."
 )
@@ -33,6 +35,7 @@ def apply(
     max_deletes: int,
     adopt: bool,
     allow_stale: bool,
+    live: bool,
     refreshing: bool,
     refresh_timeout: int | None,
     context: str | None,
@@ -52,17 +55,17 @@ def apply(
       outpub apply --env prod --refresh --context prod
     """
     permissions = Permissions(prune=prune, max_deletes=max_deletes, adopt=adopt, allow_stale=allow_stale)
-    where = cluster.chosen("--refresh", refreshing, context, side)
+    where = cluster.chosen("--refresh", refreshing, None if live and not refreshing else context, side)
     if refresh_timeout and not refreshing:
         raise click.UsageError("--refresh-timeout goes with --refresh. Add that.")
-    config = load(source, request)
-    with reporting(form), Cluster(where, config.eso) if where else nullcontext() as live:
+    config = with_readers(load(source, request), cluster=live, context=context if live else None)
+    with reporting(form), Cluster(where, config.eso) if where else nullcontext() as connected:
         report, desired = runs.apply(config, permissions, progress)
-        if live is None:
+        if connected is None:
             show_report(report, form)
             return
         timeout = refresh_timeout or DEFAULT_TIMEOUT
-        report = refresh(report, desired, live, timeout, lambda news: complain("info", [news]))
+        report = refresh(report, desired, connected, timeout, lambda news: complain("info", [news]))
         try:
             show_report(report, form)
         finally:

@@ -6,7 +6,7 @@ from outpub.cli import options
 from outpub.verify.cluster import ClusterChoice
 
 flags = options.together(
-    options.single("--context", metavar="NAME", help="The kubeconfig's context.  [default: the current one]"),
+    options.context,
     click.option(
         "--side",
         type=click.Choice(["hub", "spoke"]),

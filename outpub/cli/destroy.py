@@ -5,6 +5,7 @@ import click
 
 from outpub.cli import options
 from outpub.cli.console import complain, progress, reporting, show, show_report
+from outpub.config.readers import with_readers
 from outpub.config.request import Request, load_scopes
 from outpub.model.errors import OutpubError
 from outpub.publishing.apply import carry_out
@@ -14,10 +15,10 @@ from outpub.reports.text import as_terminal_text
 
 
 @click.command()
-@options.together(options.to, options.config, options.store, options.only)
+@options.together(options.to, options.config, options.store, options.only, options.readers, options.context)
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @options.output
-def destroy(yes: bool, form: str, **request: Unpack[Request]) -> None:
+def destroy(yes: bool, live: bool, context: str | None, form: str, **request: Unpack[Request]) -> None:
     """Remove outpub's entries of exactly these scopes.
 
     Reads no source, and leaves files, external sources and unmarked entries alone.
@@ -27,7 +28,8 @@ def destroy(yes: bool, form: str, **request: Unpack[Request]) -> None:
       outpub destroy --to ssm://prod/eks
       outpub destroy --env dev --only rds --yes
     """
-    config, connections = load_scopes(request), Connections()
+    config = with_readers(load_scopes(request), cluster=live, context=context)
+    connections = Connections()
     if not yes and not sys.stdin.isatty():
         raise OutpubError("destroy cannot ask here, since stdin is not a terminal. Pass --yes.")
     plan = plan_destroy(config, connections)

@@ -116,4 +116,15 @@ permissions = together(
         "--allow-stale", is_flag=True, help="Publish from a state older than the last one published."
     ),
 )
+context = single("--context", metavar="NAME", help="The kubeconfig's context.  [default: the current one]")
+readers = together(
+    click.option(
+        "--readers",
+        multiple=True,
+        type=click.Path(allow_dash=True),
+        help="A file or folder with manifests that read entries, or - for stdin. Repeatable.",
+    ),
+    click.option("--cluster", "live", is_flag=True, help="Also the readers in a live cluster."),
+    _globs("--ignore", "Entries whose readers may break."),
+)
 publishing = together(source, to, filters, manifests, config, store, only)

@@ -5,6 +5,7 @@ import click
 
 from outpub.cli import options
 from outpub.cli.console import DIFFERENCES, show_report
+from outpub.config.readers import with_readers
 from outpub.config.request import Request, load
 from outpub.config.tfplans import with_tfplans
 from outpub.planning.changes import Permissions
@@ -22,6 +23,7 @@ def _tfplans(_context: click.Context, _option: click.Parameter, pairs: tuple[str
 @click.command()
 @options.publishing
 @options.permissions
+@options.together(options.readers, options.context)
 @click.option("--detailed-exitcode", is_flag=True, help="Exit 2 if apply would change anything.")
 @click.option(
     "--tfplan",
@@ -38,6 +40,8 @@ def plan(
     max_deletes: int,
     adopt: bool,
     allow_stale: bool,
+    live: bool,
+    context: str | None,
     detailed_exitcode: bool,
     tfplan: dict[str, Path],
     offline: bool,
@@ -52,7 +56,8 @@ def plan(
       outpub plan --env prod --tfplan eks=plan.json --offline --format markdown
     """
     permissions = Permissions(prune=prune, max_deletes=max_deletes, adopt=adopt, allow_stale=allow_stale)
-    report = runs.plan(with_tfplans(load(source, request), tfplan, offline=offline), permissions)
+    config = with_tfplans(load(source, request), tfplan, offline=offline)
+    report = runs.plan(with_readers(config, cluster=live, context=context), permissions)
     show_report(report, form)
     if detailed_exitcode and report.has_changes:
         raise click.exceptions.Exit(DIFFERENCES)

@@ -33,7 +33,9 @@ def with_readers(
     texts, own = [os.fspath(path) for path in paths], config.readers
     if "" in texts:
         raise ConfigError("a path of readers is empty. Is a variable unset?")
-    if context is not None and not cluster:
+    if context == "":
+        raise ConfigError("--context is empty. Is a variable unset?")
+    if context and not cluster:
         raise ConfigError("--context goes with --cluster. Add that.")
     if "-" in texts and any(s.location == "-" or s.tfplan == STDIN for s in config.chosen_sources):
         raise ConfigError("only one input can come from stdin. Give the others a path.")
@@ -42,8 +44,8 @@ def with_readers(
         paths=(*own.paths, *map(with_home, texts)),
         expect=(*own.expect, *expect),
         ignore=(*own.ignore, *ignore),
-        cluster=cluster,
-        context=context,
+        cluster=cluster or own.cluster,
+        context=context or own.context,
     )
     return replace(config, readers=readers)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeAlias, TypedDict
 
 from outpub.config.from_flags import SOURCE_NAME, config_from_flags, stores_from_urls
+from outpub.config.readers import with_readers
 from outpub.config.types import DEFAULT_FILE, Config
 from outpub.model.errors import ConfigError
 from outpub.model.sources import Source
@@ -30,15 +31,24 @@ class Request(TypedDict, total=False):
     var: Mapping[str, str]
     store: Names
     only: Names
+    readers: PathText | Iterable[PathText]
+    ignore: Names
 
 
+# Stands for the source of a command that reads none. Unlike ".", it is never a Terragrunt tree.
+_NOT_READ = os.devnull
 _FILE_KEYS = ("config", "env", "var", "store", "only")
 
 
 def load(
     source: PathText | None, request: Request, *, needs_store: bool = True, always_secret: bool = False
 ) -> Config:
-    given = _given_keys(request)
+    config = _load(source, request, needs_store, always_secret)
+    return with_readers(config, listed_paths(request.get("readers")), ignore=listed(request.get("ignore")))
+
+
+def _load(source: PathText | None, request: Request, needs_store: bool, always_secret: bool) -> Config:
+    given = [key for key in _given_keys(request) if key not in ("readers", "ignore")]
     if source is None and "to" not in given:
         if stray := [key for key in given if key not in _FILE_KEYS]:
             raise ConfigError(f"{_flag(stray[0])} goes with SOURCE and --to. With a config, set it there.")
@@ -66,7 +76,7 @@ def _from_file(request: Request) -> Config:
     from outpub.config.from_file import config_from_file
 
     file = Path(request.get("config") or DEFAULT_FILE)
-    only, stores = _listed(request.get("only")), _listed(request.get("store"))
+    only, stores = listed(request.get("only")), listed(request.get("store"))
     return config_from_file(file, request.get("env"), request.get("var") or {}, only, stores)
 
 
@@ -75,7 +85,7 @@ def from_caller(request: Request) -> Request:
     checked = request.copy()
     for key in ("to", "only", "store", "include"):
         if key in request:
-            checked[key] = _listed(request.get(key))
+            checked[key] = listed(request.get(key))
             if not checked[key]:
                 remedy = "Give a store's URL." if key == "to" else "Leave it out to mean all."
                 raise ConfigError(f"{key} is empty, so it chooses nothing. {remedy}")
@@ -84,7 +94,14 @@ def from_caller(request: Request) -> Request:
 
 def load_scopes(request: Request) -> Config:
     """For commands that read no source: each `--to` is then exactly one scope, whatever folder we are in."""
-    return load("-" if request.get("to") else None, request)
+    for key in ("include", "exclude"):
+        if request.get(key):
+            raise ConfigError(
+                f"{key} does not apply here, since whole scopes are chosen. Use apply with prune."
+            )
+    if not request.get("to"):
+        return load(None, request)
+    return load(_NOT_READ, request)
 
 
 def _from_flags(location: str, request: Request, always_secret: bool) -> Config:
@@ -92,13 +109,13 @@ def _from_flags(location: str, request: Request, always_secret: bool) -> Config:
         name=SOURCE_NAME,
         location=location,
         stores=(),
-        include=_listed(request.get("include")),
-        exclude=_listed(request.get("exclude")),
-        sensitive=_listed(request.get("sensitive")),
-        base64=_listed(request.get("base64")),
+        include=listed(request.get("include")),
+        exclude=listed(request.get("exclude")),
+        sensitive=listed(request.get("sensitive")),
+        base64=listed(request.get("base64")),
     )
     stores, out = (
-        stores_from_urls(_listed(request.get("to")), request.get("secret_store")),
+        stores_from_urls(listed(request.get("to")), request.get("secret_store")),
         request.get("out"),
     )
     return config_from_flags(
@@ -110,8 +127,12 @@ def _from_flags(location: str, request: Request, always_secret: bool) -> Config:
     )
 
 
-def _listed(names: Names | None) -> tuple[str, ...]:
+def listed(names: Names | None) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names or ())
+
+
+def listed_paths(paths: PathText | Iterable[PathText] | None) -> list[str]:
+    return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths or ())]
 
 
 def _flag(key: str) -> str:

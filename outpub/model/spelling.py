@@ -15,7 +15,8 @@ def is_within_edits(glob: str, name: str, edits: int) -> bool:
     if max(len(glob), len(name)) > _LONGEST:
         return False
     # costs[j] is the fewest edits by which the glob so far matches name[:j].
-    earlier, costs = [], list(range(len(name) + 1))
+    costs = list(range(len(name) + 1))
+    earlier = costs
     for i, letter in enumerate(glob):
         row = [costs[0] + (letter != "*")]
         for j, other in enumerate(name):

@@ -63,9 +63,9 @@ class ScopePlan:
         return [step.stored for step in self.steps if step.stored and step.change.action is Action.DELETE]
 
 
-def newest_serial(desired: DesiredScope, steps: Iterable[Step]) -> int:
+def newest_serial(desired: DesiredScope, contents: Iterable[Stored | None]) -> int:
     """The highest that this state has marked in the scope."""
-    marks = (step.stored.mark for step in steps if step.stored and step.stored.mark)
+    marks = (stored.mark for stored in contents if stored and stored.mark)
     ours = (mark for mark in marks if mark.owner.same_as(desired.owner))
     return max(
         (mark.owner.serial or 0 for mark in ours if mark.is_exact or mark.scope == desired.scope), default=0
@@ -156,7 +156,12 @@ class _Comparison:
     def _why_kept(self, stored: Stored, mark: Mark, name: str) -> str:
         store = self.desired.store
         if not mark.owner.same_as(self.desired.owner):
-            return f"kept: it belongs to {mark.owner}"
+            # An exact name may be another config's, and a module may share the scope for good.
+            may_succeed = mark.owner.lineage and self.desired.owner.lineage and not mark.is_exact
+            if not may_succeed:
+                return f"kept: it belongs to {mark.owner}"
+            if not self.permissions.adopt:
+                return f"kept: it belongs to {mark.owner}; if this state replaces that, --adopt --prune removes it"
         if stored.managed:
             return f"kept: {stored.managed}"
         if mark.derived and not self.needs.knows_derived:

@@ -135,7 +135,7 @@ def _staleness(desired: DesiredScope, plan: ScopePlan) -> Iterator[tuple[Guard, 
     owner = desired.owner
     if owner.lineage is None or owner.serial is None:
         return
-    newest = newest_serial(desired, plan.steps)
+    newest = newest_serial(desired, (step.stored for step in plan.steps))
     if owner.serial < newest:
         yield (
             Guard.STALE,

@@ -19,6 +19,7 @@ from outpub.publishing.connections import Connections, naming
 from outpub.publishing.plan import Plan
 from outpub.remote.threads import StoppedError, run_each
 from outpub.stores.base import Client
+from outpub.stores.layout import send
 from outpub.stores.store import Store
 
 log = logging.getLogger(__name__)
@@ -37,19 +38,29 @@ class _Job:
     work: Callable[[Client], None]
 
 
-def carry_out(plan: Plan, connections: Connections, progress: Progress = no_progress) -> Report:
+def carry_out(
+    plan: Plan,
+    connections: Connections,
+    progress: Progress = no_progress,
+    check_not_overtaken: Callable[[], None] = lambda: None,
+) -> Report:
     if plan.report.refusals:
         raise RefusedError(plan.report)
     _require_readable(plan)
     _require_writable(plan)
-    writes = [_Job(scope.store, write.covers, write.send) for scope in plan.scopes for write in scope.writes]
+    writes = list(_writes(plan))
     deletes = [job for scope in plan.scopes for job in _deletions(scope)]
+    changes_files = any(file.action.is_change for file in plan.report.files)
     with progress(sum(len(job.names) for job in writes + deletes)) as advance:
         writer = _Writer(connections, advance)
         try:
             writer.run(writes)
-            writer.write_files(plan)
+            check_not_overtaken()
+            if changes_files:
+                writer.write_files(plan)
             writer.run(deletes)
+            if changes_files or deletes:
+                check_not_overtaken()
         except OutpubError as error:
             raise IncompleteError(writer.report(plan.report, error.problems)) from None
         except KeyboardInterrupt:
@@ -75,10 +86,20 @@ def _require_writable(plan: Plan) -> None:
         raise ConfigError(*dict.fromkeys(problems))
 
 
+def _writes(plan: Plan) -> Iterator[_Job]:
+    for scope in plan.scopes:
+        writes, size = scope.writes, scope.store.rules.write_batch
+        for start in range(0, len(writes), size):
+            batch = writes[start : start + size]
+            yield _Job(scope.store, [name for write in batch for name in write.covers], partial(send, batch))
+
+
 def _deletions(scope: ScopePlan) -> Iterator[_Job]:
     layout = scope.store.layout
+    written = {write.entry.name: write.entry for write in scope.writes} if scope.deletes else {}
     for batch in layout.batches(scope.deletes):
-        yield _Job(scope.store, [stored.name for stored in batch], partial(layout.remove, batch=batch))
+        remove = partial(layout.remove, batch=batch, written=written)
+        yield _Job(scope.store, [stored.name for stored in batch], remove)
 
 
 class _Writer:
@@ -96,9 +117,8 @@ class _Writer:
         run_each(self._run_queue, queues.values(), max(len(queues), 1), self._connections.stop)
 
     def write_files(self, plan: Plan) -> None:
-        if any(file.action.is_change for file in plan.report.files):
-            for folder in plan.folders:
-                folder.write(lambda edit: self._files.add(os.path.normpath(edit.path)))
+        for folder in plan.folders:
+            folder.write(lambda edit: self._files.add(os.path.normpath(edit.path)))
 
     def report(self, planned: Report, problems: Sequence[str]) -> Report:
         changes = [replace(c, done=(c.store, c.name) in self._entries) for c in planned.changes]

@@ -50,6 +50,9 @@ class Folder:
     is_out: bool = False
     # Only a run that knows every declared file may remove the others.
     tidies: bool = False
+    # Runs with --only each keep their own keys of a file, so another's write to it is no conflict.
+    is_shared: bool = False
+    _planned_from: dict[Path, str | None] = field(default_factory=dict, init=False, repr=False)
 
     def edits(self) -> list[Edit]:
         """In the order of writing: the kustomization never names a file that is not there."""
@@ -68,7 +71,9 @@ class Folder:
         try:
             with locked(self.path):
                 # Compared again, since parallel runs with --only share files.
-                for edit in self.edits():
+                edits = self.edits()
+                self._require_as_planned(edits)
+                for edit in edits:
                     if edit.action is Action.DELETE:
                         edit.path.unlink(missing_ok=True)
                     elif edit.action.is_change and edit.new is not None:
@@ -77,9 +82,16 @@ class Folder:
         except OSError as error:
             raise OutpubError(f"cannot write in {self.path}: {error.strerror}. Check the folder.") from None
 
+    def _require_as_planned(self, edits: Sequence[Edit]) -> None:
+        for edit in edits:
+            has_changed = edit.old != self._planned_from.get(edit.path, edit.old)
+            if has_changed and edit.action.is_change and not self.is_shared:
+                raise OutpubError(f"{edit.path} was changed by somebody else during this run. Run again.")
+
     def _edit(self, file: Generated) -> Edit:
         path = self.path / file.name
         old = read_text(path) if file.is_patched else _own_text(path)
+        self._planned_from.setdefault(path, old)
         with in_file(path):
             new = file.render(notice(self.origin), old)
             new_values = file.new_values(old) if file.new_values and new != old else None
@@ -126,6 +138,8 @@ def folders_for(config: Config, files: Iterable[Generated], *, tidy: bool) -> li
     ]
     if shared:
         raise ConfigError(*shared)
+    for folder in folders.values():
+        folder.is_shared = not config.is_whole
     return list(folders.values())
 
 

@@ -1,14 +1,15 @@
 """Who else needs the entries that a run's scopes no longer have."""
 
+from outpub.config.readers import known_readers
 from outpub.planning.changes import Needs, Permissions
 from outpub.publishing.desired import DesiredState
-from outpub.readers.out_folders import Usage
+from outpub.readers.known import listed
 from outpub.stores.store import Store
 
 
 def needs_of(desired: DesiredState, permissions: Permissions) -> Needs:
     config = desired.config
-    usage = Usage(config.out_folders, must_know=permissions.prune)
+    readers = known_readers(config)
     by_scope = {
         (scope.store.rules.reach, scope.store.rules.fold(name))
         for scope in desired.scopes
@@ -19,12 +20,14 @@ def needs_of(desired: DesiredState, permissions: Permissions) -> Needs:
     def why_read(store: Store, name: str, field: str | None) -> str | None:
         if label := _secret_that_names(desired, store, name, field):
             return f"kept: {label} reads it"
-        remote = (
-            store.rules.exact_ref(name, field) if store.layout.exact else store.rules.remote_ref(name, field)
-        )
-        if usage.is_in_use(remote, bundled=field is not None):
-            return "kept: a manifest named it when this run began; prune once the cluster has the new one"
-        return None
+        if permissions.prune:
+            readers.require_all_read()
+        found = readers.of(store.rules.url, name, field)
+        if not found:
+            return None
+        if all(reader.manifest.is_generated for reader in found):
+            return f"kept: {found[0]} named it when this run began; prune once the new manifest is committed and synced"
+        return f"kept: {listed(found)} reads it; --ignore lets it go"
 
     def is_declared(store: Store, name: str) -> bool:
         is_by_scope_now = store.layout.exact and (store.rules.reach, store.rules.fold(name)) in by_scope

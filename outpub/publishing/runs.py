@@ -1,5 +1,7 @@
 """The whole runs that every front end shares: read the sources, read the stores, plan, check, apply."""
 
+from functools import partial
+
 from outpub.config.types import Config
 from outpub.model.errors import ConfigError
 from outpub.model.report import Report
@@ -10,6 +12,7 @@ from outpub.publishing.contents import assumed_contents, read_stores
 from outpub.publishing.desired import DesiredState, desired_state
 from outpub.publishing.destroy import plan_destroy
 from outpub.publishing.inputs import read_snapshots
+from outpub.publishing.overlap import check_not_overtaken
 from outpub.publishing.plan import Plan, make_plan
 
 
@@ -20,7 +23,8 @@ def apply(
     desired = desired_state(config, read_snapshots(config, connections, adopting=permissions.adopt))
     contents = read_stores(desired, connections, searching=permissions.prune)
     planned = make_plan(desired, contents, permissions)
-    return carry_out(planned, connections, progress), desired
+    recheck = partial(check_not_overtaken, desired, planned.scopes, connections)
+    return carry_out(planned, connections, progress, recheck), desired
 
 
 def plan(config: Config, permissions: Permissions) -> Report:

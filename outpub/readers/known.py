@@ -15,6 +15,8 @@ from outpub.readers.inputs import matches_any
 from outpub.readers.names import ANY_MOUNT, entries_for, found_as, is_unfilled
 from outpub.readers.secret_stores import SecretStores
 
+_MOST_LISTED = 3
+
 
 @dataclass(frozen=True, slots=True)
 class Reader:
@@ -23,6 +25,11 @@ class Reader:
 
     def __str__(self) -> str:
         return f"{self.manifest.label} at {self.location}"
+
+
+def listed(readers: Sequence[Reader]) -> str:
+    more = f" (and {len(readers) - _MOST_LISTED} more)" if len(readers) > _MOST_LISTED else ""
+    return ", ".join(map(str, readers[:_MOST_LISTED])) + more
 
 
 @dataclass(frozen=True, slots=True)

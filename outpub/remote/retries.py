@@ -18,6 +18,8 @@ THROTTLED_DEADLINE = 120.0
 TRANSIENT_DEADLINE = 30.0
 UNREACHABLE_DEADLINE = 2.0
 COUNTED_DEADLINE = 15.0
+# How often to look again at a read that lags behind a write: about 8 seconds in all.
+CATCH_UP_ATTEMPTS = 7
 
 
 def _is_transient(error: BaseException) -> bool:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from outpub.model.entries import Entry, RemoteRef, Stored
-from outpub.model.errors import StoreError
 from outpub.model.marks import Mark
 from outpub.model.values import Json, Value, as_text, compact_json, parse_json
 from outpub.stores.base import Client
@@ -78,27 +77,21 @@ class BundleLayout(Layout):
     def batches(self, entries: Sequence[Stored]) -> list[Sequence[Stored]]:
         return [entries] if entries else []
 
-    def remove(self, client: Client, batch: Sequence[Stored]) -> None:
-        # This run may have rewritten the bundle since it was read.
+    def remove(self, client: Client, batch: Sequence[Stored], written: Mapping[str, Entry]) -> None:
         seen = _bundle_of(batch[0])
-        for bundle in client.read([], [seen.name]):
-            if self.rules.fold(bundle.name) != self.rules.fold(seen.name) or bundle.deleted:
-                continue
-            mark = bundle.mark
-            if bundle.unreadable:
-                raise StoreError(f"{seen.name}: {bundle.unreadable}")
-            if not (
-                mark and seen.mark and mark.scope == seen.mark.scope and mark.owner.same_as(seen.mark.owner)
-            ):
-                raise StoreError(f"{seen.name} changed its owner during this run, so it was left. Run again.")
-            removed = {_field_of(stored.name) for stored in batch}
-            if kept := {k: v for k, v in _fields(bundle).items() if k not in removed}:
-                rest = _packed(bundle.name, kept, mark, {k for k in kept if _is_derived(mark, k)}, bundle)
-                client.write(rest, bundle)
-                if kept.keys() <= set(mark.foreign_fields or ()):
-                    hand_back(client, bundle.name, rest.mark)
-            else:
-                client.delete([bundle])
+        own_write = next(iter(written.values()), None)
+        bundle = self.read_again(client, seen, own_write)
+        if bundle is None or bundle.mark is None:
+            return
+        mark = own_write.mark if own_write else bundle.mark
+        removed = {_field_of(stored.name) for stored in batch}
+        if kept := {k: v for k, v in _fields(bundle).items() if k not in removed}:
+            rest = _packed(bundle.name, kept, mark, {k for k in kept if _is_derived(mark, k)}, bundle)
+            client.write(rest, bundle)
+            if kept.keys() <= set(mark.foreign_fields or ()):
+                hand_back(client, bundle.name, rest.mark)
+        else:
+            client.delete([bundle])
 
 
 def _fields(bundle: Stored | None) -> dict[str, Json]:

@@ -5,12 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from outpub.model.entries import Entry, RemoteRef, Stored
-from outpub.model.errors import StoreError
 from outpub.model.marks import Mark
 from outpub.model.values import Json, Value, decoded
 from outpub.stores.base import Client
 from outpub.stores.layout import Layout, hand_back
-from outpub.stores.ownership import changed_meanwhile
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,26 +55,13 @@ class ExactLayout(Layout):
             *objects.values(),
         ]
 
-    def remove(self, client: Client, batch: Sequence[Stored]) -> None:
+    def remove(self, client: Client, batch: Sequence[Stored], written: Mapping[str, Entry]) -> None:
+        seen = _whole(batch[0])
         if not _has_fields(batch[0]):
             client.delete(batch)
-        elif current := self._read_again(client, _whole(batch[0])):
+        elif current := self.read_again(client, seen, written.get(seen.name)):
             named = {stored.detail.name for stored in batch if isinstance(stored.detail, _Field)}
             _remove_fields(client, current, named or None)
-
-    def _read_again(self, client: Client, seen: Stored) -> Stored | None:
-        """This run may have rewritten the entry since it was read."""
-        found = (
-            stored
-            for stored in client.read([], [seen.name])
-            if self.fold(stored.name) == self.fold(seen.name)
-        )
-        current = next((self.checked(stored) for stored in found if not stored.deleted), None)
-        if current and current.unreadable:
-            raise StoreError(f"{seen.name}: {current.unreadable}")
-        if current and not _is_from_this_run(current.mark, seen.mark):
-            raise changed_meanwhile(seen.name)
-        return current
 
 
 def _remove_fields(client: Client, current: Stored, names: Iterable[str] | None) -> None:
@@ -97,13 +82,6 @@ def _remove_fields(client: Client, current: Stored, names: Iterable[str] | None)
     client.write(Entry(current.name, Value(kept, current.sensitive), mark, current.description), current)
     if names is None:
         hand_back(client, current.name, mark)
-
-
-def _is_from_this_run(found: Mark | None, expected: Mark | None) -> bool:
-    if found is None or expected is None or not found.owner.same_as(expected.owner):
-        return False
-    is_newer = (found.owner.serial or 0) > (expected.owner.serial or 0)
-    return (found.scope, found.env) == (expected.scope, expected.env) and not is_newer
 
 
 def _has_fields(stored: Stored) -> bool:

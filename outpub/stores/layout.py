@@ -5,8 +5,12 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from outpub.model.entries import Entry, RemoteRef, Stored
+from outpub.model.errors import StoreError, TransientError
 from outpub.model.marks import Mark
+from outpub.model.values import Value, decoded, means_the_same
+from outpub.remote.retries import CATCH_UP_ATTEMPTS, retry
 from outpub.stores.base import Client, Rules
+from outpub.stores.ownership import check_not_newer
 from outpub.stores.paths import segments_of
 
 
@@ -16,10 +20,14 @@ class Write:
     previous: Stored | None
     covers: tuple[str, ...]  # the planned entries that it writes
 
-    def send(self, client: Client) -> None:
-        # The client checks that the store still has the mark that it read.
-        seen = self.previous and replace(self.previous, mark=self.previous.mark or self.previous.copied_mark)
-        client.write(self.entry, seen)
+
+def send(writes: Sequence[Write], client: Client) -> None:
+    client.write_all([(write.entry, _as_read(write.previous)) for write in writes])
+
+
+def _as_read(stored: Stored | None) -> Stored | None:
+    """The client checks that the store still has the mark that it read, even one that was copied there."""
+    return stored and replace(stored, mark=stored.mark or stored.copied_mark)
 
 
 class Layout:
@@ -76,8 +84,30 @@ class Layout:
         size = self.rules.delete_batch
         return [entries[start : start + size] for start in range(0, len(entries), size)]
 
-    def remove(self, client: Client, batch: Sequence[Stored]) -> None:
+    def remove(self, client: Client, batch: Sequence[Stored], written: Mapping[str, Entry]) -> None:
+        """`written` is what this run has written to the scope, by the name in the store."""
         client.delete(batch)
+
+    def read_again(self, client: Client, seen: Stored, written: Entry | None) -> Stored | None:
+        """An entry that is about to lose some fields, as it is after this run's own write."""
+        expected = written.mark if written else seen.mark
+
+        def read() -> Stored | None:
+            fold = self.rules.fold
+            found = (
+                stored for stored in client.read([], [seen.name]) if fold(stored.name) == fold(seen.name)
+            )
+            now = next((self.checked(stored) for stored in found if not stored.deleted), None)
+            if now and written and _holds(now, seen.value) and not _holds(now, written.value):
+                raise TransientError(f"{seen.name} does not show what was just written. Run again.")
+            return now
+
+        current = retry(read, attempts=CATCH_UP_ATTEMPTS)
+        if current and current.unreadable:
+            raise StoreError(f"{seen.name}: {current.unreadable}")
+        if current:
+            check_not_newer(current, expected)
+        return current
 
     def checked(self, stored: Stored) -> Stored:
         """A mark under another name than its own was copied there by somebody, and the copy is theirs."""
@@ -90,6 +120,10 @@ class Layout:
         if self.rules.fold(own_name) == self.rules.fold(stored.name):
             return stored
         return replace(stored, mark=None, copied_mark=mark)
+
+
+def _holds(stored: Stored, value: Value | None) -> bool:
+    return bool(stored.value and value and means_the_same(decoded(stored.value.data), decoded(value.data)))
 
 
 def hand_back(client: Client, name: str, mark: Mark) -> None:

@@ -65,6 +65,16 @@ def check_deletable(found: Mark | None, seen: Stored) -> None:
         raise changed_meanwhile(seen.name)
 
 
+def check_not_newer(current: Stored, expected: Mark | None) -> None:
+    """For an entry that is rewritten to remove fields, which a later run may want again."""
+    found = current.mark
+    if found is None or expected is None or not found.owner.same_as(expected.owner):
+        raise changed_meanwhile(current.name)
+    is_newer = (found.owner.serial or 0) > (expected.owner.serial or 0)
+    if is_newer or (found.scope, found.env) != (expected.scope, expected.env):
+        raise changed_meanwhile(current.name)
+
+
 def _may_follow(found: Mark, wanted: Mark) -> bool:
     return (
         (found.version, found.scope, found.output, found.env)

@@ -4,7 +4,6 @@ import difflib
 import re
 from collections import Counter
 from collections.abc import Sequence
-from os.path import commonprefix
 
 _INDENT_AND_KEY = re.compile(r" *(?:- )?(?:[\w./-]+:(?: |$))?")
 _MOST_ALIGNED = 500  # lines; difflib's time grows at least with their square
@@ -12,9 +11,9 @@ _MOST_ALIGNED = 500  # lines; difflib's time grows at least with their square
 
 def changed_lines(old: Sequence[str], new: Sequence[str], context: int) -> list[str]:
     """Each line starts with +, -, a space or @@. A long change is not aligned: it lists what goes, then what comes."""
-    head = max(len(commonprefix([old, new])) - context, 0)
+    head = max(_equal_lines(old, new) - context, 0)
     old, new = old[head:], new[head:]
-    tail = max(len(commonprefix([old[::-1], new[::-1]])) - context, 0)
+    tail = max(_equal_lines(old[::-1], new[::-1]) - context, 0)
     old, new = old[: len(old) - tail], new[: len(new) - tail]
     if max(len(old), len(new)) <= _MOST_ALIGNED:
         return list(difflib.unified_diff(old, new, n=context, lineterm=""))[2:]
@@ -22,6 +21,12 @@ def changed_lines(old: Sequence[str], new: Sequence[str], context: int) -> list[
     if gone or added:
         old, new = list(gone.elements()), list(added.elements())
     return [*(f"-{line}" for line in old), *(f"+{line}" for line in new)]
+
+
+def _equal_lines(old: Sequence[str], new: Sequence[str]) -> int:
+    """How many lines are the same before the first that differs."""
+    differing = (index for index, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
+    return next(differing, min(len(old), len(new)))
 
 
 def line_diff(old: str, new: str) -> list[str]:

@@ -18,7 +18,7 @@ CONFIGS = {
     ),
     "endless alias": ("a: &a [*a]", "outpub.yaml:8: the aliases"),
     "deep path": (
-        "files: {v.yaml: {values: {? %s: eks.subnets}}}" % ".".join("a" * 5000),
+        "files: {v.yaml: {values: {? " + ".".join("a" * 5000) + ": eks.subnets}}}",
         "limit of 50 steps",
     ),
     "long invalid line": ('files: "%s" stray' % (": [" * 10**5), "outpub.yaml:8: this is not valid YAML"),

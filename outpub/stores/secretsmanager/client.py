@@ -19,7 +19,7 @@ from outpub.model.values import Value
 from outpub.remote.aws.errors import DENIED
 from outpub.remote.aws.session import Reply
 from outpub.remote.pacing import Pacer
-from outpub.remote.retries import retry
+from outpub.remote.retries import CATCH_UP_ATTEMPTS, retry
 from outpub.remote.statuses import RejectedError
 from outpub.stores.aws.api import Api, as_tags, chunks, shortest_prefixes
 from outpub.stores.base import Client
@@ -31,7 +31,6 @@ Secrets: TypeAlias = dict[str, Reply]  # by name
 NAMES_PER_GET = 20
 VALUES_PER_FILTER = 10
 PAGE_SIZE = 100
-CATCH_UP_ATTEMPTS = 7
 _NOT_FOUND = "ResourceNotFoundException"
 _EXISTS = "ResourceExistsException"
 _WRONG_STATE = "InvalidRequestException"  # among others, for a secret that awaits deletion

@@ -15,7 +15,7 @@ from outpub.model.errors import TransientError
 from outpub.remote.aws.errors import DENIED
 from outpub.remote.aws.session import Reply
 from outpub.remote.pacing import Pacer
-from outpub.remote.retries import retry
+from outpub.remote.retries import CATCH_UP_ATTEMPTS, retry
 from outpub.remote.statuses import RejectedError
 from outpub.stores.aws.api import Api, chunks, shortest_prefixes
 from outpub.stores.ssm.parameter import Parameter, with_slash
@@ -28,8 +28,6 @@ _Job: TypeAlias = tuple[Parameters, Callable[[], Parameters]]
 VALUES_PER_PAGE = 10
 DESCRIPTIONS_PER_PAGE = 50
 VALUES_PER_FILTER = 50
-# How often to look again at a description that lags: about 8 seconds in all.
-CATCH_UP_ATTEMPTS = 7
 _CANNOT_DECRYPT = DENIED | {"InvalidKeyId"}
 
 
