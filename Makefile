@@ -28,8 +28,6 @@ release-check: .venv/dev.stamp tools  ## Install a wheel and a Git URL afresh, a
 	$(BIN)/pytest -q -n 2 tests/release
 
 bench: .venv/dev.stamp tools  ## Measure outpub against its peers; ARGS="vault" picks some
-	@if command -v micromamba >/dev/null && [ ! -d .tools/plugins/registry.terraform.io/hashicorp/aws ]; then \
-		micromamba install -y -q -p $(CURDIR)/.tools -c conda-forge --file benchmarks/programs.txt; fi
 	$(BIN)/python -m benchmarks $(ARGS)
 
 generate: .venv/outpub.stamp  ## Rewrite the committed files that outpub generates

@@ -102,7 +102,7 @@ def store_of(secret: ExternalSecret, link: Link) -> str:
 def state_verdict(scope: DesiredScope, steps: Sequence[Step]) -> Verdict:
     """Whether the state is older than the store. If it is, apply would be the wrong remedy."""
     serial = scope.owner.serial
-    newest = newest_serial(scope, steps)
+    newest = newest_serial(scope, (step.stored for step in steps))
     if serial is None or serial >= newest:
         return OK
     problem = f"{scope.scope} was published from serial {newest}, and this state has serial {serial}."

@@ -86,7 +86,7 @@ HEADS = {
     f"version: 1\nsources: {{a: x}}\nstores: {{s: 'vault://secret/a?token={CANARY}'}}": "holds a credential",
     "version: 1\nsources: {eks: eks.tfstate}\nsecrets: {a/b: {all: eks}}": "ESO needs a store",
     "version: 1\nenvironments: {dev: , prod: }\nsources: {}": "Choose one with --env: dev, prod",
-    "version: 1\nsources: &a {x: *a}": "aliases expand too far",
+    "version: 1\nsources: &a {x: *a}": "the aliases here expand too far",
 }  # fmt: skip
 
 

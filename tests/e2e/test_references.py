@@ -248,7 +248,7 @@ def test_prune_keeps_what_a_hand_written_manifest_names_and_stops_at_one_it_cann
     project.run("")
     project.outputs("eks", {"cluster_name": "prod-eks"}, serial=2)
     outpub.write("out/team/theirs.yaml", "spec: {data: [{remoteRef: {key: eks/token}")
-    assert "theirs.yaml is not valid YAML" in project.refused("", "--prune", code=1)
+    assert "theirs.yaml:2: this is not valid YAML" in project.refused("", "--prune", code=1)
     outpub.write("out/team/theirs.yaml", "spec: {data: [{remoteRef: {key: eks/token}}]}")
     outpub("apply", "--prune")
     assert [name for name in project.stored() if "/eks/" in name] == [

@@ -1,0 +1,88 @@
+"""A prune spares whatever a known reader names."""
+
+import pytest
+import yaml
+
+import outpub as api
+from tests.lab.programs import run
+from tests.lab.project import EKS
+
+ROLE = "prod/eks/role_arn"
+FEWER = {name: value for name, value in EKS.items() if name != "role_arn"}
+FETCHES = {
+    "data": {"data": [{"secretKey": "ROLE", "remoteRef": {"key": ROLE}}]},
+    "extract": {"dataFrom": [{"extract": {"key": ROLE}}]},
+    "find by path": {"dataFrom": [{"find": {"path": "prod/eks"}}]},
+    "find by name": {"dataFrom": [{"find": {"name": {"regexp": "role_.*$"}}}]},
+    "a variable": {"data": [{"secretKey": "ROLE", "remoteRef": {"key": "${env}/eks/role_arn"}}]},
+}
+
+
+def reader(spec):
+    metadata = {"name": "theirs", "namespace": "team"}
+    head = {"apiVersion": "external-secrets.io/v1", "kind": "ExternalSecret", "metadata": metadata}
+    return yaml.safe_dump(head | {"spec": spec})
+
+
+@pytest.fixture
+def orphaned(project):
+    project.run("")
+    project.outputs("eks", FEWER, serial=2)
+    return project
+
+
+@pytest.mark.parametrize("spec", FETCHES.values(), ids=FETCHES)
+def test_a_reader_in_another_repository_keeps_an_entry_until_it_is_ignored(orphaned, spec):
+    orphaned.outpub.write("../gitops/apps/theirs.yml", reader(spec))
+    said = orphaned.run("readers: [../gitops]", "apply", "--prune").stdout
+    assert "team/theirs at ../gitops/apps/theirs.yml:" in said and ROLE in orphaned.stored()
+    orphaned.run("", "apply", "--prune", "--readers", "../gitops")
+    assert ROLE in orphaned.stored()
+    orphaned.run("readers: [../gitops]", "apply", "--prune", "--ignore", "*/role_arn")
+    assert ROLE not in orphaned.stored()
+
+
+def test_a_reader_of_other_entries_keeps_nothing(orphaned):
+    orphaned.outpub.write("out/theirs.yaml", reader({"dataFrom": [{"find": {"path": "prod/rds"}}]}))
+    orphaned.run("", "apply", "--prune")
+    assert ROLE not in orphaned.stored()
+
+
+def test_no_prune_runs_while_a_declared_reader_cannot_be_read(orphaned):
+    assert "gone" in orphaned.refused("readers: [gone]", "--prune", code=1)
+
+
+def test_an_entry_stays_until_the_manifest_that_drops_it_is_committed(project):
+    def commit():
+        run("git", "add", "out")
+        run("git", "commit", "-m", "manifests")
+
+    run("git", "init")
+    project.run("secrets: {apps/eks: {all: eks}}")
+    commit()
+    project.outputs("eks", FEWER, serial=2)
+    for _ in range(2):
+        project.run("secrets: {apps/eks: {all: eks}}", "apply", "--prune")
+        assert ROLE in project.stored()
+    commit()
+    project.outpub("apply", "--prune")
+    assert ROLE not in project.stored()
+
+
+def test_a_run_with_flags_heeds_the_config_in_its_folder(orphaned):
+    orphaned.outpub.write("out/theirs.yaml", reader(FETCHES["data"]))
+    orphaned.outpub("apply", "eks.tfstate", "--to", "file://store.json?scope=prod/eks", "--prune")
+    assert ROLE in orphaned.stored()
+
+
+def test_destroy_names_the_readers_that_it_breaks(orphaned):
+    orphaned.outpub.write("gitops/theirs.yaml", reader(FETCHES["data"]))
+    said = orphaned.outpub("destroy", "--yes", "--readers", "gitops").stderr
+    assert f"{ROLE} is still read by team/theirs" in said
+
+
+@pytest.mark.parametrize("key", ["include", "exclude"])
+def test_destroy_in_python_refuses_a_filter(orphaned, key):
+    with pytest.raises(api.OutpubError, match=f"{key} does not apply"):
+        api.destroy(to="file://store.json?scope=prod/eks", **{key: "token"})
+    assert ROLE in orphaned.stored()
