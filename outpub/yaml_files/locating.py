@@ -120,6 +120,11 @@ class Locator:
         return Location(steps, node, rest, kind, top)
 
     def _new_item(self, steps: Steps, chosen: Chosen, node: Node | None, written: Steps) -> int:
+        if node and node.kind == "mapping" and node.keys:
+            raise LineError(
+                node.line,
+                f"{format_steps(steps)} is a mapping, so it has no items to choose from. Use a key.",
+            )
         added = self._added[steps]
         if chosen not in added:
             by_index = [step + 1 for step in self._declared[written] if isinstance(step, int)]

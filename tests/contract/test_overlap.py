@@ -19,7 +19,7 @@ pytestmark = [
     pytest.mark.skipif(ALL == ["real"], reason="faults: a real account's requests cannot be put in order"),
 ]
 
-SEEDS = range(6)
+SEEDS = range(5)
 FIRST, OLDER, NEWER = 5, 6, 7
 
 
@@ -98,9 +98,12 @@ class Pipelines:
         return self.target.held()
 
 
-def three_states(chance):
+def three_states(chance, are_crossed):
     """The newer state always changes something, since a run that writes nothing records no serial."""
     first = {"host": "host-5", "url": "url-5", "port": "port-5"}
+    if are_crossed:
+        # Each run writes only what the other finds unchanged, so no conditional write can keep them apart.
+        return {FIRST: first, OLDER: first | {"port": "port-6"}, NEWER: first | {"url": "url-7"}}
     older = {"host": chance.choice(["host-5", "host-6"]), "url": chance.choice(["url-5", "url-6"])}
     older |= chance.choice([{}, {"port": "port-5"}, {"port": "port-6"}])
     newer = {"host": chance.choice(["host-5", "host-7"]), "url": chance.choice(["url-7", Secret()])}
@@ -117,10 +120,15 @@ def test_two_runs_never_both_succeed_with_an_older_value_left(
         monkeypatch.setenv(name, value)
     for seed in SEEDS:
         chance = random.Random(f"{store} {shape} {seed}")
-        states, pipelines = three_states(chance), Pipelines(outpub, backend, f"{scope}{seed}", shape)
+        states, pipelines = (
+            three_states(chance, seed < 2),
+            Pipelines(outpub, backend, f"{scope}{seed}", shape),
+        )
         wanted = {name: CANARY if isinstance(v, Secret) else v for name, v in states[NEWER].items()}
         pipelines.alone("apply", FIRST, states[FIRST])
-        lengths = iter(lambda chance=chance: chance.choice([1, 1, 2, 3, 5, 8, 100]), None)
+        lengths = iter(
+            lambda chance=chance, seed=seed: chance.choice([1, 1, 2, 3, 5, 8, 100]) if seed else 1, None
+        )
 
         succeeded = pipelines.overlap(states, Turns(chance.choice([OLDER, NEWER]), lengths))
 

@@ -104,7 +104,10 @@ def test_the_readme_leads_to_every_page():
 
 
 def test_the_reference_has_every_flag_and_config_key():
-    commands, config = ((ROOT / f"docs/reference/{name}.md").read_text() for name in ("commands", "config"))
+    def text_of(*names):
+        return "".join((ROOT / f"docs/reference/{name}.md").read_text() for name in names)
+
+    commands, config = text_of("commands"), text_of("config", "entries")
     options = [
         p for name in COMMANDS for p in cli.get_command(None, name).params if isinstance(p, click.Option)
     ]

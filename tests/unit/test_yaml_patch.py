@@ -94,7 +94,7 @@ REFUSALS = {
     "name in a mapping": (
         "a: {b: PRIVATE}\n",
         "a[name=x].b",
-        "line 1: cannot set a[0], since a is a mapping",
+        "line 1: a is a mapping, so it has no items",
     ),
     "inline": (
         "z: 1\nvalues: |\n  a: 1\n  b: PRIVATE\n",
