@@ -2,13 +2,42 @@
 
 from typing import Unpack
 
-from outpub.config.request import PathText, Request, from_caller, load, load_scopes
+from outpub.check.findings import Check
+from outpub.check.run import check as run_check
+from outpub.config.estate import EstateRequest, load_estate
+from outpub.config.fleet import load_fleet
+from outpub.config.request import (
+    Names,
+    PathText,
+    Request,
+    from_caller,
+    listed,
+    listed_paths,
+    load,
+    load_scopes,
+)
 from outpub.model.errors import ConfigError, OutpubError
 from outpub.model.report import IncompleteError, RefusedError, Report
 from outpub.planning.changes import DEFAULT_MAX_DELETES, Permissions
 from outpub.publishing import runs
+from outpub.verify.cluster import ClusterChoice
+from outpub.verify.findings import Verification
+from outpub.verify.fleet import verify_fleet
 
-__all__ = ["IncompleteError", "OutpubError", "RefusedError", "Report", "apply", "destroy", "plan", "render"]
+__all__ = [
+    "Check",
+    "IncompleteError",
+    "OutpubError",
+    "RefusedError",
+    "Report",
+    "Verification",
+    "apply",
+    "check",
+    "destroy",
+    "plan",
+    "render",
+    "verify",
+]
 
 
 def plan(
@@ -48,6 +77,31 @@ def render(source: PathText | None = None, *, check: bool = False, **request: Un
 def destroy(**request: Unpack[Request]) -> Report:
     """Remove outpub's entries of exactly these scopes, without asking."""
     return runs.destroy(load_scopes(from_caller(request)))
+
+
+def check(*sources: PathText, **request: Unpack[EstateRequest]) -> Check:
+    """Join writers with readers. Look at the result's `breaks` and `errors`: neither is raised."""
+    _require_bools(cluster=request.get("cluster", False), all_envs=request.get("all_envs", False))
+    return run_check(*load_estate(listed_paths(sources), request))
+
+
+def verify(
+    source: PathText | None = None,
+    *,
+    envs: Names = (),
+    all_envs: bool = False,
+    cluster: bool = False,
+    context: str | None = None,
+    side: str | None = None,
+    **request: Unpack[Request],
+) -> Verification:
+    """Follow each reference from state to store to manifest and, with `cluster`, to the live Secret."""
+    _require_bools(cluster=cluster, all_envs=all_envs)
+    if side not in (None, "hub", "spoke") or ((context or side) and not cluster):
+        raise ConfigError('context and side go with cluster=True, and side is "hub" or "spoke".')
+    chosen = [*listed(request.pop("env", None)), *listed(envs)]
+    configs = load_fleet(source, from_caller(request), chosen, all_envs=all_envs)
+    return verify_fleet(configs, ClusterChoice(context, side) if cluster else None)
 
 
 def _permissions(*, prune: bool, max_deletes: int, adopt: bool, allow_stale: bool) -> Permissions:

@@ -15,10 +15,13 @@ from outpub.cli.console import ERROR, complain
 from outpub.cli.streams import open_streams
 from outpub.model.errors import OutpubError
 
-COMMANDS = (
-    *("init", "plan", "apply", "render", "destroy", "verify", "import", "release"),
-    *("outputs", "sources", "validate", "policy", "substitute", "hook"),
-)
+_STEPS = {
+    "Check what you have": ("check", "links"),
+    "Take over and publish": ("import", "init", "plan", "apply", "verify", "render", "release", "destroy"),
+    "Stay in Terraform": ("hook",),
+    "Other commands": ("outputs", "sources", "validate", "policy", "substitute"),
+}
+COMMANDS = tuple(name for names in _STEPS.values() for name in names)
 
 
 @contextmanager
@@ -54,6 +57,12 @@ class _Commands(click.Group):
         name = f"{cmd_name}_" if keyword.iskeyword(cmd_name) else cmd_name
         command: click.Command = getattr(import_module(f"outpub.cli.{name}"), name)
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in _STEPS.items():
+            commands = {name: self.get_command(ctx, name) for name in names}
+            with formatter.section(title):
+                formatter.write_dl([(name, c.get_short_help_str(90)) for name, c in commands.items() if c])
 
     def make_context(self, *args: Any, **kwargs: Any) -> click.Context:
         with _reported():

@@ -56,9 +56,9 @@ def reporting(form: str) -> Iterator[None]:
 
 
 @contextmanager
-def progress(total: int) -> Iterator[Callable[[int], None]]:
-    if not total or not sys.stderr.isatty():
+def progress(total: int, label: str = "Writing", fewest: int = 1) -> Iterator[Callable[[int], None]]:
+    if total < fewest or not sys.stderr.isatty():
         yield lambda _: None
         return
-    with click.progressbar(length=total, label="Writing", file=sys.stderr, show_pos=True) as bar:
+    with click.progressbar(length=total, label=label, file=sys.stderr, show_pos=True) as bar:
         yield bar.update

@@ -74,13 +74,28 @@ manifests = together(
     single("--secret", metavar="[NAMESPACE/]NAME", help="One Secret with every output."),
     single("--secret-store", metavar="NAME", help="ESO's ClusterSecretStore.  [default: outpub]"),
 )
-config = together(
-    single("-c", "--config", type=click.Path(dir_okay=False), help="The config.  [default: outpub.yaml]"),
-    single("--env", metavar="NAME", help="One of the config's environments."),
-    click.option(
-        "--var", multiple=True, metavar="NAME=VALUE", callback=_variables, help="Set a ${variable}."
-    ),
+_file = single("-c", "--config", type=click.Path(dir_okay=False), help="The config.  [default: outpub.yaml]")
+_var = click.option(
+    "--var", multiple=True, metavar="NAME=VALUE", callback=_variables, help="Set a ${variable}."
 )
+config = together(_file, single("--env", metavar="NAME", help="One of the config's environments."), _var)
+
+
+def fleet(name_of_env: str) -> Decorator:
+    return together(
+        _file,
+        click.option(
+            "--env",
+            name_of_env,
+            multiple=True,
+            metavar="NAME",
+            help="One of the config's environments. Repeatable.",
+        ),
+        click.option("--all-envs", is_flag=True, help="Every environment, in one report."),
+        _var,
+    )
+
+
 only = click.option(
     "--only", multiple=True, metavar="SOURCE", help="Only this source of the config. Repeatable."
 )
@@ -128,3 +143,23 @@ readers = together(
     _globs("--ignore", "Entries whose readers may break."),
 )
 publishing = together(source, to, filters, manifests, config, store, only)
+estate = together(
+    click.argument("sources", nargs=-1, type=click.Path(), metavar="[SOURCE]..."),
+    click.option(
+        "--tfplan",
+        multiple=True,
+        metavar="[SOURCE=]FILE",
+        help="Judge the result of this plan, from `terraform show -json PLAN`. Repeatable.",
+    ),
+    readers,
+    context,
+    click.option(
+        "--from",
+        "from_",
+        multiple=True,
+        metavar="URL",
+        help="Look into this store for entries that no state writes. Repeatable.",
+    ),
+    _globs("--expect", "Names that Terraform must write."),
+    fleet("env"),
+)

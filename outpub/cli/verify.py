@@ -3,19 +3,23 @@ from typing import Unpack
 import click
 
 from outpub.cli import cluster, options
-from outpub.cli.console import DIFFERENCES, complain, show
-from outpub.config.request import Request, load
-from outpub.verify import run
+from outpub.cli.console import DIFFERENCES, ERROR, complain, show
+from outpub.config.fleet import load_fleet
+from outpub.config.request import Request
+from outpub.verify.fleet import verify_fleet
 from outpub.verify.report import as_verification
 
 
 @click.command()
-@options.publishing
+@options.together(options.source, options.to, options.filters, options.manifests)
+@options.together(options.fleet("envs"), options.store, options.only)
 @click.option("--cluster", "live", is_flag=True, help="Check the live ExternalSecrets and Secrets too.")
 @cluster.flags
 @options.output
 def verify(
     source: str | None,
+    envs: tuple[str, ...],
+    all_envs: bool,
     live: bool,
     context: str | None,
     side: str | None,
@@ -29,12 +33,13 @@ def verify(
     \b
     Examples:
       outpub verify terraform.tfstate --to ssm://prod/eks --secret apps/eks --out manifests
-      outpub verify --env prod --cluster
+      outpub verify --all-envs --cluster --context 'eks-${env}'
       outpub verify --env prod --cluster --context management --side hub
     """
     where = cluster.chosen("--cluster", live, context, side)
-    found = run.verify(load(source, request), where)
+    found = verify_fleet(load_fleet(source, request, envs, all_envs=all_envs), where)
     complain("warning", found.warnings)
     show(as_verification(found, form))
-    if found.has_drift:
-        raise click.exceptions.Exit(DIFFERENCES)
+    complain("error", found.errors)
+    if found.errors or found.has_drift:
+        raise click.exceptions.Exit(ERROR if found.errors else DIFFERENCES)

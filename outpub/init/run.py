@@ -66,6 +66,7 @@ def start(location: str, request: Request) -> InitResult:
         secret_store=store.route.secret_store,
         out=out,
         secrets=_secrets(prefix, adjustments, secret),
+        example_entry=store.rules.name([*filter(None, prefix.split("/")), "my-entry"]),
         example=_example(adjustments, read),
     )
     return InitResult(starter, _write(starter, read), tuple(_warnings(location, starter, read)))

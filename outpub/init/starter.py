@@ -23,6 +23,7 @@ class Starter:
     secret_store: str
     out: str
     secrets: Mapping[str, str]  # each Secret's source
+    example_entry: str  # an exact name that the store accepts
     example: Reference | None  # an output that is not sensitive
 
     @property
@@ -33,7 +34,15 @@ class Starter:
             "version: 1",
         ]
         out = ["# Commit this folder, and let Argo CD or Flux sync it.", f"out: {_text(self.out)}"]
-        blocks = [head, self._sources(), self._stores(), out, self._secrets(), self._files()]
+        blocks = [
+            head,
+            self._sources(),
+            self._stores(),
+            out,
+            self._secrets(),
+            self._files(),
+            self._existing(),
+        ]
         return "\n\n".join(filter(None, map("\n".join, blocks))) + "\n"
 
     def _sources(self) -> Iterator[str]:
@@ -77,6 +86,15 @@ class Starter:
             yield "#   values.yaml:"
             yield "#     values:"
             yield f"#       my.setting: {_text(str(self.example))}"
+
+    def _existing(self) -> Iterator[str]:
+        yield "# Manifests that you wrote yourself. `outpub check` follows them, and a prune spares what they read."
+        yield "# readers: [gitops]"
+        if self.example:
+            yield "# Entries under names of your own. `outpub import` prints these for the ones that Terraform writes."
+            yield "# entries:"
+            yield f"#   {_text(self.example_entry)}:"
+            yield f"#     fields: {{my_field: {_text(str(self.example))}}}"
 
 
 def _source(source: Source, key: str, notes: Sequence[str] = ()) -> Iterator[str]:

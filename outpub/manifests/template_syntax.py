@@ -28,6 +28,7 @@ class Template:
     functions: set[str] = field(default_factory=set)
     fields: set[str] = field(default_factory=set)  # such as db.host, for .db.host
     rebinds_dot: bool = False
+    has_branches: bool = False
 
 
 def parse_template(text: str) -> Template:
@@ -39,6 +40,7 @@ def parse_template(text: str) -> Template:
         keyword = action[0]["name"]
         if keyword in _OPENING:
             depth += 1
+            template.has_branches = True
         elif keyword in ("end", "else") and depth == 0:
             raise ConfigError(f"has an {{{{ {keyword} }}}} outside any if, range or with. Remove it.")
         elif keyword == "end":

@@ -73,6 +73,9 @@ class Connections:
             stored for stored in checked if stored.mark and stored.mark.is_exact and stored.mark.env == env
         ]
 
+    def each(self, work: Callable[[Item], T], items: Iterable[Item], threads: int = 8) -> list[T]:
+        return run_each(work, items, threads, self.stop)
+
     def gather(self, work: Callable[[Item], T], items: Iterable[Item], threads: int = 8) -> list[T]:
         """Does all the work even if some fails, then raises every problem at once."""
 
@@ -82,7 +85,7 @@ class Connections:
             except OutpubError as error:
                 return error
 
-        outcomes = run_each(attempt, items, threads, self.stop)
+        outcomes = self.each(attempt, items, threads)
         errors = [outcome for outcome in outcomes if isinstance(outcome, OutpubError)]
         if errors:
             raise type(errors[0])(*dict.fromkeys(problem for error in errors for problem in error.problems))

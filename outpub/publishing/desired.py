@@ -47,13 +47,7 @@ def desired_state(
 ) -> DesiredState:
     """Without `publishing`, a value that its store would refuse is no error."""
     consumers = config.chosen_consumers
-    exact = exact_entries(config.entries, config.sources, snapshots, config.stores, config.variant)
-    inputs = Inputs(config.sources, snapshots, config.stores, exact.by_name)
-    resolution = resolve(consumers, inputs)
-    scopes = (
-        *_desired_scopes(config, snapshots, resolution),
-        *_exact_scopes(config, snapshots, resolution, exact),
-    )
+    inputs, exact, resolution, scopes = desired_scopes(config, snapshots)
     refusals = tuple(dict.fromkeys([*exact.refusals.values(), *resolution.refusals]))
     files = _desired_files(config, resolution.resolved, complete=len(resolution.resolved) == len(consumers))
 
@@ -77,7 +71,21 @@ def desired_state(
     )
 
 
-def _desired_scopes(
+def desired_scopes(
+    config: Config, snapshots: Mapping[str, Snapshot]
+) -> tuple[Inputs, ExactEntries, Resolution, tuple[DesiredScope, ...]]:
+    """Resolves the references and names the entries. What is wrong with them is returned, not raised."""
+    exact = exact_entries(config.entries, config.sources, snapshots, config.stores, config.variant)
+    inputs = Inputs(config.sources, snapshots, config.stores, exact.by_name)
+    resolution = resolve(config.chosen_consumers, inputs)
+    scopes = (
+        *_named_by_scope(config, snapshots, resolution),
+        *_exact_scopes(config, snapshots, resolution, exact),
+    )
+    return inputs, exact, resolution, scopes
+
+
+def _named_by_scope(
     config: Config, snapshots: Mapping[str, Snapshot], resolution: Resolution
 ) -> Iterator[DesiredScope]:
     for store in config.chosen_stores:

@@ -34,6 +34,10 @@ def read_snapshots(
     return {source.name: snapshot for source, snapshot in zip(sources, snapshots, strict=True)}
 
 
+def read_snapshot(config: Config, connections: Connections, source: Source) -> Snapshot:
+    return _snapshot(config, connections, _read, source)
+
+
 def _snapshot(config: Config, connections: Connections, read: _Reader, source: Source) -> Snapshot:
     try:
         if source.published:

@@ -11,7 +11,6 @@ from outpub.manifests.external_secret_spec import ExternalSecretSpec
 from outpub.manifests.generated import notice, origin_of
 from outpub.model.consumers import Consumer, ExternalSecret, ResolvedConsumer
 from outpub.model.references import sources_in
-from outpub.planning.consumers import Resolution, resolve
 from outpub.publishing.desired import DesiredState
 from outpub.verify.consumer_file import ConsumerFile
 from outpub.verify.links import Link, links_of
@@ -29,9 +28,6 @@ def links_by_consumer(desired: DesiredState) -> Iterator[ConsumerLinks]:
     sources = {source.name for source in config.chosen_sources}
     stores = {store.name for store in config.chosen_stores}
 
-    def resolve_alone(consumer: Consumer) -> Resolution:
-        return resolve([consumer], desired.inputs)
-
     def is_chosen(link: Link) -> bool:
         needed = sources_in(link.reference)
         return needed <= sources if needed else config.only_sources is None
@@ -39,7 +35,7 @@ def links_by_consumer(desired: DesiredState) -> Iterator[ConsumerLinks]:
     for consumer in config.consumers:
         if isinstance(consumer, ExternalSecret) and consumer.route.store not in stores:
             continue
-        resolved, links = links_of(consumer, resolve_alone)
+        resolved, links = links_of(consumer, desired.inputs)
         if chosen := tuple(filter(is_chosen, links)):
             yield ConsumerLinks(consumer, chosen, _file_of(desired, resolved))
 

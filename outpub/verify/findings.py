@@ -48,6 +48,7 @@ class Row:
     key: str
     reference: str | None
     hops: Mapping[Hop, Verdict]  # those that it passes through and that were checked
+    env: str | None = None  # set in a report on several
 
     @property
     def first_stale(self) -> Hop | None:
@@ -68,6 +69,7 @@ class Verification:
     rows: tuple[Row, ...]
     stray_scopes: tuple[StrayScope, ...]
     warnings: tuple[str, ...]
+    errors: tuple[str, ...] = ()  # of the environments that could not be verified, in a report on several
 
     @property
     def has_drift(self) -> bool:

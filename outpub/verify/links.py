@@ -1,11 +1,10 @@
-"""Each reference on its own, so that one that is broken does not hide its neighbours."""
+"""A consumer's references, and the verdicts on the state and the store behind each."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from outpub.manifests.template import input_keys
 from outpub.model.consumers import (
-    Assignment,
     Consumer,
     ExternalSecret,
     ResolvedConsumer,
@@ -14,9 +13,10 @@ from outpub.model.consumers import (
 )
 from outpub.model.entries import Stored
 from outpub.model.references import EntryReference, Fixed, Reference, Text
-from outpub.model.report import Action, Guard
+from outpub.model.report import Action, Guard, Refusal
 from outpub.planning.changes import Step, may_update, newest_serial
-from outpub.planning.consumers import Resolution
+from outpub.planning.consumers import Inputs
+from outpub.planning.each_key import resolve_each_key
 from outpub.planning.entries import DesiredScope
 from outpub.planning.guards import whose
 from outpub.verify.findings import OK, Status, Verdict
@@ -39,58 +39,23 @@ class Link:
         return f"{assignment.section} {assignment.key}"
 
 
-Resolver = Callable[[Consumer], Resolution]
-_KeyAndProblem = tuple[ResolvedKey, Verdict | None]
-
-
-def links_of(consumer: Consumer, resolve: Resolver) -> tuple[ResolvedConsumer, list[Link]]:
-    """In the returned consumer, a key with a broken reference stays as the file has it."""
-    keys = [
-        key for assignment in consumer.assignments for key in _declared_key(consumer, assignment, resolve)
-    ]
-    carries_all = False
-    for source in consumer.all_of:
-        outputs, is_carried = _keys_for_all_outputs(consumer, source, resolve)
-        keys += outputs
-        carries_all |= is_carried
-    resolved = tuple(key for key, _ in keys)
-    names = input_keys([key.assignment for key in resolved])
+def links_of(consumer: Consumer, inputs: Inputs) -> tuple[ResolvedConsumer, list[Link]]:
+    resolved, refusals = resolve_each_key(consumer, inputs)
+    names = input_keys([key.assignment for key in resolved.keys])
     links = [
-        Link(key.assignment.binding, key, name, problem)
-        for name, (key, problem) in zip(names, keys, strict=True)
+        Link(key.assignment.binding, key, name, refusal and _broken(refusal))
+        for name, key, refusal in zip(names, resolved.keys, refusals, strict=True)
         if not isinstance(key.assignment.binding, Fixed)
         # In a Secret, each part of a text is a link of its own.
         if not (isinstance(key.assignment.binding, Text) and isinstance(consumer, ExternalSecret))
     ]
-    return ResolvedConsumer(consumer, resolved, carries_all), links
+    return resolved, links
 
 
-def _declared_key(consumer: Consumer, assignment: Assignment, resolve: Resolver) -> list[_KeyAndProblem]:
-    """Returns no key for an optional reference that is absent."""
-    resolution = resolve(replace(consumer, assignments=(assignment,), all_of=()))
-    if not resolution.resolved:
-        return [_broken(assignment, resolution)]
-    return [(key, None) for key in resolution.resolved[0].keys]
-
-
-def _keys_for_all_outputs(
-    consumer: Consumer, source: str, resolve: Resolver
-) -> tuple[list[_KeyAndProblem], bool]:
-    """Returns the keys that `all` adds, and whether they have to stay as the file has them."""
-    # Declared keys take the place of outputs, which must then not be judged.
-    declared = {assignment.key for assignment in consumer.assignments if assignment.section is Section.DATA}
-    taken = tuple(Assignment(key, Fixed("")) for key in declared)
-    resolution = resolve(replace(consumer, assignments=taken, all_of=(source,)))
-    if not resolution.resolved:
-        return [_broken(Assignment("*", Reference(source, "*")), resolution)], True
-    resolved = resolution.resolved[0]
-    return [(key, None) for key in resolved.keys[len(taken) :]], resolved.carries_all
-
-
-def _broken(assignment: Assignment, resolution: Resolution) -> tuple[ResolvedKey, Verdict]:
-    refusal = resolution.refusals[0]
-    status = Status.MISSING if refusal.guard is Guard.MISSING_OUTPUT else Status.FAILED
-    return ResolvedKey(assignment, carried=True), Verdict(status, refusal.message)
+def _broken(refusal: Refusal) -> Verdict:
+    return Verdict(
+        Status.MISSING if refusal.guard is Guard.MISSING_OUTPUT else Status.FAILED, refusal.message
+    )
 
 
 def store_of(secret: ExternalSecret, link: Link) -> str:

@@ -19,13 +19,17 @@ def as_verification(found: Verification, form: str) -> str:
     if form == "json":
         strays = list(map(asdict, found.stray_scopes))
         data = {"rows": list(map(_as_data, found.rows)), "scopes_without_source": strays}
-        return dumped({**data, "warnings": found.warnings, "has_drift": found.has_drift})
+        return dumped(
+            {**data, "warnings": found.warnings, "errors": found.errors, "has_drift": found.has_drift}
+        )
     lists = {
         "First stale hop": list(dict.fromkeys(_problems(found))),
         "Scopes with no source": [f"{s.scope} in {s.store}. {s.remedy}" for s in found.stray_scopes],
     }
     if form == "markdown":
-        return _as_markdown(found, lists | {"Warnings": list(found.warnings)})
+        return _as_markdown(
+            found, {"Errors": list(found.errors)} | lists | {"Warnings": list(found.warnings)}
+        )
     blocks = [_table(list(found.rows), form)]
     for title, lines in lists.items():
         if lines:
@@ -36,6 +40,7 @@ def as_verification(found: Verification, form: str) -> str:
 def _as_data(row: Row) -> dict[str, object]:
     verdict = row.hops[row.first_stale] if row.first_stale else None
     return {
+        **({"env": row.env} if row.env else {}),
         "consumer": row.consumer,
         "key": row.key,
         "reference": row.reference,
@@ -65,7 +70,8 @@ def _cut(text: str, room: int) -> str:
 def _table(rows: list[Row], form: str) -> str:
     hops = [hop for hop in Hop if any(hop in row.hops for row in rows)]
     cells: list[dict[str, object]] = [
-        {"consumer": row.consumer or "-", "key": row.key, "reference": row.reference or "-"}
+        ({"env": row.env} if row.env else {})
+        | {"consumer": row.consumer or "-", "key": row.key, "reference": row.reference or "-"}
         | {hop: row.hops[hop].status.replace("-", " ") if hop in row.hops else "-" for hop in hops}
         for row in rows
     ]
@@ -73,7 +79,9 @@ def _table(rows: list[Row], form: str) -> str:
 
 
 def _problems(found: Verification) -> Iterator[str]:
-    return (f"{row.first_stale}: {row.hops[row.first_stale]}" for row in found.rows if row.first_stale)
+    for row in found.rows:
+        if row.first_stale:
+            yield ": ".join(filter(None, [row.env, row.first_stale, str(row.hops[row.first_stale])]))
 
 
 def _summary(found: Verification) -> str:
@@ -81,4 +89,6 @@ def _summary(found: Verification) -> str:
     unsure = sum(any(v.status is Status.NOT_COMPARED for v in row.hops.values()) for row in found.rows)
     total = "1 row" if len(found.rows) == 1 else f"{len(found.rows)} rows"
     verdict = f"Drift in {stale} of {total}." if stale else f"No drift in {total}."
+    if found.errors:
+        verdict += " Some environments could not be verified."
     return verdict + (f" {unsure} not fully compared." if unsure else "")

@@ -47,8 +47,9 @@ class Turns:
 
 
 class Pipelines:
-    def __init__(self, outpub, backend, scope, shape):
+    def __init__(self, outpub, backend, scope, shape, shares_a_file):
         self.outpub, self.backend, self.scope, self.shape = outpub, backend, scope, shape
+        self.shares_a_file = shares_a_file
         self.target = Target(outpub, backend, f"{scope}/rds", "bundle" if shape == "bundle" else "entries")
         self.file = outpub.folder / scope / "values.yaml"
 
@@ -58,8 +59,9 @@ class Pipelines:
             "version": 1,
             "sources": {"rds": f"{serial}.tfstate"},
             "stores": {"main": self.backend.url(self.scope, endpoint=endpoint, **layout)},
-            "files": {"values.yaml": {"values": {"host": "rds.host"}}},
         }
+        if self.shares_a_file:
+            config["files"] = {"values.yaml": {"values": {"host": "rds.host"}}}
         if self.shape == "exact":
             fields = {name: f"rds.{name}" for name in outputs}
             name = self.backend.name(f"{self.scope}/db", None)
@@ -122,7 +124,7 @@ def test_two_runs_never_both_succeed_with_an_older_value_left(
         chance = random.Random(f"{store} {shape} {seed}")
         states, pipelines = (
             three_states(chance, seed < 2),
-            Pipelines(outpub, backend, f"{scope}{seed}", shape),
+            Pipelines(outpub, backend, f"{scope}{seed}", shape, seed >= 3),
         )
         wanted = {name: CANARY if isinstance(v, Secret) else v for name, v in states[NEWER].items()}
         pipelines.alone("apply", FIRST, states[FIRST])
@@ -134,7 +136,7 @@ def test_two_runs_never_both_succeed_with_an_older_value_left(
 
         if all(succeeded):
             assert pipelines.held() == wanted, f"seed {seed}"
-            assert wanted["host"] in pipelines.file.read_text(), f"seed {seed}"
+            assert seed < 3 or wanted["host"] in pipelines.file.read_text(), f"seed {seed}"
         # Under a plain mark, this plan would print the secret as the old value.
         pipelines.alone("plan", OLDER, states[OLDER], "--allow-stale")
         pipelines.alone("apply", NEWER, states[NEWER], "--prune")

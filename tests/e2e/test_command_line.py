@@ -167,8 +167,19 @@ def test_no_cloud_sdk_is_imported_without_need(project, arguments):
 class TestPythonApi:
     def test_is_small(self):
         assert library.__all__ == [
-            "IncompleteError", "OutpubError", "RefusedError", "Report", "apply", "destroy", "plan", "render",
-        ]  # fmt: skip
+            "Check",
+            "IncompleteError",
+            "OutpubError",
+            "RefusedError",
+            "Report",
+            "Verification",
+            "apply",
+            "check",
+            "destroy",
+            "plan",
+            "render",
+            "verify",
+        ]
 
     def test_runs_the_whole_life_of_a_scope(self, project):
         source, to = SAMPLES / "terraform.tfstate", TO[1]

@@ -3,6 +3,8 @@ import sys
 import pytest
 import yaml
 
+from outpub.verify import refresh as refresh_module
+from outpub.verify.cluster import Cluster
 from tests.e2e.live_site import ROTATED, Site
 from tests.lab.argocd import commit
 from tests.lab.eso import data_of
@@ -63,7 +65,7 @@ def test_a_rerun_finishes_a_refresh_that_failed(site, secrets):
 
 
 def test_a_secret_that_keeps_its_old_value_times_out(outpub, eso, open_backend, scope, monkeypatch):
-    monkeypatch.setattr("outpub.verify.refresh.ASK_AGAIN_AFTER", 0.3)
+    monkeypatch.setattr(refresh_module, "ASK_AGAIN_AFTER", 0.3)
     site = Site(outpub, eso, open_backend("ssm"), scope)
     site.deploy(TWO)
     # outpub now writes to another region than the one that the SecretStore reads.
@@ -108,7 +110,7 @@ def test_an_interrupted_wait_still_reports_what_was_written(site, monkeypatch):
 
     site.deploy(TWO)
     site.set_outputs(password=Secret(ROTATED))
-    monkeypatch.setattr("outpub.verify.cluster.Cluster.ask_for_refresh", interrupt)
+    monkeypatch.setattr(Cluster, "ask_for_refresh", interrupt)
     done = site.outpub("apply", "--refresh", code=1)
     assert "1 updated" in done.stdout and "interrupted." in done.stderr
 

@@ -1,0 +1,72 @@
+"""What `check` found. Nothing here holds a value, so all of it may be printed."""
+
+from collections import Counter
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Verdict(StrEnum):
+    """From worst to best."""
+
+    BROKEN = "broken"
+    UNKNOWN = "unknown"
+    UNWRITTEN = "unwritten"
+    OK = "ok"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Link:
+    """One chain from Terraform to its workloads. A hop that it does not have, or that is not known, is None."""
+
+    verdict: Verdict
+    source: str | None = None  # the state or plan that has the writer
+    writer: str | None = None  # a resource's address, or a reference to an output
+    store: str | None = None
+    entry: str | None = None
+    field: str | None = None
+    kind: str  # the reader's
+    reader: str  # NAMESPACE/NAME
+    location: str  # FILE:LINE
+    secret: str | None = None
+    key: str | None = None
+    workloads: tuple[str, ...] = ()
+    problem: str | None = None
+    remedy: str | None = None
+    by_plan: bool = False  # whether a plan brings this verdict about
+    value_changes: bool = False  # in a plan
+    ignored: bool = False
+    env: str | None = None
+
+    @property
+    def entry_and_field(self) -> str | None:
+        return f"{self.entry}#{self.field}" if self.entry and self.field else self.entry
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class WrittenEntry:
+    store: str
+    entry: str
+    writers: tuple[str, ...]
+    env: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Check:
+    links: tuple[Link, ...] = ()
+    entries_without_reader: tuple[WrittenEntry, ...] = ()
+    entries_with_two_writers: tuple[WrittenEntry, ...] = ()
+    unreadable: tuple[str, ...] = ()  # each file, chart, source or store that could not be read, and why
+    warnings: tuple[str, ...] = ()
+    errors: tuple[str, ...] = ()  # why the run cannot vouch for the estate
+    has_plan: bool = False
+
+    @property
+    def breaks(self) -> tuple[Link, ...]:
+        """The broken links that fail the check. With a plan, those are the ones that it breaks."""
+        broken = (link for link in self.links if link.verdict is Verdict.BROKEN and not link.ignored)
+        return tuple(link for link in broken if link.by_plan or not self.has_plan)
+
+    @property
+    def counts(self) -> dict[Verdict, int]:
+        counted = Counter(link.verdict for link in self.links)
+        return {verdict: counted[verdict] for verdict in Verdict}

@@ -1,0 +1,107 @@
+"""What `check` found, as a comment for a pull request. All text from outside goes in code."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from outpub.check import summary
+from outpub.check.findings import Check, Link, Verdict
+from outpub.reports.markdown import code
+from outpub.reports.summary import printable, shortened
+
+# GitHub refuses a comment of more than 65,536 characters, and a larger picture cannot be read.
+_ROOM = 45_000
+_MOST_DRAWN, _MOST_WORKLOADS, _LONGEST_LABEL = 15, 3, 60
+
+
+def as_markdown(found: Check) -> str:
+    blocks = ["### outpub check", f"**{summary.headline(found)}** {summary.tally(found)}"]
+    if drawn := _to_draw(found):
+        blocks.append("\n".join(["```mermaid", *_picture(drawn), "```"]))
+    room = _ROOM
+    for title, items, is_folded in _sections(found):
+        shown = "\n".join(item for item in items if (room := room - len(item) - 1) > 0)
+        if shown and is_folded:
+            blocks.append(f"<details><summary>{title} ({len(items):,})</summary>\n\n{shown}\n\n</details>")
+        elif shown:
+            blocks.append(f"#### {title}\n\n{shown}")
+    if room <= 0:
+        blocks.append("Cut to fit a comment. `--format json` has the rest.")
+    return "\n\n".join(blocks) + "\n"
+
+
+def _sections(found: Check) -> Iterator[tuple[str, list[str], bool]]:
+    yield "Errors", _items([error for error in found.errors if error not in found.unreadable]), False
+    for title, links in summary.findings(found):
+        yield title, list(map(_finding, links)), title.startswith(("Broken before", "Broken, and"))
+    yield "Could not be read", _items(found.unreadable), False
+    changed = [
+        f"- {_code(summary.title_of(link))}, read by {_readers(link)}" for link in summary.changed(found)
+    ]
+    yield "Values that the plan changes", changed, False
+    yield "Warnings", _items(found.warnings), False
+    yield "Entries with two writers", _items(summary.entry_lines(found.entries_with_two_writers)), False
+    yield "Entries that nobody reads", _items(summary.entry_lines(found.entries_without_reader)), True
+
+
+def _code(text: str) -> str:
+    return code(shortened(text, 1000))
+
+
+def _items(lines: Sequence[str]) -> list[str]:
+    return [f"- {_code(line)}" for line in lines]
+
+
+def _readers(link: Link) -> str:
+    workloads = ", ".join(map(_code, link.workloads))
+    return _code(link.reader) + (f", for {workloads}" if workloads else "")
+
+
+def _finding(link: Link) -> str:
+    writer = summary.writer_of(link)
+    details = {
+        "Problem": _code(summary.sentence(link.problem)),
+        "Writer": writer and _code(writer),
+        "Reader": f"{_code(summary.reader_of(link))} at {_code(link.location)}",
+        "Workloads": ", ".join(map(_code, link.workloads)),
+        "Remedy": link.remedy and _code(link.remedy),
+    }
+    lines = [f"  - {name}: {text}" for name, text in details.items() if text]
+    return "\n".join([f"- **{_code(summary.title_of(link))}**", *lines])
+
+
+def _to_draw(found: Check) -> list[Link]:
+    touched = (link for link in found.links if link.by_plan or link.value_changes)
+    return list(dict.fromkeys([*found.breaks, *touched]))[:_MOST_DRAWN]
+
+
+def _picture(links: Sequence[Link]) -> Iterator[str]:
+    nodes: dict[tuple[str, str], str] = {}
+    edges: dict[tuple[str, str], str] = {}
+
+    def node(hop: str, label: str) -> str:
+        return nodes.setdefault((hop, label), f"n{len(nodes)}")
+
+    broken = []
+    for link in links:
+        hops = {"writer": link.writer, "entry": summary.title_of(link), "reader": summary.reader_of(link)}
+        path = [node(hop, label) for hop, label in hops.items() if label]
+        edges.update({pair: "-->" for pair in pairwise(path) if pair not in edges})
+        edges.update({(path[-1], node("workload", name)): "-->" for name in link.workloads[:_MOST_WORKLOADS]})
+        if link.verdict is Verdict.BROKEN:
+            edges[path[-2], path[-1]] = "-. broken .->"
+            broken.append(path[-2])
+    yield "flowchart LR"
+    yield from (f'  {name}["{_label(label)}"]' for (_, label), name in nodes.items())
+    yield from (f"  {start} {arrow} {end}" for (start, end), arrow in edges.items())
+    if broken:
+        yield "  classDef broken stroke:#cf222e,stroke-width:3px"
+        yield f"  class {','.join(dict.fromkeys(broken))} broken"
+
+
+def _label(text: str) -> str:
+    """Mermaid reads HTML, Markdown and its own syntax inside quotes, but not inside a numbered character."""
+    text = printable(text if len(text) <= _LONGEST_LABEL else f"...{text[-_LONGEST_LABEL:]}")
+    return re.sub(
+        r"[^A-Za-z0-9 ./_-]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])", lambda odd: f"#{ord(odd[0])};", text
+    )

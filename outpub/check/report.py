@@ -1,0 +1,78 @@
+"""What `check` found, as text and as JSON. The JSON's keys are part of outpub's contract."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+
+from click import style
+
+from outpub.check import summary
+from outpub.check.findings import Check, Link, WrittenEntry
+from outpub.reports.json import dumped
+from outpub.reports.summary import shortened
+
+_MOST_LISTED = 10
+
+
+def as_json(found: Check) -> str:
+    return dumped(as_data(found))
+
+
+def as_data(found: Check) -> dict[str, object]:
+    return {
+        "links": _records(found.links),
+        "entries_without_reader": _records(found.entries_without_reader),
+        "entries_with_two_writers": _records(found.entries_with_two_writers),
+        "unreadable": found.unreadable,
+        "warnings": found.warnings,
+        "errors": found.errors,
+        "has_plan": found.has_plan,
+        "summary": {**found.counts, "breaks": len(found.breaks)},
+    }
+
+
+def _records(items: Sequence[Link | WrittenEntry]) -> list[dict[str, object]]:
+    names = [field.name for field in fields(items[0])] if items else []
+    return [{name: getattr(item, name) for name in names} for item in items]
+
+
+def as_text(found: Check) -> str:
+    blocks = []
+    for title, links in summary.findings(found):
+        if links:
+            blocks.append(
+                style(title, bold=True) + "\n" + "\n\n".join("\n".join(_finding(link)) for link in links)
+            )
+    changed = [f"{summary.title_of(link)}  (read by {_readers(link)})" for link in summary.changed(found)]
+    blocks += [
+        _listing("Values that the plan changes", changed),
+        _listing("Entries with two writers", summary.entry_lines(found.entries_with_two_writers)),
+        _listing(
+            "Entries that nobody reads", summary.entry_lines(found.entries_without_reader), _MOST_LISTED
+        ),
+        _listing("Could not be read", found.unreadable),
+        f"{summary.tally(found)}\n{style(summary.headline(found), bold=True)}",
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _finding(link: Link) -> Iterator[str]:
+    yield "  " + style(shortened(summary.title_of(link)), fg="red")
+    yield f"    {shortened(summary.sentence(link.problem), 1000)}"
+    details = {
+        "writer": summary.writer_of(link),
+        "reader": f"{summary.reader_of(link)} at {link.location}",
+        "workloads": ", ".join(link.workloads),
+        "remedy": link.remedy,
+    }
+    yield from (f"    {name + ':':<10} {shortened(text, 1000)}" for name, text in details.items() if text)
+
+
+def _readers(link: Link) -> str:
+    return f"{link.reader}, for {', '.join(link.workloads)}" if link.workloads else link.reader
+
+
+def _listing(title: str, lines: Sequence[str], most: int | None = None) -> str:
+    shown = [f"  {shortened(line, 1000)}" for line in lines[:most]]
+    if len(shown) < len(lines):
+        shown.append(f"  and {len(lines) - len(shown):,} more, which --format json lists")
+    return "\n".join([style(title, bold=True), *shown]) if lines else ""

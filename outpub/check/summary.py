@@ -1,0 +1,73 @@
+"""What the formats of `check` say alike."""
+
+from collections.abc import Iterable, Iterator
+
+from outpub.check.findings import Check, Link, Verdict, WrittenEntry
+
+
+def counted(number: int, one: str, several: str = "") -> str:
+    return f"{number:,} {one if number == 1 else several or one + 's'}"
+
+
+def headline(found: Check) -> str:
+    breaks = len(found.breaks)
+    if found.has_plan:
+        verdict = f"The plan breaks {counted(breaks, 'link') if breaks else 'no link'}"
+    else:
+        verdict = f"{counted(breaks, 'link is', 'links are')} broken" if breaks else "No link is broken"
+    if not found.links:
+        verdict = "No link was found"
+    if found.unreadable:
+        return f"{verdict} in what could be read. {counted(len(found.unreadable), 'input')} could not be."
+    return f"{verdict}."
+
+
+def tally(found: Check) -> str:
+    parts = [f"{number:,} {verdict}" for verdict, number in found.counts.items() if number]
+    ignored = sum(link.ignored for link in found.links)
+    text = f"Links: {', '.join(parts) or 'none'}."
+    return text + (f" {counted(ignored, 'break is', 'breaks are')} ignored." if ignored else "")
+
+
+def findings(found: Check) -> Iterator[tuple[str, list[Link]]]:
+    """The links that need somebody's attention, under their titles."""
+    breaks = set(found.breaks)
+    other = [link for link in found.links if link.verdict is Verdict.BROKEN and link not in breaks]
+    unsure = [
+        link for link in found.links if link.verdict is Verdict.UNKNOWN and link.by_plan and link.remedy
+    ]
+    yield "Broken by the plan" if found.has_plan else "Broken", list(found.breaks)
+    yield "May be broken by the plan", unsure
+    yield "Broken before the plan", [link for link in other if not link.ignored]
+    yield "Broken, and ignored", [link for link in other if link.ignored]
+
+
+def changed(found: Check) -> list[Link]:
+    return [link for link in found.links if link.value_changes and link.verdict is not Verdict.BROKEN]
+
+
+def title_of(link: Link) -> str:
+    title = link.entry_and_field or "#".join(filter(None, [link.secret or link.reader, link.key]))
+    return f"{link.env}: {title}" if link.env else title
+
+
+def writer_of(link: Link) -> str | None:
+    if link.writer and link.source and not link.writer.startswith((f"{link.source}.", "the outputs")):
+        return f"{link.writer} in {link.source}"
+    return link.writer
+
+
+def reader_of(link: Link) -> str:
+    return f"{link.kind} {link.reader}"
+
+
+def sentence(text: str | None) -> str:
+    """A problem may start with a name, whose case must stay."""
+    first, _, rest = (text or "").partition(" ")
+    return f"{first.capitalize()} {rest}" if first in ("the", "its", "it", "no") else text or ""
+
+
+def entry_lines(entries: Iterable[WrittenEntry]) -> list[str]:
+    return [
+        f"{each.env + ': ' if each.env else ''}{each.entry}  ({'; '.join(each.writers)})" for each in entries
+    ]
