@@ -1,6 +1,6 @@
 """The functions that the `outpub` package exports."""
 
-from typing import Unpack
+from typing import Any, Unpack, cast
 
 from outpub.check.findings import Check
 from outpub.check.run import check as run_check
@@ -88,19 +88,18 @@ def check(*sources: PathText, **request: Unpack[EstateRequest]) -> Check:
 def verify(
     source: PathText | None = None,
     *,
-    envs: Names = (),
+    env: Names = (),
     all_envs: bool = False,
     cluster: bool = False,
     context: str | None = None,
     side: str | None = None,
-    **request: Unpack[Request],
+    **request: Any,
 ) -> Verification:
     """Follow each reference from state to store to manifest and, with `cluster`, to the live Secret."""
     _require_bools(cluster=cluster, all_envs=all_envs)
     if side not in (None, "hub", "spoke") or ((context or side) and not cluster):
         raise ConfigError('context and side go with cluster=True, and side is "hub" or "spoke".')
-    chosen = [*listed(request.pop("env", None)), *listed(envs)]
-    configs = load_fleet(source, from_caller(request), chosen, all_envs=all_envs)
+    configs = load_fleet(source, from_caller(cast(Request, request)), listed(env), all_envs=all_envs)
     return verify_fleet(configs, ClusterChoice(context, side) if cluster else None)
 
 

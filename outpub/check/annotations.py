@@ -56,7 +56,7 @@ def _holds(labels: Mapping[str, str | None], key: str, operator: str, values: li
         return (key in labels) == (operator == "Exists")
     if labels.get(key, "") is None or any("{{" in str(value) for value in values):
         return None
-    return (key in labels and labels[key] in map(str, values)) == (operator == "In")
+    return (labels.get(key) in [str(value) for value in values]) == (operator == "In")
 
 
 def _lacking(use: AnnotationUse, cluster: Supply, *, is_sure: bool) -> Chain:

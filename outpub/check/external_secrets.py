@@ -1,6 +1,6 @@
 """The links of one ExternalSecret that somebody wrote."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -65,7 +65,7 @@ class _Inputs:
             read = self._read(fetch, stores)
             self._give(fetch.secret_key, self._chain(fetch, read, self.judge.outcome(read), fetch.secret_key))
 
-    def field_for_key(self) -> "partial[Chain] | None":
+    def field_for_key(self) -> Callable[[str], Chain] | None:
         """Set if any further key could only be a field of that very name, in one entry."""
         sweeping = [fetch for fetch in self.reader.fetches if fetch.method is not Method.DATA]
         if len(sweeping) != 1 or not self.extracts or self.reader.has_other_inputs:
@@ -171,9 +171,10 @@ class _Inputs:
 
 def _matches(fetch: Fetch, stores: Sequence[SecretStore], writers: Writers) -> Iterator[tuple[Written, str]]:
     path = fetch.key.strip("/")
+    possible: Sequence[SecretStore | None] = stores or [None]
     for each in writers.all:
         entry = each.entry
         if entry.name and (path in entry.name or entry.store == "azure"):
-            names = (found_as(fetch, store, entry) for store in stores or [None])
+            names = (found_as(fetch, store, entry) for store in possible)
             if name := next(filter(None, names), None):
                 yield each, name

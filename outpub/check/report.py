@@ -26,7 +26,8 @@ def as_data(found: Check) -> dict[str, object]:
         "warnings": found.warnings,
         "errors": found.errors,
         "has_plan": found.has_plan,
-        "summary": {**found.counts, "breaks": len(found.breaks)},
+        "summary": {str(verdict): number for verdict, number in found.counts.items()}
+        | {"breaks": len(found.breaks)},
     }
 
 

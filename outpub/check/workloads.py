@@ -92,7 +92,7 @@ def _lacking(use: SecretUse, key: str, supplies: Sequence[Supply], *, is_only_ma
     elif any(each.has_other_keys for each in supplies):
         _attach(use, (c for each in supplies for c in each.chains if c.is_shown and c.link.key is None))
     elif not use.is_optional:
-        problem = f"{use.manifest} needs the key {key} of the Secret {use.secret}, which {supply.manifest} does not give."
+        problem = f"{use.manifest} needs the key {key}, which {supply.manifest} does not give its Secret."
         problem += suggestion(key, supply.keys) + (_TAKEN_AS_SECRET if use.use is Use.ARGOCD else "")
         remedy = f"Correct the key, or add it at {supply.manifest.location}."
         yield _of_use(

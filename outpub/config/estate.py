@@ -97,7 +97,7 @@ def _from_file(plans: Sequence[tuple[str, Path]], request: EstateRequest) -> lis
     configs = load_fleet(None, own, listed(request.get("env")), all_envs=request.get("all_envs", False))
     configs = [with_tfplans(config, dict(plans)) for config in configs]
     # Hand-written manifests may lie among the generated ones.
-    return [with_readers(config, filter(Path.is_dir, config.out_folders)) for config in configs]
+    return [with_readers(config, [out for out in config.out_folders if out.is_dir()]) for config in configs]
 
 
 def _from_flags(locations: Sequence[str], plans: Sequence[tuple[str, Path]]) -> Config:

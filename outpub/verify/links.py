@@ -43,7 +43,7 @@ def links_of(consumer: Consumer, inputs: Inputs) -> tuple[ResolvedConsumer, list
     resolved, refusals = resolve_each_key(consumer, inputs)
     names = input_keys([key.assignment for key in resolved.keys])
     links = [
-        Link(key.assignment.binding, key, name, refusal and _broken(refusal))
+        Link(key.assignment.binding, key, name, _broken(refusal) if refusal else None)
         for name, key, refusal in zip(names, resolved.keys, refusals, strict=True)
         if not isinstance(key.assignment.binding, Fixed)
         # In a Secret, each part of a text is a link of its own.

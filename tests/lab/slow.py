@@ -9,7 +9,9 @@ from tests.lab.stores import SERVED
 _FIXTURES = {"moto", "vault", "kube", "kube_with_crds", "eso", "argocd", "open_backend"}
 _PARAMETERS = {*SERVED, "terraform", "tofu"}
 # Files in which most tests start programs, install packages or make large inputs.
-_FILES = re.compile(r"test_(module|pipelines|refresh|sources_(blobs|commands|folders))|_size\.py")
+_FILES = re.compile(
+    r"test_(check_readers|module|pipelines|refresh|sources_(blobs|commands|folders))|_size\.py"
+)
 
 
 def _is_slow(item):
