@@ -71,8 +71,11 @@ def _finding(link: Link) -> str:
 
 
 def _to_draw(found: Check) -> list[Link]:
-    touched = (link for link in found.links if link.by_plan or link.value_changes)
-    return list(dict.fromkeys([*found.breaks, *touched]))[:_MOST_DRAWN]
+    shown = {(link.entry, link.reader) for link in found.breaks}
+    changed = (link for link in summary.changed(found) if (link.entry, link.reader) not in shown)
+    return list(dict.fromkeys([*found.breaks, *(link for link in found.links if link.by_plan), *changed]))[
+        :_MOST_DRAWN
+    ]
 
 
 def _picture(links: Sequence[Link]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """What the formats of `check` say alike."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from outpub.check.findings import Check, Link, Verdict, WrittenEntry
 
@@ -43,7 +44,14 @@ def findings(found: Check) -> Iterator[tuple[str, list[Link]]]:
 
 
 def changed(found: Check) -> list[Link]:
-    return [link for link in found.links if link.value_changes and link.verdict is not Verdict.BROKEN]
+    """One link for each reader of an entry that the plan changes. Which of its fields change is not known."""
+    by_reader: dict[object, Link] = {}
+    for link in (link for link in found.links if link.value_changes and link.verdict is not Verdict.BROKEN):
+        first = by_reader.get(key := (link.entry or link.key, link.reader), link)
+        by_reader[key] = replace(
+            first, field=None, workloads=tuple(dict.fromkeys(first.workloads + link.workloads))
+        )
+    return list(by_reader.values())
 
 
 def title_of(link: Link) -> str:

@@ -42,7 +42,7 @@ class Chooser:
         if not origins:
             return self._new(need.output_name, NewOutput(None, "", need.sensitive, need.described))
         origin = origins[0]
-        if others := [other for other in origins[1:] if bool(other.address) == bool(origin.address)]:
+        if others := [other for other in origins[1:] if _is_a_rival(other, origin)]:
             self.notes.append(
                 f"{need.described}: {_shown(origin)} was chosen, and {_shown(others[0])} has the same value. Check it."
             )
@@ -83,6 +83,13 @@ class Chooser:
             number += 1
             free = f"{name}_{number}"
         return f"{self.source}.{free}"
+
+
+def _is_a_rival(other: Origin, chosen: Origin) -> bool:
+    """A resource often has one value under two attributes, which leaves nothing to check."""
+    if chosen.address:
+        return other.address != chosen.address or other.label != chosen.label
+    return not other.address
 
 
 def _can_give(origin: Origin, need: Need) -> bool:

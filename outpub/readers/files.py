@@ -14,7 +14,18 @@ from outpub.readers.locating import in_file
 from outpub.readers.objects import HAS_READERS, Origin, add_readers
 
 SUFFIXES = (".yaml", ".yml", ".json")
-_SKIPPED = frozenset({".git", ".terraform", ".terragrunt-cache", ".venv", "node_modules", "__MACOSX"})
+_SKIPPED = frozenset(
+    {
+        ".git",
+        ".terraform",
+        ".terragrunt-cache",
+        ".venv",
+        "node_modules",
+        "__MACOSX",
+        ".vscode",
+        ".devcontainer",
+    }
+)
 _SOURCE_COMMENT = re.compile(r"^---\n(?:# Source: (.+)\n)?", re.MULTILINE)
 
 

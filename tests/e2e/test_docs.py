@@ -107,7 +107,7 @@ def test_the_reference_has_every_flag_and_config_key():
     def text_of(*names):
         return "".join((ROOT / f"docs/reference/{name}.md").read_text() for name in names)
 
-    commands, config = text_of("commands"), text_of("config", "entries")
+    commands, config = text_of("commands", "check"), text_of("config", "entries")
     options = [
         p for name in COMMANDS for p in cli.get_command(None, name).params if isinstance(p, click.Option)
     ]

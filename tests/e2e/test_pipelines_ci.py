@@ -190,3 +190,21 @@ def test_the_action_passes_its_arguments_unexpanded_and_reports_the_status(
     assert (outputs["exit-code"], bool(done.returncode)) == (code, fails)
     assert "Traceback" not in done.stderr
     assert said in Path(outputs["report"]).read_text() if said else not outputs["report"]
+
+
+def test_the_check_workflow_posts_a_broken_link_and_fails(outpub):
+    estate = ROOT / "examples/existing-estate"
+    stand_in = f'#!/bin/sh\n[ "$2" != show ] || cat {estate / "rename-password.json"}\n'
+    outpub.write("bin/terraform", stand_in).chmod(0o755)
+    passed, log, comment = GitHub(outpub, Repository(outpub)).job("check", estate)
+    assert not passed and "gitops/billing/db.yaml:14" in comment
+    assert_no_secret(log + comment)
+
+
+def test_the_pre_commit_hook_checks_with_its_own_arguments():
+    (hook,) = (hook for hook in load("../.pre-commit-hooks.yaml") if hook["id"] == "outpub-check")
+    assert re.search(hook["files"], "gitops/db.yaml") and not hook["pass_filenames"]
+    said = run(
+        *hook["entry"].split(), "infra.tfstate", "--readers", "gitops", cwd=ROOT / "examples/existing-estate"
+    )
+    assert "No link is broken." in said.stdout

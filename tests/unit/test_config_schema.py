@@ -29,7 +29,7 @@ def test_the_schema_accepts_every_example_and_finds_a_typo():
 
 
 def test_the_pre_commit_hook_checks_the_files_that_it_is_given(outpub):
-    (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    hook, _ = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     outpub.write("team/outpub.yaml", "version: 1\nsorces: {}\n")
     _, *arguments = shlex.split(hook["entry"])
     assert re.search(hook["files"], "team/outpub.yaml") and not re.search(hook["files"], "not-outpub.yaml")

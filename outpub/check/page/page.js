@@ -101,7 +101,7 @@ function chainOf(link) {
 
 function detailOf(link) {
   const problem = link.problem?.replace(/^(the|its|it|no) /, (word) => word[0].toUpperCase() + word.slice(1));
-  const said = [problem, link.remedy, link.value_changes && "The plan changes this value."].filter(Boolean);
+  const said = [problem, link.remedy, link.value_changes && !problem && "The plan changes this entry's value."].filter(Boolean);
   const isOther = (other) =>
     other !== link && other.entry === link.entry && other.env === link.env && other.store === link.store;
   const others = link.entry ? report.links.filter(isOther) : [];
