@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -38,7 +39,9 @@ output "module" { value = one(module.publish[*]) }
 
 def need_providers(names):
     for name in names:
-        if not (TOOLS / "plugins" / "registry.terraform.io" / "hashicorp" / name).is_dir():
+        if name == "outpub":
+            run("outpub", "provider", "install", "--dir", Path.home() / "mirror")
+        elif not (TOOLS / "plugins" / "registry.terraform.io" / "hashicorp" / name).is_dir():
             missing(f"the {name} provider is not installed")
 
 

@@ -6,16 +6,17 @@ from typing import Any
 
 from outpub.check import entries
 from outpub.check.declared import declared
-from outpub.check.findings import Check, Verdict
+from outpub.check.findings import Check, Link, Verdict
 from outpub.check.joining import join
 from outpub.check.states import read_states
 from outpub.check.stores import look_up
 from outpub.check.verdicts import Judge
-from outpub.check.writers import Writers
+from outpub.check.writers import Writers, Written
 from outpub.config.types import Config
 from outpub.model.errors import OutpubError
 from outpub.publishing.connections import Connections
 from outpub.readers.gather import Progress, gather, no_progress
+from outpub.readers.inputs import ReaderInputs
 from outpub.stores.store import Store
 
 _ORDER = {verdict: index for index, verdict in enumerate(Verdict)}
@@ -63,6 +64,15 @@ def _check_one(config: Config, stores: Sequence[Store], progress: Progress) -> C
         ),
         errors=_once(errors),
         has_plan=has_plan,
+    )
+
+
+def breaks_between(before: Sequence[Written], after: Sequence[Written], readers: ReaderInputs) -> list[Link]:
+    """The links that break when the entries change in this way."""
+    nothing, _ = declared(Config(sources={}, stores={}, readers=readers), {})
+    judge = Judge(Writers(after), Writers(before), Writers(()), expect=(), sees_every_writer=False)
+    return list(
+        Check(links=tuple(join(gather(readers), nothing, nothing, judge).links), has_plan=True).breaks
     )
 
 

@@ -3,7 +3,6 @@
 import gc
 import keyword
 import signal
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -13,12 +12,12 @@ import click
 
 from outpub.cli.console import ERROR, complain
 from outpub.cli.streams import open_streams
-from outpub.model.errors import OutpubError
+from outpub.model.errors import OutpubError, bug_report
 
 _STEPS = {
     "Check what you have": ("check", "links"),
     "Take over and publish": ("import", "init", "plan", "apply", "verify", "render", "release", "destroy"),
-    "Stay in Terraform": ("hook",),
+    "Stay in Terraform": ("provider", "hook"),
     "Other commands": ("outputs", "sources", "validate", "policy", "substitute"),
 }
 COMMANDS = tuple(name for names in _STEPS.values() for name in names)
@@ -40,10 +39,7 @@ def _reported() -> Iterator[None]:
         complain("error", ["interrupted."])
         raise click.exceptions.Exit(ERROR) from None
     except Exception as error:
-        # Its message could hold a value, so only its type and place are told.
-        frames = traceback.extract_tb(error.__traceback__)
-        places = " < ".join(f"{frame.name}:{frame.lineno}" for frame in reversed(frames[-6:]))
-        complain("error", [f"this is a bug in outpub. Please report it: {type(error).__name__} in {places}"])
+        complain("error", [bug_report(error)])
         raise click.exceptions.Exit(ERROR) from None
 
 

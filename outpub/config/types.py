@@ -32,6 +32,8 @@ class Config:
     # What `--only` and `--store` leave; None for everything.
     only_sources: frozenset[str] | None = None
     only_stores: frozenset[str] | None = None
+    # For a front end that remembers what it published: the only names that a prune may remove.
+    removable: frozenset[str] | None = None
     offline: bool = False  # whether Terraform plans are all that the run reads
 
     @property
@@ -75,7 +77,7 @@ class Config:
     @property
     def naming_sources(self) -> list[Source]:
         """The chosen sources that may have exact entries. With flags alone, none has."""
-        if self.file is None and not self.entries:
+        if self.file is None and not (self.entries or self.removable):
             return []
         return [source for source in self.chosen_sources if not source.external]
 

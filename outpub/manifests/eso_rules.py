@@ -1,5 +1,6 @@
 """What ESO's webhook, its controller or Kubernetes would reject. The CRD's schema holds none of it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -187,3 +188,7 @@ def _value_problems(known: list[tuple[Assignment, str]]) -> Iterator[str]:
             > most
         ):
             yield f"its {section} values pass Kubernetes' limit of {most // 1024} KiB. Split them up."
+
+
+def key_for_output(name: str) -> str:
+    return re.sub(r"[^-._a-zA-Z0-9]", "-", name)

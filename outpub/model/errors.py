@@ -1,6 +1,7 @@
 """The errors that users see. A message names the place, the cause and the remedy, and never a value."""
 
 import difflib
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -78,3 +79,10 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
             f"{purpose} needs outpub's {extra} extra. Install it with: pip install 'outpub[{extra}]' "
             f"(in a checkout: pip install '.[{extra}]')"
         ) from None
+
+
+def bug_report(error: Exception) -> str:
+    """Its message could hold a value, so only its type and place are told."""
+    frames = traceback.extract_tb(error.__traceback__)
+    places = " < ".join(f"{frame.name}:{frame.lineno}" for frame in reversed(frames[-6:]))
+    return f"this is a bug in outpub. Please report it: {type(error).__name__} in {places}"

@@ -1,6 +1,7 @@
 """What a run found and did. Nothing here holds a sensitive value, so all of it may be printed."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from outpub.model.errors import OutpubError
@@ -87,6 +88,7 @@ class Report:
     warnings: tuple[str, ...] = ()
     errors: tuple[str, ...] = ()
     manifests: str = ""  # those with no out folder, as a YAML stream
+    written_to: Mapping[str, str] = field(default_factory=dict)  # by store: its account, project or vault
     applied: bool = False  # whether the run went on to write
 
     @property

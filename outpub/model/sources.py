@@ -23,6 +23,7 @@ class Source:
     sensitive: tuple[str, ...] = ()
     base64: tuple[str, ...] = ()
     rename: Mapping[str, str] = field(default_factory=dict)
+    only_exact: frozenset[str] = frozenset()  # outputs that have an exact name, and none in the scope
     tfplan: Path | None = None  # a Terraform plan, whose outputs count in place of the state's
 
     @property

@@ -15,6 +15,7 @@ from outpub.stores.store import Store
 
 DEFAULT_MAX_DELETES = 10
 TAKEN_OVER, NOT_OURS = "taken over", "somebody else's"
+NOT_PUBLISHED_HERE = "kept: it has this owner, but this resource did not publish it"
 NO_ROOM = "kept: its mark has no room to say which fields are outpub's"
 
 
@@ -26,6 +27,13 @@ class Permissions:
     adopt: bool = False
     allow_stale: bool = False
     max_deletes: int = DEFAULT_MAX_DELETES
+    earlier_owner: Owner | None = None  # one whose entries the run inherits
+
+    def inherits(self, stored: Stored) -> bool:
+        return bool(self.earlier_owner and stored.mark and stored.mark.owner.same_as(self.earlier_owner))
+
+    def may_adopt(self, stored: Stored) -> bool:
+        return self.adopt or self.inherits(stored)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,6 +45,7 @@ class Needs:
     # Whether the config gives that name in the store to another of its entries.
     is_declared: Callable[[Store, str], bool] = lambda *_: False
     knows_derived: bool = False
+    removable: frozenset[str] | None = None  # None for every name
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,13 +164,15 @@ class _Comparison:
 
     def _why_kept(self, stored: Stored, mark: Mark, name: str) -> str:
         store = self.desired.store
-        if not mark.owner.same_as(self.desired.owner):
+        if not (mark.owner.same_as(self.desired.owner) or self.permissions.inherits(stored)):
             # An exact name may be another config's, and a module may share the scope for good.
             may_succeed = mark.owner.lineage and self.desired.owner.lineage and not mark.is_exact
             if not may_succeed:
                 return f"kept: it belongs to {mark.owner}"
             if not self.permissions.adopt:
                 return f"kept: it belongs to {mark.owner}; if this state replaces that, --adopt --prune removes it"
+        if self.needs.removable is not None and stored.name not in self.needs.removable:
+            return NOT_PUBLISHED_HERE
         if stored.managed:
             return f"kept: {stored.managed}"
         if mark.derived and not self.needs.knows_derived:
@@ -201,7 +212,7 @@ class _Comparison:
         return change
 
     def _adoption_notes(self, merge: Merge, stored: Stored) -> list[str]:
-        if not self.permissions.adopt:
+        if not self.permissions.may_adopt(stored):
             return [NOT_OURS]
         if stored.unreadable or not merge.entry.value.known:
             return [TAKEN_OVER, "value not compared"]

@@ -1,10 +1,10 @@
 """Resolves each consumer's references, and collects the entries that ESO will fetch for them."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from outpub.manifests.eso_rules import key_for_output
 from outpub.model.consumers import (
     Assignment,
     Consumer,
@@ -110,7 +110,7 @@ class _Resolver:
                 message = f"needs the outputs of {source}, but it has none. Apply it first."
                 self._refuse(Guard.MISSING_OUTPUT, consumer, None, message)
             for name in present:
-                key, reference = re.sub(r"[^-._a-zA-Z0-9]", "-", name), Reference(source, name)
+                key, reference = key_for_output(name), Reference(source, name)
                 if key in taken:
                     self.resolution.problems.append(
                         f"{consumer.place}: {taken[key]} and {reference} would both be the key {key} of "

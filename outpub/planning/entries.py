@@ -93,7 +93,8 @@ def _named_items(
 ) -> Iterator[NamedItem]:
     if publish_all:
         for name, value in snapshot.outputs.items():
-            yield named_in(store, source, item_for(Reference(source.name, name), source, value))
+            if name not in source.only_exact:
+                yield named_in(store, source, item_for(Reference(source.name, name), source, value))
     for fetch in fetches:
         if fetch.secret.route.store == store.name:
             yield fetch.named

@@ -19,7 +19,7 @@ def refusals(
 ) -> list[Refusal]:
     """`dropped` is what the manifests that read this source will no longer fetch."""
     found = list(_ownership(desired, plan, permissions))
-    if not permissions.adopt:
+    if not (permissions.adopt or permissions.earlier_owner):
         found += _displacing(desired, plan, dropped)
     if not permissions.allow_stale and (changes_files or any(s.change.action.is_change for s in plan.steps)):
         found += _staleness(desired, plan)
@@ -39,7 +39,7 @@ def warnings(desired: DesiredScope, plan: ScopePlan, permissions: Permissions) -
         if entry.mark.sensitive and not stored.sensitive and stored.value is not None:
             history = f"stay in {rules.title}'s history" if rules.keeps_history else "may be in old copies"
             yield f"{step.change.name} turns sensitive. Its earlier plain values {history}: rotate it."
-        if TAKEN_OVER in step.change.notes:
+        if TAKEN_OVER in step.change.notes and not permissions.inherits(stored):
             yield from _adoption_warnings(plan, entry, stored)
         if plan.store.layout.bundled and loses_fields and _changes_hands(desired, entry, stored, permissions):
             bundle = plan.store.layout.stored_name(plan.scope, "")
@@ -83,7 +83,7 @@ def _ownership(
                 Guard.OTHER_SCOPE,
                 f"{name} is marked for the scope {mark.scope}. Destroy or release that scope first.",
             )
-        elif not (may_update(desired, step.stored) or permissions.adopt):
+        elif not (may_update(desired, step.stored) or permissions.may_adopt(step.stored)):
             yield Guard.NOT_OURS, f"{name} {whose(desired, step.stored)}. {_adopt(desired)} to take it over."
         elif _loses_its_fields(step.entry, step.stored):
             yield (

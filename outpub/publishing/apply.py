@@ -108,6 +108,7 @@ class _Writer:
         self._advance = advance
         self._entries: set[tuple[str, str]] = set()
         self._files: set[str] = set()
+        self._destinations: dict[str, str] = {}
         self._counting = threading.Lock()
 
     def run(self, jobs: Iterable[_Job]) -> None:
@@ -125,10 +126,17 @@ class _Writer:
         files = [replace(f, done=f.action.is_change and f.path in self._files) for f in planned.files]
         errors = [*problems, "the run stopped before the end. Run it again to finish."] if problems else []
         return replace(
-            planned, changes=tuple(changes), files=tuple(files), errors=tuple(errors), applied=True
+            planned,
+            changes=tuple(changes),
+            files=tuple(files),
+            errors=tuple(errors),
+            written_to=self._destinations,
+            applied=True,
         )
 
     def _run_queue(self, jobs: Sequence[_Job]) -> None:
+        store = jobs[0].store
+        self._destinations[store.name] = self._connections.destination(store)
         run_each(self._run_job, jobs, jobs[0].store.rules.concurrency)
 
     def _run_job(self, job: _Job) -> None:

@@ -16,6 +16,8 @@ from outpub.stores.store import Store
 
 T = TypeVar("T")
 Item = TypeVar("Item")
+# SDKs do not promise that they can be imported or set up from two threads.
+_CONNECTING = threading.Lock()
 
 
 class Connections:
@@ -23,15 +25,16 @@ class Connections:
         self.stop = threading.Event()
         self._clients: dict[str, Client] = {}
         self._marked: dict[str, list[Stored]] = {}
-        # SDKs do not promise that they can be imported or set up from two threads.
-        self._connecting = threading.Lock()
 
     def client(self, store: Store) -> Client:
-        with self._connecting:
+        with _CONNECTING:
             if store.name not in self._clients:
                 pacer = Pacer(store.rules.quotas, store.rules.concurrency, self.stop)
                 self._clients[store.name] = connect(store.rules, pacer)
             return self._clients[store.name]
+
+    def destination(self, store: Store) -> str:
+        return self.client(store).destination() or f"{store.rules.title} {store.rules.container}".strip()
 
     def read(self, store: Store, keys: Mapping[str, Sequence[str]]) -> dict[str, list[Stored]]:
         """For each scope, what the store holds under these keys, and all else that is marked with the scope."""

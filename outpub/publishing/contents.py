@@ -85,6 +85,9 @@ class _Reader:
     def read_exact(self, store: Store) -> None:
         keys = {scope.scope: scope.keys for scope in self._scopes(store.exact)}
         names = [name for scope_keys in keys.values() for name in scope_keys]
+        names += (
+            name for name in self.desired.config.removable or () if not store.rules.exact_name_problem(name)
+        )
         if self.searching and keys:
             names += self._search(store, list(keys))
         self.contents.add(store.exact, store.exact.layout.unpack(keys, self._read_named(store, names)))
@@ -134,7 +137,8 @@ class _Reader:
 
     def _is_worth_reading(self, scope: DesiredScope) -> bool:
         """A config of exact names lists nothing else, unless the run looks for leftovers or changes files."""
-        if scope.entries or self.searching or not self.desired.config.entries:
+        config = self.desired.config
+        if scope.entries or self.searching or config.removable or not config.entries:
             return True
         return scope.source.name in self.desired.edits_by_source
 

@@ -33,7 +33,12 @@ def needs_of(desired: DesiredState, permissions: Permissions) -> Needs:
         is_by_scope_now = store.layout.exact and (store.rules.reach, store.rules.fold(name)) in by_scope
         return is_by_scope_now or desired.exact.declares(store, name)
 
-    return Needs(why_read=why_read, is_declared=is_declared, knows_derived=config.file is not None)
+    return Needs(
+        why_read=why_read,
+        is_declared=is_declared,
+        knows_derived=config.file is not None,
+        removable=config.removable,
+    )
 
 
 def _secret_that_names(desired: DesiredState, store: Store, name: str, field: str | None) -> str | None:

@@ -13,6 +13,8 @@ _ROOM = 60_000
 
 def as_markdown(report: Report) -> str:
     blocks = ["### outpub", "  \n".join(f"**{line}**" for line in summary_lines(report))]
+    if places := dict.fromkeys(report.written_to.values()):
+        blocks.append(f"Written to {', '.join(map(code, places))}.")
     notices = {
         "Errors": report.errors,
         "Refused": [refusal.message for refusal in report.refusals],

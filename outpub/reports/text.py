@@ -12,10 +12,12 @@ _COLOURS = {"+": "green", "~": "yellow", "-": "red", "?": "cyan"}
 
 
 def as_terminal_text(report: Report) -> str:
+    places = dict.fromkeys(report.written_to.values())
     blocks = [
         *_forecasts(report),
         *_stores(report),
         *_files(report),
+        *([printable("Written to " + "; ".join(places) + ".")] if places else []),
         style("\n".join(summary_lines(report)), bold=True),
     ]
     return "\n\n".join(blocks) + "\n"

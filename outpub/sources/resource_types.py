@@ -183,6 +183,8 @@ def _outpub_entries(resource: Resource) -> Iterator[StoreResource]:
         url = Url("", "", {})
     names, entries = resource.attributes.get("names"), dict[str, StoreResource]()
     for key, text in names.items() if isinstance(names, dict) and url.scheme else [("", None)]:
+        if _member(resource.attributes.get("status"), key) == "absent":
+            continue
         name, fields = _outpub_entry(resource, url, key, text if isinstance(text, str) else "")
         entry = EntryName.at(url, name) if name else EntryName(url.scheme, "")
         changes = _outpub_key_changes(resource, key)
@@ -198,12 +200,9 @@ def _outpub_entry(resource: Resource, url: Url, key: str, name: str) -> tuple[st
     if url.options.get("layout") == "bundle" and "#" in name:
         bundle, _, field = name.rpartition("#")
         return bundle, {field: NO_FIELDS}
-    listed, unknown = _member(resource.attributes.get("fields"), key), resource.unknown.get("fields")
-    if unknown is True or _member(unknown, key) is True:
-        return name, None
-    if isinstance(listed, list):
-        return name, dict.fromkeys(map(str, listed))
-    return name, {"value": NO_FIELDS} if url.scheme == "vault" else NO_FIELDS
+    # An empty list stands for text, and null for fields that the state does not tell.
+    listed = _member(resource.attributes.get("fields"), key)
+    return name, dict.fromkeys(map(str, listed)) if isinstance(listed, list) else None
 
 
 def _outpub_key_changes(resource: Resource, key: str) -> bool:

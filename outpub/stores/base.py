@@ -61,6 +61,10 @@ class Client(ABC):
     def marked_under(self, prefix: str) -> list[Stored]:
         """Our live entries at or below the prefix, which need no value. Others do no harm."""
 
+    def destination(self) -> str | None:
+        """The account or server that the client reaches, where the URL alone does not say."""
+        return None
+
     def scopes_under(self, prefix: str) -> set[str]:
         marks = [stored.mark for stored in self.marked_under(prefix)]
         return {mark.scope for mark in marks if mark and not mark.is_exact}

@@ -87,9 +87,10 @@ def test_the_schema_and_the_commented_examples_work(outpub):
     text = (outpub.folder / "outpub.yaml").read_text()
     schema = text.splitlines()[0].removeprefix("# yaml-language-server: $schema=")
     assert (outpub.folder / schema).read_text() == outpub("validate", "--schema").stdout
-    outpub.write("outpub.yaml", re.sub(r"(?m)^( *)# (?=apps/example:|files:|  )", r"\1", text))
+    outpub.write("outpub.yaml", re.sub(r"(?m)^( *)# (?=apps/example:|files:|entries:|  )", r"\1", text))
     outpub("apply")
     assert {"values.yaml", "manifests/apps_example.yaml"} <= files_in(outpub)
+    assert "my-entry" in (outpub.folder / "store.json").read_text()
 
 
 def test_what_a_store_cannot_take_is_left_out_with_the_reason(outpub):

@@ -50,7 +50,7 @@ def test_terraform_folders_are_valid(program, roots):
     for folder in roots:
         # The mirror has providers under Terraform's registry only.
         if providers := providers_of(folder):
-            if program == "tofu":
+            if program == "tofu" and providers != {"outpub"}:
                 continue
             need_providers(providers)
         env = {"TF_DATA_DIR": f".{program}"}

@@ -55,9 +55,11 @@ def isolate():
     home = Path(tempfile.mkdtemp(prefix="outpub-home-"))
     atexit.register(shutil.rmtree, home, ignore_errors=True)
     mirror = TOOLS / "plugins" if (TOOLS / "plugins").is_dir() else home
-    (home / "terraformrc").write_text(
-        f'provider_installation {{\n  filesystem_mirror {{\n    path = "{mirror}"\n  }}\n}}\n'
+    (home / "mirror").mkdir()
+    mirrors = "".join(
+        f'  filesystem_mirror {{\n    path = "{path}"\n  }}\n' for path in (mirror, home / "mirror")
     )
+    (home / "terraformrc").write_text(f"provider_installation {{\n{mirrors}}}\n")
     (home / ".gitconfig").write_text(
         "[user]\nname = test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
     )

@@ -10,7 +10,7 @@ _FIXTURES = {"moto", "vault", "kube", "kube_with_crds", "eso", "argocd", "open_b
 _PARAMETERS = {*SERVED, "terraform", "tofu"}
 # Files in which most tests start programs, install packages or make large inputs.
 _FILES = re.compile(
-    r"test_(check_readers|module|pipelines|refresh|sources_(blobs|commands|folders))|_size\.py"
+    r"test_(check_readers|provider|module|pipelines|refresh|sources_(blobs|commands|folders))|_size\.py"
 )
 
 

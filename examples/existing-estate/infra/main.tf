@@ -1,6 +1,7 @@
 # A small estate as many teams have it: Terraform writes the entries, and people write their readers.
 
 variable "password_field" {
+  type    = string
   default = "password"
 }
 

@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any, TypeAlias
 from urllib.parse import urlsplit
@@ -42,6 +42,7 @@ class Session:
         self._clients: dict[str, Any] = {}
         self._role_keys: dict[str, str] = {}
         self._role_due = 0.0
+        self._account = access.role.split(":")[4] if access.role else access.account
         with _translated("", access.place):
             self._session = _session(access)
         about = self._client(service).meta
@@ -71,6 +72,24 @@ class Session:
         if page.get("NextToken") and page["NextToken"] == parameters.get("NextToken"):
             raise StoreError(f"{self._access.place}: {action} repeats one page for ever. Check endpoint.")
         return page
+
+    def destination(self) -> str:
+        """Asks STS only if no reply has shown the account, and only once: a network may have no way to it."""
+        if self._account is None:
+            with suppress(StoreError):
+                identity = within_deadline(self._caller_identity, "STS", CONNECT_TIMEOUT)
+                self._account = identity.get("Account")
+        account = f"AWS account {self._account}" if self._account else "an AWS account that STS did not name"
+        return f"{account} in {self.region}"
+
+    def _caller_identity(self) -> Reply:
+        with _translated("sts:GetCallerIdentity", self._access.place):
+            return dict(self._client("sts").get_caller_identity())
+
+    def _note_account(self, reply: Reply) -> None:
+        for member in ("Parameters", "SecretList", "SecretValues"):
+            for item in reply.get(member, ())[:1]:
+                self._account = self._account or "".join(item.get("ARN", "").split(":")[4:5]) or None
 
     def _check_account(self) -> None:
         actual = self.call("sts:GetCallerIdentity")["Account"]
@@ -121,6 +140,7 @@ class Session:
             # The SDK takes any page that comes with status 200 as an empty reply.
             if set(reply) <= {"ResponseMetadata"} and action not in _EMPTY_REPLIES:
                 raise empty_reply(f"{action} for {subject}", "AWS")
+            self._note_account(reply)
             return reply
 
         return self._pacer.call(action, request) if self._pacer else request()

@@ -158,6 +158,9 @@ class SecretsManagerClient(Client):
             if not description and _mark(self._describe(stored.name)):
                 self._call("UpdateSecret", secret, Description=" ")
 
+    def destination(self) -> str:
+        return self._api.destination()
+
     def marked_under(self, prefix: str) -> list[Stored]:
         listed = self._list([self._rules.scope_name(prefix)]).values()
         return [self._stored(secret) for secret in listed if _mark(secret) and not _is_deleted(secret)]

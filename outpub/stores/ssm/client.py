@@ -80,6 +80,9 @@ class SsmClient(Client):
         }
         self._overwrite(current, {key: value for key, value in request.items() if value is not None})
 
+    def destination(self) -> str:
+        return self._api.destination()
+
     def marked_under(self, prefix: str) -> list[Stored]:
         path = self._rules.scope_name(prefix)
         found = self._reader.read([path], [], deep=True)
