@@ -6,7 +6,7 @@ inputs:
     description: The arguments, such as `apply --prune`. Quotes group words; nothing is expanded. Empty only installs.
     default: ""
   extras:
-    description: The optional SDKs, separated by commas, out of gcp, azure, kubernetes and all.
+    description: The optional SDKs, separated by commas, out of gcp, azure, kubernetes, provider and all.
     default: ""
   working-directory:
     description: Where to run outpub.
@@ -14,7 +14,7 @@ inputs:
 
 outputs:
   exit-code:
-    description: 0 done, 1 error, 2 differences, 3 refused by a guard. The step fails on 1 and 3.
+    description: 0 done, 1 error, 2 differences, 3 refused by a guard or a broken link. The step fails on 1 and 3.
     value: ${{ steps.run.outputs.exit-code }}
   report:
     description: The path of a file that holds outpub's standard output, or empty if there was none.
@@ -36,15 +36,21 @@ runs:
         EXTRAS: ${{ inputs.extras }}
       run: |
         # pip only warns about an extra that does not exist.
-        if ! [[ "$EXTRAS" =~ ^((gcp|azure|kubernetes|all)(, *|$))*$ ]]; then
-          echo "::error::extras takes gcp, azure, kubernetes or all, separated by commas."
+        if ! [[ "$EXTRAS" =~ ^((gcp|azure|kubernetes|provider|all)(, *|$))*$ ]]; then
+          echo "::error::extras takes gcp, azure, kubernetes, provider or all, separated by commas."
           exit 1
         fi
         home="$RUNNER_TEMP/outpub"
+        # On a self-hosted runner, this Python finds its own library only by this variable.
+        libraries="$(dirname "$PYTHON")/../lib"
+        export LD_LIBRARY_PATH="$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         [ -d "$home/venv" ] || "$PYTHON" -m venv "$home/venv"
         "$home/venv/bin/pip" install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}"
         mkdir -p "$home/bin"
-        ln -sf "$home/venv/bin/outpub" "$home/bin/outpub"
+        for name in outpub outpub-provider; do
+          printf '#!/usr/bin/env bash\nLD_LIBRARY_PATH=%q exec %q "$@"\n' "$LD_LIBRARY_PATH" "$home/venv/bin/$name" > "$home/bin/$name"
+          chmod +x "$home/bin/$name"
+        done
         echo "$home/bin" >> "$GITHUB_PATH"
 
     - name: Run outpub
@@ -59,7 +65,7 @@ runs:
         report=$(mktemp "$RUNNER_TEMP/outpub-report.XXXXXX")
         code=0
         # Split as a shell would, but with nothing run or expanded.
-        "$PYTHON" -I -c '
+        LD_LIBRARY_PATH="$(dirname "$PYTHON")/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" "$PYTHON" -I -c '
         import os, shlex, sys
         try:
             arguments = shlex.split(os.environ["ARGS"])

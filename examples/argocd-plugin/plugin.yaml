@@ -12,5 +12,15 @@ spec:
       # OUTPUB_FROM is the sidecar's. An Application can set only names that start with ARGOCD_ENV_.
       - |
         set -eu
-        manifests=$(kustomize build .)
-        printf '%s\n' "$manifests" | outpub substitute - --from "$OUTPUB_FROM"
+        fill() { outpub substitute "$1" ${OUTPUB_FROM:+--from "$OUTPUB_FROM"}; }
+        if [ -e kustomization.yaml ] || [ -e kustomization.yml ] || [ -e Kustomization ]; then
+          manifests=$(kustomize build .)
+        elif [ -e Chart.yaml ]; then
+          helm dependency build > /dev/null
+          manifests=$(printf '%s' "${ARGOCD_ENV_HELM_VALUES:-}" | helm template --include-crds --values=- \
+            --namespace="$ARGOCD_APP_NAMESPACE" -- "${ARGOCD_APP_NAME#*_}" .)
+        else
+          fill .
+          exit
+        fi
+        printf '%s\n' "$manifests" | fill -

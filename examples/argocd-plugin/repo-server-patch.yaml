@@ -9,7 +9,7 @@ spec:
       initContainers:
         - name: outpub-copy-kustomize
           image: quay.io/argoproj/argocd # kustomization.yaml makes it the repo server's own
-          command: [cp, /usr/local/bin/kustomize, /outpub-tools/kustomize]
+          command: [cp, /usr/local/bin/kustomize, /usr/local/bin/helm, /outpub-tools]
           securityContext:
             runAsNonRoot: true
             allowPrivilegeEscalation: false
@@ -56,6 +56,10 @@ spec:
             - name: outpub-tools
               mountPath: /usr/local/bin/kustomize
               subPath: kustomize
+              readOnly: true
+            - name: outpub-tools
+              mountPath: /usr/local/bin/helm
+              subPath: helm
               readOnly: true
             # Not the repo server's own /tmp, which holds other Applications' checkouts.
             - name: outpub-tmp

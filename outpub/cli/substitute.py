@@ -6,12 +6,15 @@ import click
 from outpub.cli.console import REFUSED, complain, show_yaml
 from outpub.model.urls import Url
 from outpub.substitute import run
+from outpub.substitute.avp_settings import pass_on_credentials
 from outpub.substitute.filling import NotAllowedError
 
 
 @click.command()
 @click.argument("path", metavar="PATH|-")
-@click.option("--from", "url", required=True, metavar="URL", help="The store. A path in it confines the run.")
+@click.option(
+    "--from", "url", metavar="URL", help="The store. A path in it confines the run.  [default: by AVP_TYPE]"
+)
 @click.option(
     "--allow-prefix",
     "prefixes",
@@ -19,7 +22,13 @@ from outpub.substitute.filling import NotAllowedError
     metavar="PATH",
     help="Refuse placeholders outside this path. Repeat it to allow several.",
 )
-def substitute(path: str, url: str, prefixes: tuple[str, ...]) -> None:
+@click.option(
+    "--plain",
+    multiple=True,
+    metavar="PATH",
+    help="What others wrote below this path is not secret. Repeatable.",
+)
+def substitute(path: str, url: str | None, prefixes: tuple[str, ...], plain: tuple[str, ...]) -> None:
     """Fill argocd-vault-plugin placeholders in manifests.
 
     Reads a file, a folder or stdin, and prints the manifests with each <path:PATH#KEY> filled in.
@@ -29,10 +38,11 @@ def substitute(path: str, url: str, prefixes: tuple[str, ...]) -> None:
     Example:
       kustomize build . | outpub substitute - --from ssm:// --allow-prefix prod/eks
     """
-    store = Url.parse(url)
+    store = None if url is None else Url.parse(url)
+    pass_on_credentials()
     files = [("stdin", sys.stdin.buffer.read())] if path == "-" else run.read_files(Path(path))
     try:
-        show_yaml(run.substitute(files, store, prefixes))
+        show_yaml(run.substitute(files, store, prefixes, plain))
     except NotAllowedError as error:
         complain("refused", error.problems)
         raise click.exceptions.Exit(REFUSED) from None

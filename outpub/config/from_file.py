@@ -76,6 +76,7 @@ def _config(whole: Document, env: str | None, variables: Mapping[str, str], *, d
     return Config(
         file=document.file,
         env=env,
+        environments=tuple(environments_of(whole)),
         naming_variables=tuple(sorted(document.naming_variables)),
         sources=sources,
         stores=stores,

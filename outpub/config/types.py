@@ -19,6 +19,7 @@ DEFAULT_SECRET_STORE = "outpub"
 class Config:
     file: Path | None = None
     env: str | None = None
+    environments: tuple[str, ...] = ()  # all that the config has
     naming_variables: tuple[str, ...] = ()  # as NAME=VALUE, each --var that is used in a key
     sources: Mapping[str, Source]
     stores: Mapping[str, Store]

@@ -47,6 +47,10 @@ class ThrottledError(TransientError):
         self.retry_after = retry_after
 
 
+class SettlingError(TransientError):
+    """The store is at work on the entry, which can take minutes."""
+
+
 class UnreachableError(TransientError):
     """No connection or no reply. Retried only briefly until the address has answered once."""
 

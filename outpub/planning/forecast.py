@@ -31,7 +31,11 @@ def with_forecasts(
 
 
 def as_applied(snapshot: Snapshot) -> Snapshot:
-    return replace(snapshot, outputs=snapshot.applied or {}, applied=None)
+    outputs = {
+        name: replace(value, sensitive=False) if name in snapshot.turning_sensitive else value
+        for name, value in (snapshot.applied or {}).items()
+    }
+    return replace(snapshot, outputs=outputs, applied=None)
 
 
 def as_stored(entries: Iterable[Entry]) -> list[Stored]:

@@ -1,12 +1,14 @@
 """A source's own options: which outputs count, under what name, and which are sensitive."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from glob import escape
 
 from outpub.model.errors import ConfigError, suggestion
 from outpub.model.outputs import Snapshot
 from outpub.model.sources import Source
+from outpub.model.spelling import folded, is_within_edits
 from outpub.model.values import Value
 
 
@@ -40,14 +42,30 @@ def with_options(source: Source, snapshot: Snapshot) -> Snapshot:
                 f"{source.name}: include and exclude take whole outputs, and {glob} is a member. To publish "
                 "only some members, refer to them and set publish: referenced."
             )
+    slips = dict(_near_misses(source, names))
+    hidden = (
+        f"{name} counts as sensitive, since {glob} is so like it. Correct that glob."
+        for name, glob in slips.items()
+    )
+    source = replace(source, sensitive=(*source.sensitive, *map(escape, slips)))
     return replace(
         snapshot,
         outputs=_chosen(source, snapshot.outputs),
         applied=None if snapshot.applied is None else _chosen(source, snapshot.applied),
         nulls=frozenset(source.rename.get(name, name) for name in snapshot.nulls),
         turning_sensitive=frozenset(source.rename.get(name, name) for name in snapshot.turning_sensitive),
-        warnings=(*snapshot.warnings, *idle),
+        warnings=(*snapshot.warnings, *idle, *hidden),
     )
+
+
+def _near_misses(source: Source, names: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each output that a `sensitive` glob with no match was probably meant for, with that glob."""
+    for glob in source.sensitive:
+        if not matches(names, _with_holders([glob])):
+            holder = folded(glob.partition(".")[0])
+            # A short glob is one edit from too many names.
+            edits = min(len(holder.replace("*", "")) // 5, 2)
+            yield from ((name, glob) for name in names if is_within_edits(holder, folded(name), edits))
 
 
 def _chosen(source: Source, outputs: Mapping[str, Value]) -> dict[str, Value]:

@@ -156,6 +156,7 @@ def _warnings(
     config: Config, snapshots: Mapping[str, Snapshot], resolution: Resolution, scopes: Iterable[DesiredScope]
 ) -> Iterator[str]:
     yield from config.warnings
+    yield from filter(None, (store.rules.warning() for store in config.stores.values()))
     for snapshot in snapshots.values():
         yield from snapshot.warnings
     yield from resolution.warnings

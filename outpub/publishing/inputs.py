@@ -1,6 +1,7 @@
 """Reads the run's sources."""
 
 import logging
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -80,12 +81,31 @@ def _read(config: Config, source: Source) -> Snapshot:
         assert location is not None
         return location
     if source.tfplan is None:
-        return read_source(location, config.base)
+        return _in_the_right_workspace(config, source, read_source(location, config.base, config.env))
     planned = read_tfplan(source.tfplan)
     # A plan does not say whose it is. With nothing applied there may be no state to ask.
     if config.offline or not planned.applied:
         return planned
-    state = read_source(location, config.base)
+    state = _in_the_right_workspace(config, source, read_source(location, config.base, config.env))
     plain = {name for name, value in state.outputs.items() if not value.sensitive}
     turning = frozenset(name for name, value in planned.outputs.items() if value.sensitive and name in plain)
     return replace(planned, owner=state.owner, turning_sensitive=turning)
+
+
+def _in_the_right_workspace(config: Config, source: Source, snapshot: Snapshot) -> Snapshot:
+    """A workspace that somebody left selected must not reach another environment unnoticed."""
+    name = snapshot.workspace
+    is_deliberate = config.env is None and os.environ.get("TF_WORKSPACE")
+    if name in (None, "default", config.env) or is_deliberate:
+        return snapshot
+    remedy = (
+        "Set TF_WORKSPACE for each environment."
+        if source.in_tree
+        else "To choose one, end its path with ?workspace=NAME."
+    )
+    if name in config.environments:
+        raise SourceError(f"it is in the workspace {name}, and this run is for {config.env}. {remedy}")
+    return replace(
+        snapshot,
+        warnings=(*snapshot.warnings, f"{source.location} is read in the workspace {name}. {remedy}"),
+    )

@@ -31,9 +31,10 @@ class ForbiddenError(SourceError):
 class Kubernetes:
     """One cluster. `core`, `custom` and `apis` hold the SDK's methods, which go through `call`."""
 
-    def __init__(self, context: str | None = None) -> None:
+    def __init__(self, context: str | None = None, kubeconfig: str | None = None) -> None:
         self._context = context
-        self._client = _api_client(context)
+        self._kubeconfig = kubeconfig or _kubeconfig_paths()
+        self._client = _api_client(context, self._kubeconfig)
         sdk = import_module("kubernetes.client")
         self.core = sdk.CoreV1Api(self._client)
         self.custom = sdk.CustomObjectsApi(self._client)
@@ -73,7 +74,7 @@ class Kubernetes:
         """Where kubectl puts a manifest that names no namespace."""
         config = import_module("kubernetes.config")
         with suppress(config.ConfigException):
-            merged = config.kube_config.KubeConfigMerger(_kubeconfig_paths()).config
+            merged = config.kube_config.KubeConfigMerger(self._kubeconfig).config
             if merged is not None:
                 context = config.kube_config.KubeConfigLoader(merged, self._context).current_context
                 return str(context["context"].get("namespace") or "default")
@@ -85,7 +86,7 @@ def _kubeconfig_paths() -> str:
     return os.environ.get("KUBECONFIG") or os.environ.get("KUBE_CONFIG_PATH") or "~/.kube/config"
 
 
-def _api_client(context: str | None) -> Any:
+def _api_client(context: str | None, listed: str) -> Any:
     """A kubernetes.client.ApiClient: from the kubeconfig if there is one, else from the pod's account."""
     with needs_extra("kubernetes", "Reading from Kubernetes"):
         kubernetes = import_module("kubernetes")  # only its newer releases have types
@@ -93,7 +94,6 @@ def _api_client(context: str | None) -> Any:
 
     client, config = kubernetes.client, kubernetes.config
     settings = client.Configuration()
-    listed = _kubeconfig_paths()
     files = [path for name in listed.split(os.pathsep) if (path := with_home(name)).is_file()]
     if not files and (context or "KUBERNETES_SERVICE_HOST" not in os.environ):
         raise SourceError(f"there is no kubeconfig at {listed}. Set KUBECONFIG to your cluster's.")

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, stop_before_delay
 
-from outpub.model.errors import StoreError, ThrottledError, TransientError, UnreachableError
+from outpub.model.errors import SettlingError, StoreError, ThrottledError, TransientError, UnreachableError
 
 T = TypeVar("T")
 
@@ -16,6 +16,7 @@ FIRST_PAUSE = 0.2
 LONGEST_PAUSE = 5.0
 THROTTLED_DEADLINE = 120.0
 TRANSIENT_DEADLINE = 30.0
+SETTLING_DEADLINE = 180.0
 UNREACHABLE_DEADLINE = 2.0
 COUNTED_DEADLINE = 15.0
 # How often to look again at a read that lags behind a write: about 8 seconds in all.
@@ -61,6 +62,8 @@ def _is_past_deadline(state: RetryCallState) -> bool:
     error, elapsed = _last_error(state), state.seconds_since_start or 0
     if isinstance(error, UnreachableError):
         return elapsed >= UNREACHABLE_DEADLINE and state.attempt_number > 1
+    if isinstance(error, SettlingError):
+        return elapsed >= SETTLING_DEADLINE
     return elapsed >= (THROTTLED_DEADLINE if isinstance(error, ThrottledError) else TRANSIENT_DEADLINE)
 
 

@@ -1,6 +1,7 @@
 """From a location to its outputs."""
 
 import os
+import re
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -37,11 +38,11 @@ def check_location(location: str) -> None:
         _backend(location)
 
 
-def read_source(location: str, base: Path) -> Snapshot:
+def read_source(location: str, base: Path, environment: str | None = None) -> Snapshot:
     """Raises SourceError. `-` is stdin, and a relative path starts at `base`."""
     with locations.naming(location):
         backend = _backend(location)
-        snapshot = backend.read() if backend else _read_path(location, base)
+        snapshot = backend.read() if backend else _read_path(location, base, environment)
     if (
         backend
         and os.environ.get("TF_WORKSPACE", "default") not in ("", "default")
@@ -57,22 +58,27 @@ def _implies_default_workspace(location: str) -> bool:
     return url.scheme in ("s3", "gs", "azurerm", "kubernetes") and "workspace" not in url.options
 
 
-def _read_path(location: str, base: Path) -> Snapshot:
+def _read_path(location: str, base: Path, environment: str | None) -> Snapshot:
+    location, option, workspace = location.partition("?workspace=")
+    if option and not re.fullmatch(r"[\w.~$&+:=@-]+", workspace):
+        raise SourceError("workspace is not a workspace's name. `terraform workspace list` prints them.")
     path = base / with_home(location)
     try:
         if location == "-":
             return local.read_stdin()
+        if workspace and path.is_file():
+            raise SourceError("a file is one workspace's state. Leave ?workspace out, or name the folder.")
         if not path.is_dir():
             return local.read_file(path)
         if terragrunt.is_unit(path):
-            return unit.read_unit(path)
+            return unit.read_unit(path, workspace)
         if terragrunt.is_tree(path):
             raise SourceError(
                 'it is a tree of Terragrunt units. Name one, or declare it as "*": {terragrunt: PATH}.'
             )
         if not (directory.is_root(path) or any(path.glob("terraform.tfstate*"))):
             raise SourceError("the folder holds no Terraform or Terragrunt configuration. Check the path.")
-        return directory.read_directory(path)
+        return directory.read_directory(path, workspace, environment)
     except OSError as error:
         raise local.explain(error, path) from None
 

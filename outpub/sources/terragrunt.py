@@ -17,7 +17,7 @@ CACHE = ".terragrunt-cache"
 _STACK = ".terragrunt-stack"
 # An outer run's choice of units, its reports, and all that could create, move or discard a state.
 _OUTER_SETTINGS = re.compile(
-    r"(TG|TERRAGRUNT)_(ALL|GRAPH(_ROOT)?|CONFIG|WORKING_DIR|SOURCE|SOURCE_UPDATE|FILTER(_.*)?|QUEUE_.*"
+    r"(TG|TERRAGRUNT)_(ALL|GRAPH(_ROOT)?|CONFIG|WORKING_DIR|SOURCE|SOURCE_UPDATE|FILTERS?(_.*)?|QUEUE_.*"
     r"|(INCLUDE|EXCLUDE)_DIR|BACKEND_BOOTSTRAP|NON_INTERACTIVE|(JSON_)?OUT_DIR|REPORT_.*|LOG_.*|INPUTS_DEBUG"
     r"|DEBUG|TF_FORWARD_STDOUT|PROVIDER_CACHE_PORT|FORMAT|CTX_.*)"
 )
@@ -118,7 +118,7 @@ def unit_name(path: Path) -> str:
 def _listing(stdout: IO[bytes]) -> list[tuple[str, str, list[str]]]:
     text = stdout.read().decode(errors="surrogateescape")
     # A run_cmd in a configuration prints in front of the list.
-    start = max(text.rfind("\n[\n"), text.rfind("\n[]"), 0)
+    start = max((found.start() for found in re.finditer(r'\[\s*\{\s*"type"|\[\]\s*\Z', text)), default=0)
     try:
         items = json.loads(text[start:]) or []
         return [(item["type"], item["path"], list((item.get("include") or {}).values())) for item in items]

@@ -123,6 +123,10 @@ class Rules(ABC):
     def name(self, segments: Sequence[str]) -> str:
         """The entry's name for a scope's segments and the output; a forbidden character becomes `-`."""
 
+    def warning(self) -> str | None:
+        """What is probably a slip in a URL that is valid."""
+        return None
+
     def fold(self, name: str) -> str:
         """Equal for two names that the store takes as one."""
         return name

@@ -107,7 +107,7 @@ def _obstacle(field: Field, placeholder: Placeholder, answers: Mapping[Request, 
     if answer.sensitive and not field.may_hold_secrets:
         return Absent(
             "counts as sensitive, so it may go only in a Secret's data or stringData. "
-            "Move it there, or publish it with outpub as a non-sensitive output.",
+            "Move it there, publish it with outpub as a plain output, or allow its path with --plain.",
             refused=True,
         )
     return None

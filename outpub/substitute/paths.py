@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from outpub.model.errors import ConfigError, OutpubError
 from outpub.model.marks import Mark
+from outpub.readers import go_regexp
 from outpub.readers.placeholders import Request
 from outpub.stores.azure.rules import AzureRules
 from outpub.stores.base import Rules
@@ -26,8 +27,14 @@ class EntryLocation:
 class Paths:
     """A name must lie below the URL's path and, if there are any, below one of the allowed prefixes."""
 
-    def __init__(self, rules: Rules, allowed: Sequence[str]) -> None:
-        self._rules = rules
+    def __init__(
+        self, rules: Rules, allowed: Sequence[str], plain: Sequence[str] = (), validations: Sequence[str] = ()
+    ) -> None:
+        self.rules = rules
+        self._validations = validations
+        if "" in plain:
+            raise ConfigError("--plain is empty. Is a variable unset? For the whole store, write --plain /")
+        self._plain = [self.scope(prefix) for prefix in plain]
         prefixes = [self.scope(prefix) for prefix in allowed]
         if not all(prefix and _is_normal(prefix) for prefix in prefixes):
             raise ConfigError("--allow-prefix is empty, or has an empty, . or .. part. Is a variable unset?")
@@ -37,11 +44,11 @@ class Paths:
     @property
     def needs_marks(self) -> bool:
         """Without folders, scopes a/b and a--b have the same names, and only a mark tells them apart."""
-        return bool(self._allowed) and "/" not in self._rules.name(["a", "b"])
+        return bool(self._allowed) and "/" not in self.rules.name(["a", "b"])
 
     def scope(self, path: str) -> str:
         """The path without the part by which argocd-vault-plugin picks the mount or the project."""
-        rules, path = self._rules, path.removeprefix("/").removesuffix("/")
+        rules, path = self.rules, path.removeprefix("/").removesuffix("/")
         if isinstance(rules, VaultRules):
             return f"{path}/".removeprefix(rules.settings.data_path("")).removesuffix("/")
         if isinstance(rules, GcpRules):
@@ -50,17 +57,45 @@ class Paths:
 
     def locations(self, request: Request) -> list[EntryLocation]:
         """The entries to try, in order. An OutpubError's text continues a sentence about the request."""
-        rules, scope, key = self._rules, self.scope(request.path), request.key
+        rules, scope, key = self.rules, self.scope(request.path), request.key
         self._check(request, scope)
         locations = self._candidates(scope, key, is_native=scope != request.path.strip("/"))
+        if rules.url.scheme == "secretsmanager":
+            locations = self._with_own_spelling(request, locations)
+        if not self._is_valid(f"{request.path}/{key}"):
+            locations = [
+                location
+                for location in locations
+                if location.fields or self._is_named_whole(request, location)
+            ]
         if not (allowed := [location for location in locations if self._allows(location.name)]):
             raise self.outside()
         if not (possible := [location for location in allowed if not rules.name_problem(location.name)]):
             raise OutpubError(f"cannot exist: {rules.name_problem(allowed[0].name)}")
         return possible
 
+    def _with_own_spelling(self, request: Request, locations: list[EntryLocation]) -> list[EntryLocation]:
+        """Other people's secrets may start with a slash, or hold characters that outpub's never do."""
+        spelled = EntryLocation(request.path, (request.key, field_name(request.key)))
+        if spelled in locations:
+            return locations
+        is_another_secret = request.path.startswith("/") and not self.rules.bundled
+        return [spelled, *(location for location in locations if not (location.fields and is_another_secret))]
+
+    def _is_valid(self, path: str) -> bool:
+        return all(go_regexp.matches(pattern, path) for pattern in self._validations)
+
+    def _is_named_whole(self, request: Request, location: EntryLocation) -> bool:
+        """Whether the path itself leads to the entry, as a GCP secret's or a key vault's does."""
+        return self.is_whole_store(request.path) or location.name == self.scope(request.path)
+
+    def is_declared_plain(self, name: str) -> bool:
+        return any(not prefix or self._is_below(name, prefix, not_before="-") for prefix in self._plain)
+
     def _check(self, request: Request, scope: str) -> None:
-        rules = self._rules
+        rules = self.rules
+        if not self._is_valid(request.path):
+            raise NotAllowedError("does not match AVP_PATH_VALIDATION. Use a path that does.")
         if isinstance(rules, VaultRules) and request.kv_version not in (None, str(rules.settings.kv)):
             raise OutpubError(f"has a kv-version other than that of {rules.url}. Correct one of them.")
         if isinstance(rules, GcpRules) and scope.startswith("projects/") and "/secrets/" in scope:
@@ -71,7 +106,7 @@ class Paths:
 
     def is_whole_store(self, path: str) -> bool:
         """For argocd-vault-plugin, a path in Azure is the vault's name and a key is a secret's."""
-        rules = self._rules
+        rules = self.rules
         return isinstance(rules, AzureRules) and path.lower() == rules.url.path.partition("/")[0].lower()
 
     def allows_entry(self, name: str, mark: Mark | None) -> bool:
@@ -89,7 +124,7 @@ class Paths:
         )
 
     def _candidates(self, scope: str, key: str, is_native: bool) -> list[EntryLocation]:
-        rules = self._rules
+        rules = self.rules
         fields = (key, field_name(key))
         if scope.startswith("arn:") and rules.url.scheme == "secretsmanager":
             return [EntryLocation(scope, fields)]
@@ -101,14 +136,16 @@ class Paths:
         return [EntryLocation(rules.name([key])), *locations] if self.is_whole_store(scope) else locations
 
     def _allows(self, name: str, not_before: str | tuple[str, ...] = ()) -> bool:
+        return all(
+            any(self._is_below(name, prefix, not_before) for prefix in prefixes) for prefixes in self._allowed
+        )
+
+    def _is_below(self, name: str, prefix: str, not_before: str | tuple[str, ...]) -> bool:
         """Judges the name as the store will see it, after characters are replaced and case is folded."""
-        rules, name = self._rules, self._rules.fold(name)
-
-        def is_below(prefix: str) -> bool:
-            whole, start = (rules.fold(rules.name([*segments_of(prefix), *end])) for end in ([], [""]))
-            return name == whole or (name.startswith(start) and not name[len(start) :].startswith(not_before))
-
-        return all(any(map(is_below, prefixes)) for prefixes in self._allowed)
+        rules = self.rules
+        name = rules.fold(name.removeprefix("/") if rules.url.scheme == "secretsmanager" else name)
+        whole, start = (rules.fold(rules.name([*segments_of(prefix), *end])) for end in ([], [""]))
+        return name == whole or (name.startswith(start) and not name[len(start) :].startswith(not_before))
 
 
 def _is_normal(path: str) -> bool:

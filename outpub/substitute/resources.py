@@ -43,7 +43,7 @@ def read_manifests(name: str, text: str) -> tuple[list[Any], list[Field]]:
     with in_file(name):
         roots = [root for root in parse_documents(text) if not (root.is_null or root.holds({}))]
         for root in roots:
-            documents.append(document := expand(root, _as_written, _as_written))
+            documents.append(document := expand(root, _as_written, _as_written, last_key_wins=True))
             if not (isinstance(document, dict) and isinstance(document.get("kind"), str)):
                 raise LineError(root.line, "this has no kind. Give only Kubernetes manifests.")
     for root, document in zip(roots, documents, strict=True):

@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from outpub.config.scopes import spelled
+from outpub.model.entries import Stored
 from outpub.model.errors import ConfigError, OutpubError, StoreError, TransientError
 from outpub.model.urls import Url
 from outpub.model.values import Json, Value, parse_json
@@ -14,6 +16,7 @@ from outpub.readers.placeholders import Request
 from outpub.remote.pacing import Pacer
 from outpub.stores.base import Rules
 from outpub.stores.registry import connect, rules_for
+from outpub.substitute import avp_settings
 from outpub.substitute.filling import Absent, Answer, Manifests, NotAllowedError
 from outpub.substitute.paths import EntryLocation, Paths
 
@@ -36,24 +39,41 @@ def read_files(path: Path) -> list[tuple[str, bytes]]:
         raise ConfigError(f"cannot read {error.filename}: {error.strerror}. Check the path.") from None
 
 
-def substitute(files: Iterable[tuple[str, bytes]], url: Url, allowed_prefixes: Sequence[str] = ()) -> str:
+def substitute(
+    files: Iterable[tuple[str, bytes]],
+    url: Url | None,
+    allowed_prefixes: Sequence[str] = (),
+    plain_prefixes: Sequence[str] = (),
+) -> str:
     """The filled manifests. Raises NotAllowedError if a guard is among the reasons why not."""
-    rules = rules_for(url)
-    paths = Paths(rules, allowed_prefixes)
+    validations = avp_settings.path_validations()
+    stores: dict[str, Paths] = {}
+
+    def paths_at(url: Url) -> Paths:
+        if spelled(url) not in stores:
+            stores[spelled(url)] = Paths(rules_for(url), allowed_prefixes, plain_prefixes, validations)
+        return stores[spelled(url)]
+
+    if url is not None:
+        paths_at(url)
+    url_of = avp_settings.store_by_type() if url is None else lambda _: url
     manifests = Manifests((name, _decoded(name, content)) for name, content in files)
     if not manifests:
         raise ConfigError(
             "there are no manifests, and Argo CD would prune them all. Did an earlier step fail?"
         )
     answers: dict[Request, Answer] = {}
-    locations: dict[Request, list[EntryLocation]] = {}
+    locations: dict[Paths, dict[Request, list[EntryLocation]]] = {}
     for request in manifests.requests():
         try:
-            locations[request] = paths.locations(request)
+            paths = paths_at(url_of(request))
+            found = paths.locations(request)
         except OutpubError as error:
             answers[request] = Absent(str(error), refused=isinstance(error, NotAllowedError))
-    if locations:
-        answers |= _Finder(rules, paths).answers(locations, manifests.requests(optional_only=True))
+        else:
+            locations.setdefault(paths, {})[request] = found
+    for paths, wanted in locations.items():
+        answers |= _Finder(paths.rules, paths).answers(wanted, manifests.requests(optional_only=True))
     return manifests.filled(answers)
 
 
@@ -162,13 +182,22 @@ class _Finder:
                 latest = self._client.lookup(name, None)
                 value = replace(value, sensitive=latest is None or latest.sensitive)
             if value and self._paths.needs_marks:
-                fold = self._rules.fold
-                marks = [s.mark for s in self._client.read([], [name]) if fold(s.name) == fold(name)]
-                if not (marks and self._paths.allows_entry(name, marks[0])):
+                stored = self._stored(name)
+                if not (stored and self._paths.allows_entry(name, stored.mark)):
                     return Absent(str(self._paths.outside()), refused=True)
+            if value and value.sensitive and self._paths.is_declared_plain(name):
+                # What Terraform called sensitive stays so.
+                stored = self._stored(name)
+                value = replace(value, sensitive=stored is None or stored.mark is not None)
         except StoreError as error:
             return Absent(f"cannot be read: {error}")
         return value
+
+    def _stored(self, name: str) -> Stored | None:
+        fold = self._rules.fold
+        return next(
+            (stored for stored in self._client.read([], [name]) if fold(stored.name) == fold(name)), None
+        )
 
     def _pick(self, data: Json, location: EntryLocation) -> Json:
         names = location.fields or tuple(filter(None, [self._rules.value_field]))

@@ -214,7 +214,9 @@ def check_aliases(root: Node) -> None:
     measure(root, 0)
 
 
-def expand(root: Node, scalar: Callable[[Node], Any], key: Callable[[Node], Any]) -> Any:
+def expand(
+    root: Node, scalar: Callable[[Node], Any], key: Callable[[Node], Any], *, last_key_wins: bool = False
+) -> Any:
     """Plain data that shares nothing, with aliases and `<<` written out."""
     check_aliases(root)
 
@@ -226,7 +228,7 @@ def expand(root: Node, scalar: Callable[[Node], Any], key: Callable[[Node], Any]
             return [convert(item) for item in node.values]
         if odd := next((k for k in node.keys if k.resolved.kind != "scalar"), None):
             raise LineError(odd.line, "this key is a collection. Is it a {{ template }}?")
-        if repeated := node.repeated_key():
+        if not last_key_wins and (repeated := node.repeated_key()):
             raise LineError(repeated.line, "this key appears twice. Remove one.")
         return {key(name): convert(value) for name, value in node.pairs()}
 

@@ -86,7 +86,8 @@ def test_values_are_encoded_as_the_command_line_encodes_them(local, outpub):
       set = toset(["b", "a"]), nested = { list = [1, null, "ü"], map = tomap({ x = 1 }) }
       later = terraform_data.later.id == "" ? "x" : null, "odd key" = terraform_data.later.output
     }"""
-    more = f'resource "terraform_data" "later" {{ input = "y" }}\nlocals {{\n v = {values}\n}}\noutput "v" {{ value = local.v }}\n'
+    more = 'resource "terraform_data" "later" { input = "y" }\n'
+    more += f'locals {{\n v = {values}\n}}\noutput "v" {{ value = local.v }}\n'
     root = ProviderRoot("terraform", outpub)
     root.apply(resource(local.url, "plain = local.v") + more)
     root.assert_settled()
@@ -103,7 +104,7 @@ def test_values_are_encoded_as_the_command_line_encodes_them(local, outpub):
 def test_another_owners_entry_is_an_error_at_plan_until_it_is_adopted(local, outpub):
     local.put_foreign("name", "theirs")
     root = ProviderRoot("terraform", outpub)
-    assert "outpub did not write it. Set adopt = true" in root.refused(resource(local.url, BODY))
+    assert "Set adopt = true" in root.refused(resource(local.url, BODY))
     root.apply(resource(local.url, f"{BODY}\nadopt = true"))
     assert "anchor prod-eks" in root.refused(
         resource(local.url, BODY) + resource(local.url, BODY, "other", "other")

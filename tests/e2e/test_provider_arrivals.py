@@ -33,8 +33,10 @@ def test_install_is_all_the_set_up_and_gives_every_machine_one_lock_file(outpub,
         locks.add((root / ".terraform.lock.hcl").read_text())
     run(program, "apply", "-auto-approve", cwd=root, env=env)
     assert len(locks) == 1 and "not-a-real-token" in (root / "store.json").read_text()
-    said = run(shutil.which(program), "plan", cwd=root, env=env | {"PATH": os.defpath}, check=False).stderr
-    assert "pip install" in said
+    said = run(
+        shutil.which(program), "plan", "-no-color", cwd=root, env=env | {"PATH": os.defpath}, check=False
+    ).stderr
+    assert "outpub-provider is not on PATH" in " ".join(said.split())
 
 
 def test_terragrunt_runs_it(outpub):

@@ -45,7 +45,7 @@ def test_a_store_that_cannot_be_read_is_never_no_changes(root, target):
     assert "not compared" in root("plan", "-detailed-exitcode", env=planner, code=2)
     assert "127.0.0.1:9" in root("plan", env={"VAULT_ADDR": "http://127.0.0.1:9"}, code=1)
     target.backend.front.fault = lambda *_: target.backend.error("denied")
-    assert "denied" in root("plan", "-refresh=false", code=1)
+    assert "no right within it" in root("plan", "-refresh=false", code=1)
 
 
 def test_ctrl_c_during_apply_loses_nothing(root, target):

@@ -31,7 +31,9 @@ class Access:
     @staticmethod
     def of(url: Url) -> "Access":
         options = url.options
-        for name, (pattern, form) in _FORMS.items():
+        # Other services speak S3 too, and name their regions as they like.
+        forms = _FORMS | {"region": (r"[\w-]+", "a region's name")} if url.scheme == "s3" else _FORMS
+        for name, (pattern, form) in forms.items():
             if name in options and not re.fullmatch(pattern, options[name], re.ASCII):
                 raise ConfigError(f"{url}: {name} must be {form}.")
         if "external-id" in options and "role" not in options:

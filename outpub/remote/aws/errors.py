@@ -18,10 +18,16 @@ _THROTTLED = frozenset(
         "TooManyUpdates",
     }
 )
-_INTERNAL = frozenset({"InternalServerError", "InternalServiceError", "RequestTimeout"})
+_INTERNAL = frozenset(
+    {"InternalServerError", "InternalServiceError", "RequestTimeout", "IDPCommunicationError"}
+)
 _DENIED_ACTION = re.compile(r"not authorized to perform: ((?:kms|ssm|secretsmanager):[A-Z][A-Za-z]{1,30})\b")
 _EXPIRED = "the AWS credentials have expired. Renew them, for example with `aws sso login`."
 _UNKNOWN_KEYS = "AWS does not know these credentials. Check the keys, and that the region is enabled."
+NEEDS_MFA = (
+    "the profile needs an MFA code (mfa_serial), and there is no terminal to ask on. Export a session's keys "
+    "first, as `aws configure export-credentials` does."
+)
 _BAD_KEY = "the KMS key is missing, disabled or not allowed. Check kms-key and the key's policy."
 _REMEDIES = {
     "ExpiredToken": _EXPIRED,
@@ -98,6 +104,12 @@ def from_sdk(error: Exception, subject: str) -> StoreError:
             )
         case sdk.SSOError() | sdk.TokenRetrievalError():
             problem = "the AWS SSO session has expired or was never started. Run `aws sso login`."
+        case sdk.MissingDependencyException():
+            problem = (
+                "a profile made by `aws login` needs AWS's CRT. Install it with: pip install 'boto3[crt]'"
+            )
+        case EOFError():
+            problem = NEEDS_MFA
         case sdk.CredentialRetrievalError() | OSError():
             problem = "cannot get AWS credentials. Check the profile's credential process or the token file."
         case RuntimeError() if "expired" in str(error):

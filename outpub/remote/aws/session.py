@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeAlias
 from urllib.parse import urlsplit
 
@@ -18,7 +19,7 @@ from botocore.parsers import ResponseParserError
 
 from outpub.model.errors import StoreError
 from outpub.remote.aws.access import Access
-from outpub.remote.aws.errors import from_reply, from_sdk
+from outpub.remote.aws.errors import NEEDS_MFA, from_reply, from_sdk
 from outpub.remote.deadlines import CONNECT_TIMEOUT, REQUEST_DEADLINE, within_deadline
 from outpub.remote.endpoint import empty_reply
 from outpub.remote.pacing import Pacer
@@ -29,6 +30,8 @@ Reply: TypeAlias = dict[str, Any]
 RENEW_ROLE_AFTER = 45 * 60
 _EMPTY_REPLIES = ("ssm:AddTagsToResource", "secretsmanager:TagResource")
 _AWS_DOMAINS = (".amazonaws.com", ".amazonaws.com.cn", ".amazonaws.eu", ".api.aws")
+_role_sessions: dict[str, Any] = {}
+_asking = threading.Lock()
 
 
 class Session:
@@ -45,6 +48,7 @@ class Session:
         self._account = access.role.split(":")[4] if access.role else access.account
         with _translated("", access.place):
             self._session = _session(access)
+            _ask_for_mfa_once(self._session, access.place)
         about = self._client(service).meta
         self.region: str = about.region_name
         if pacer:
@@ -163,6 +167,21 @@ def _session(access: Access) -> botocore.session.Session:
     return session
 
 
+def _ask_for_mfa_once(session: botocore.session.Session, place: str) -> None:
+    """Left to itself, each client asks, and does so while its first request's deadline runs."""
+    if "mfa_serial" not in session.get_scoped_config():
+        return
+    session.get_component("credential_provider").get_provider("assume-role").cache = _role_sessions
+    credentials = session.get_credentials()
+    if credentials and credentials.method == "assume-role":
+        with _asking:
+            try:
+                Path("/dev/tty" if os.name == "posix" else "CON").open().close()
+            except OSError:
+                raise StoreError(f"{place}: {NEEDS_MFA}") from None
+            credentials.get_frozen_credentials()
+
+
 @cache
 def _models() -> Loader:
     """Reading the API models is most of the cost of a client, so all stores share them."""
@@ -175,5 +194,5 @@ def _translated(action: str, subject: str) -> Iterator[None]:
         yield
     except ClientError as error:
         raise from_reply(error, action, subject) from None
-    except (BotoCoreError, ResponseParserError, OSError, ValueError, RuntimeError) as error:
+    except (BotoCoreError, ResponseParserError, OSError, ValueError, RuntimeError, EOFError) as error:
         raise from_sdk(error, subject) from None

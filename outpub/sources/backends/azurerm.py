@@ -6,13 +6,20 @@ import re
 from functools import partial
 from typing import Any
 
-from outpub.model.errors import OutpubError, SourceError, TransientError, needs_extra
+from outpub.model.errors import ConfigError, OutpubError, SourceError, TransientError, needs_extra
 from outpub.model.outputs import Snapshot
 from outpub.model.urls import Url
 from outpub.remote import azure_sign_in as credentials
 from outpub.remote.endpoint import checked_endpoint, is_loopback
 from outpub.remote.statuses import error_for
 from outpub.sources.backends import remote
+
+# Each cloud's domain for storage, and its sign-in host.
+_CLOUDS = {
+    "public": ("windows.net", None),
+    "usgovernment": ("usgovcloudapi.net", "login.microsoftonline.us"),
+    "china": ("chinacloudapi.cn", "login.chinacloudapi.cn"),
+}
 
 
 class AzureState:
@@ -26,7 +33,13 @@ class AzureState:
             self._key += f"env:{workspace}"
         self._kind = url.choice("credential", *credentials.KINDS)
         self._kind_is_chosen = "credential" in url.options
-        self._endpoint = checked_endpoint(url) or f"https://{self._account}.blob.core.windows.net"
+        cloud = os.environ.get("ARM_ENVIRONMENT", "").lower() or "public"
+        if cloud not in _CLOUDS and "endpoint" not in url.options:
+            raise ConfigError(
+                f"ARM_ENVIRONMENT is none of {', '.join(_CLOUDS)}. Correct it, or add endpoint=."
+            )
+        domain, self._authority = _CLOUDS.get(cloud, _CLOUDS["public"])
+        self._endpoint = checked_endpoint(url) or f"https://{self._account}.blob.core.{domain}"
         if is_loopback(self._endpoint):  # an emulator has the account in its path
             self._endpoint += f"/{self._account}"
 
@@ -59,7 +72,7 @@ class AzureState:
                 return AzureNamedKeyCredential(self._account, key)
             if signature := os.environ.get("ARM_SAS_TOKEN"):
                 return AzureSasCredential(signature)
-        return credentials.credential(self._kind)
+        return credentials.credential(self._kind, self._authority)
 
     def _fetch(self, blob: Any, first: int, last: int) -> remote.Piece:
         try:

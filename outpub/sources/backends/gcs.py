@@ -1,19 +1,17 @@
 """The gcs backend."""
 
 import os
-import warnings
 from functools import partial
 from importlib import import_module
 from typing import Any
 
-from outpub.model.errors import OutpubError, SourceError, TransientError, needs_extra
+from outpub.model.errors import OutpubError, TransientError, needs_extra
 from outpub.model.outputs import Snapshot
 from outpub.model.urls import Url
+from outpub.remote import google_sign_in
 from outpub.remote.statuses import error_for
 from outpub.sources.backends import remote
 from outpub.sources.formats.parse import MissingStateError
-
-_SIGN_IN = "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS."
 
 
 class GcsState:
@@ -38,13 +36,11 @@ class GcsState:
 def _client() -> Any:
     with needs_extra("gcp", "Reading from Cloud Storage"):
         storage = import_module("google.cloud.storage")
-        oauth = import_module("google.oauth2.credentials")
-    token = os.environ.get("GOOGLE_OAUTH_ACCESS_TOKEN")
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return storage.Client(project=None, credentials=oauth.Credentials(token) if token else None)
-    except Exception:  # the SDK's errors may quote the credentials file
-        raise SourceError(f"found no usable Google credentials. {_SIGN_IN}") from None
+    # An emulator takes no credentials.
+    is_emulated = os.environ.get("STORAGE_EMULATOR_HOST") and not os.environ.get("GOOGLE_OAUTH_ACCESS_TOKEN")
+    return storage.Client(
+        project=None, credentials=None if is_emulated else google_sign_in.credentials(for_state=True)
+    )
 
 
 def _fetch(bucket: Any, name: str, first: int, last: int) -> remote.Piece:
@@ -83,7 +79,7 @@ def _explain(error: Exception, name: str) -> OutpubError:
         return TransientError("no reply from Cloud Storage. Check the network and any proxy.")
     return error_for(
         401 if isinstance(error, GoogleAuthError) else status,
-        not_signed_in=f"Google did not accept the credentials. {_SIGN_IN}",
+        not_signed_in=google_sign_in.refusal(error),
         denied=f"permission denied. Grant storage.objects.get on {name}.",
         temporary=f"Cloud Storage answered {status}. Run again later.",
         otherwise=f"Cloud Storage refused the request ({status or type(error).__name__}). "

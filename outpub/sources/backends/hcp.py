@@ -1,16 +1,14 @@
 """HCP Terraform and Terraform Enterprise."""
 
-import json
-import os
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
-from outpub.model.errors import SourceError
+from outpub.model.errors import OutpubError, SourceError
 from outpub.model.outputs import Snapshot
 from outpub.model.urls import Url
 from outpub.model.values import Json, Number
 from outpub.sources.backends import remote
+from outpub.sources.backends.hcp_tokens import token_for
 from outpub.sources.formats.documents import Document, find_documents
 from outpub.sources.formats.outputs import checked
 from outpub.sources.formats.parse import MissingStateError, parse
@@ -40,9 +38,7 @@ class HcpWorkspace:
         from outpub.sources.backends import web
 
         self._access = web.Access(self._api, f"Bearer {self._token()}")
-        match remote.retrying(
-            lambda: self._get(f"organizations/{self._organization}/workspaces/{self._name}")
-        ):
+        match remote.retrying(self._workspace):
             case {"data": {"id": str(workspace)}}:
                 return remote.retrying(lambda: self._state(workspace) or self._outputs(workspace), _ATTEMPTS)
             case None:
@@ -118,19 +114,27 @@ class HcpWorkspace:
             raise SourceError(_NOT_THE_API)
         return documents[0]
 
+    def _discover(self) -> bool:
+        """Looks for the API where the host says that it is. Returns whether that is somewhere else."""
+        from outpub.sources.backends import web
+
+        with (
+            suppress(OutpubError),
+            web.get(f"https://{self._host}/.well-known/terraform.json", self._access) as reply,
+        ):
+            for document in find_documents(reply).documents if reply.status == 200 else ():
+                api = web.resolve(self._api, str(document.get("tfe.v2", self._api))).removesuffix("/") + "/"
+                # The token is for this host alone.
+                if api != self._api and api.startswith(f"https://{self._host}/"):
+                    self._api = api
+                    return True
+        return False
+
+    def _workspace(self) -> Document | None:
+        path = f"organizations/{self._organization}/workspaces/{self._name}"
+        return self._get(path) or (self._get(path) if self._discover() else None)
+
     def _token(self) -> str:
-        host = self._host.lower()
-        for name, token in os.environ.items():
-            spelt = name.removeprefix("TF_TOKEN_").replace("__", "-").replace("_", ".").lower()
-            if name.startswith("TF_TOKEN_") and spelt in (host, host.partition(":")[0]) and token.strip():
-                return token.strip()
-        with suppress(OSError, ValueError, LookupError, TypeError, RuntimeError):
-            folder = (
-                Path(os.environ["APPDATA"], "terraform.d")
-                if os.name == "nt"
-                else Path.home() / ".terraform.d"
-            )
-            return str(
-                json.loads((folder / "credentials.tfrc.json").read_bytes())["credentials"][host]["token"]
-            )
+        if token := token_for(self._host):
+            return token
         raise SourceError(f"there is no token. Set {self._variable}, or run: terraform login {self._host}")

@@ -1,5 +1,6 @@
 """The kubernetes backend, and Secrets that hold outputs."""
 
+import os
 from contextlib import suppress
 
 from outpub.model.errors import SourceError, TransientError
@@ -30,7 +31,7 @@ class KubernetesState:
         self._plain = [key.strip() for key in url.options.get("plain", "").split(",") if key.strip()]
 
     def read(self) -> Snapshot:
-        with cluster.Kubernetes(self._context) as client:
+        with self._cluster() as client:
             try:
                 if self._holds_outputs:
                     return secrets.from_outputs_secret(self._get(client, self._name), self._plain)
@@ -40,6 +41,13 @@ class KubernetesState:
                 if not self._holds_outputs:
                     problem = type(problem)(f"{problem} For a Secret of outputs, use {self._other_form}")
                 raise problem from None
+
+    def _cluster(self) -> cluster.Kubernetes:
+        """A state is where Terraform's backend finds it, whichever cluster kubectl is set to."""
+        if self._holds_outputs:
+            return cluster.Kubernetes(self._context)
+        kubeconfig = os.environ.get("KUBE_CONFIG_PATH") or os.environ.get("KUBE_CONFIG_PATHS")
+        return cluster.Kubernetes(self._context or os.environ.get("KUBE_CTX") or None, kubeconfig)
 
     def _state(self, client: cluster.Kubernetes) -> Snapshot:
         parts = [self._get(client, self._name)]

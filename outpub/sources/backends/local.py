@@ -35,8 +35,6 @@ def stdin() -> Readable:
 def explain(error: OSError, path: Path) -> SourceError:
     if not isinstance(error, FileNotFoundError):
         return SourceError(f"it cannot be read: {error.strerror}. Check the path and its permissions.")
-    if "?workspace=" in path.name:
-        return SourceError("a path takes no options. For a folder's workspace, set TF_WORKSPACE.")
     try:
         hint = suggestion(path.name, (sibling.name for sibling in path.parent.iterdir()))
     except OSError:

@@ -1,5 +1,7 @@
 """The s3 backend."""
 
+import os
+from base64 import b64decode
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -21,9 +23,8 @@ class S3State:
         url.allow([*OPTIONS, "workspace", "workspace-key-prefix"])
         self._bucket, self._key = remote.parts_of(url, r"([\w.-]+)/(.*[^/])", "BUCKET/KEY")
         if workspace := remote.workspace_of(url):
-            self._key = (
-                f"{url.options.get('workspace-key-prefix', 'env:').strip('/')}/{workspace}/{self._key}"
-            )
+            prefix = url.options.get("workspace-key-prefix", "env:").strip("/")
+            self._key = "/".join(filter(None, [prefix, workspace, self._key]))
         self._access = Access.of(replace(url, path=self._bucket))
 
     def read(self) -> Snapshot:
@@ -37,13 +38,22 @@ class S3State:
 
         try:
             reply = session.call(
-                "s3:GetObject", Bucket=self._bucket, Key=self._key, Range=f"bytes={first}-{last}"
+                "s3:GetObject",
+                Bucket=self._bucket,
+                Key=self._key,
+                Range=f"bytes={first}-{last}",
+                **_customer_key(),
             )
         except RejectedError as error:
             if error.code == "InvalidRange":  # an object of no bytes
                 return remote.Piece(b"", 0, None)
             if error.code == "NoSuchKey":
                 raise remote.missing(f"the key {self._key}") from None
+            if error.code == "InvalidRequest":
+                raise SourceError(
+                    "S3 refused the request (InvalidRequest). For a state with a key of your own (SSE-C), set "
+                    "AWS_SSE_CUSTOMER_KEY; for any other, unset it."
+                ) from None
             if error.code == "NoSuchBucket":
                 raise SourceError(f"there is no bucket {self._bucket}. Check its name.") from None
             if error.code in DENIED:
@@ -56,6 +66,15 @@ class S3State:
         # A server that ignores Range sends everything.
         total = str(reply.get("ContentRange")).rpartition("/")[2]
         return remote.Piece(data, int(total) if total.isdecimal() else len(data), reply.get("ETag"))
+
+
+def _customer_key() -> dict[str, object]:
+    if not (key := os.environ.get("AWS_SSE_CUSTOMER_KEY", "").strip()):
+        return {}
+    try:
+        return {"SSECustomerAlgorithm": "AES256", "SSECustomerKey": b64decode(key, validate=True)}
+    except ValueError:
+        raise SourceError("AWS_SSE_CUSTOMER_KEY is not base64. Set it as for Terraform.") from None
 
 
 def _body(reply: dict[str, Any]) -> bytes:

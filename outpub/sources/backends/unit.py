@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from outpub.disk import locked
@@ -10,6 +11,8 @@ from outpub.model.errors import SourceError
 from outpub.model.outputs import Snapshot
 from outpub.sources import terragrunt
 from outpub.sources.backends import directory, programs
+from outpub.sources.backends.extra_arguments import OutputSettings, applying, output_settings
+from outpub.sources.formats.parse import MissingStateError
 
 # With any other backend, such as gcs, azurerm or kubernetes, `init` creates the state if it is missing.
 _HARMLESS_INIT = {"local", "s3", "http"}
@@ -20,27 +23,27 @@ _EMPTY_DEPENDENCY = re.compile(r'outputs: ([^"\n]+?) is a dependency of .* but d
 _NESTED = "OUTPUB_READING_UNIT"
 
 
-def read_unit(folder: Path) -> Snapshot:
+def read_unit(folder: Path, workspace: str | None = None) -> Snapshot:
     if _NESTED in os.environ:
         raise SourceError(
             "a hook runs outpub while outpub reads a unit. Limit that hook to the apply command."
         )
     # The unit's own hook starts in its initialised cache, with the outer run's flags and role in effect.
     if "TG_CTX_TF_PATH" in os.environ and Path.cwd().is_relative_to(folder.resolve() / terragrunt.CACHE):
-        return directory.read_directory(Path.cwd())
+        return directory.read_directory(Path.cwd(), workspace)
     # Terragrunt rewrites the unit's generated files on every run, so two at once trip over each other.
     with locked(folder):
-        return _through_terragrunt(folder)
+        return _through_terragrunt(folder, workspace)
 
 
-def _through_terragrunt(folder: Path) -> Snapshot:
+def _through_terragrunt(folder: Path, workspace: str | None) -> Snapshot:
     # Otherwise Terragrunt prints each line of `workspace list` as a log line.
     env = {**terragrunt.environment(), "TG_TF_FORWARD_STDOUT": "true", _NESTED: "1"}
+    if workspace:
+        env["TF_WORKSPACE"] = workspace
+    text = "\n".join(path.read_text(errors="replace") for path in _configuration(folder) if path.is_file())
     backends = set(_initialised_backends(folder))
     if not backends:
-        text = "\n".join(
-            path.read_text(errors="replace") for path in _configuration(folder) if path.is_file()
-        )
         backends = set(_DECLARED.findall(text))
         # Terragrunt initialises dependencies even without auto-init, so it must not start at all.
         if backends - _HARMLESS_INIT and "download_dir" not in text and "TG_DOWNLOAD_DIR" not in env:
@@ -50,25 +53,40 @@ def _through_terragrunt(folder: Path) -> Snapshot:
     # A stale cache may point at another state. Without providers, though, Terragrunt always calls it stale.
     stale = _STALE if backends and (folder / ".terraform.lock.hcl").is_file() else None
     try:
-        _check_workspace(command, folder, env)
-        return directory.pull(command, folder, env, unless=stale)
+        settings = output_settings(folder, env) if "extra_arguments" in text else OutputSettings()
+        own = settings.variables.get("TF_WORKSPACE")
+        if workspace and own and own != workspace:
+            raise SourceError(
+                f"its extra_arguments choose the workspace {own}, not {workspace}. Remove one of the two."
+            )
+        with applying(settings, env) as applied:
+            _check_workspace(command, folder, applied, own or env.get("TF_WORKSPACE"))
+            snapshot = directory.pull(command, folder, applied, unless=stale)
+        return snapshot if workspace or own else replace(snapshot, workspace=_workspace(folder, env))
     except programs.ProgramError as error:
         if _EMPTY_DEPENDENCY.search(error.stderr):
-            raise SourceError("a unit that it depends on has no outputs. Apply that one first.") from None
+            raise MissingStateError(
+                "a unit that it depends on has no outputs. Apply that one first."
+            ) from None
         if not may_init and _STALE in error.stderr:
             raise _needs_init() from None
         raise
 
 
-def _check_workspace(command: list[str], folder: Path, env: dict[str, str]) -> None:
+def _workspace(folder: Path, env: dict[str, str]) -> str | None:
+    selected = (directory.selected_workspace(place, env) for place in _cached_roots(folder))
+    return env.get("TF_WORKSPACE") or next(filter(None, selected), None)
+
+
+def _check_workspace(command: list[str], folder: Path, env: dict[str, str], name: str | None) -> None:
     try:
-        directory.check_workspace(command, folder, env, env.get("TF_WORKSPACE"))
+        directory.check_workspace(command, folder, env, name)
     except programs.ProgramError as error:
         # The list is made in the default workspace, where a dependency may be empty. Ask that one instead.
         dependency = _EMPTY_DEPENDENCY.search(error.stderr)
         if dependency is None:
             raise
-        _check_workspace(command, (folder / dependency[1]).parent, env)
+        _check_workspace(command, (folder / dependency[1]).parent, env, name)
 
 
 def _needs_init() -> SourceError:
@@ -78,11 +96,17 @@ def _needs_init() -> SourceError:
     )
 
 
-def _initialised_backends(folder: Path) -> Iterator[str]:
+def _cached_roots(folder: Path) -> Iterator[Path]:
     for place, folders, _ in os.walk(folder / terragrunt.CACHE):
-        if (pointer := Path(place, ".terraform", "terraform.tfstate")).is_file():
-            yield from _RECORDED.findall(pointer.read_text(errors="replace"))
+        if ".terraform" in folders:
+            yield Path(place)
         folders[:] = [name for name in folders if not name.startswith(".")]
+
+
+def _initialised_backends(folder: Path) -> Iterator[str]:
+    for root in _cached_roots(folder):
+        if (pointer := root / ".terraform/terraform.tfstate").is_file():
+            yield from _RECORDED.findall(pointer.read_text(errors="replace"))
 
 
 def _configuration(folder: Path) -> list[Path]:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from outpub.model.errors import SourceError, suggestion
 from outpub.model.outputs import Snapshot
-from outpub.model.values import Json, parse_json
+from outpub.model.values import Json, as_text, decoded, parse_json
 from outpub.sources.formats.documents import Document
 from outpub.sources.formats.outputs import checked
 
@@ -45,6 +45,9 @@ def from_outputs_secret(secret: Document, plain: Collection[str]) -> Snapshot:
                 content = parse_json(data[name])
             except (ValueError, RecursionError):
                 raise SourceError(f"the key {name} has a type but is not JSON. Write it again.") from None
+        elif name + _TYPE not in data and as_text(decoded(content)) == content:
+            # Crossplane writes a list or a map as compact JSON, with no type.
+            content = decoded(content)
         if content is not None:
             outputs[name] = checked(name, content, name not in plain)
     unknown = [name for name in plain if name not in names]

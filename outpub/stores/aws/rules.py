@@ -1,6 +1,7 @@
 """What the URLs, tags and SecretStores of both AWS stores have in common."""
 
 import re
+from functools import cached_property
 from typing import ClassVar
 
 from outpub.model.errors import ConfigError
@@ -45,9 +46,15 @@ class AwsRules(Rules):
     def arn(self, service: str, resource: str) -> str:
         """For a policy: what the URL does not say is a wildcard."""
         region = self.access.region or "*"
-        partition = next((name for start, name in _PARTITIONS.items() if region.startswith(start)), "aws")
         account = self.access.account or (self.access.role.split(":")[4] if self.access.role else "*")
-        return f"arn:{partition}:{service}:{region}:{account}:{resource}"
+        return f"arn:{self._partition}:{service}:{region}:{account}:{resource}"
+
+    @cached_property
+    def _partition(self) -> str:
+        if self.access.role:
+            return self.access.role.split(":")[1]
+        region = self.access.region or configured_region(self.access.profile) or ""
+        return next((name for start, name in _PARTITIONS.items() if region.startswith(start)), "aws")
 
     def eso_provider(self, identity: Identity) -> dict[str, object]:
         if not self.access.region:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import partial
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 from urllib.parse import urlsplit
 
 from azure.core.paging import ItemPaged
@@ -30,13 +31,20 @@ class Secret:
     content_type: str | None
     managed: bool
     text: str | None = field(repr=False)  # None if it is disabled, deleted or only listed
+    expires: datetime | None = None
 
     @staticmethod
     def of(found: SecretProperties, text: str | None = None) -> "Secret":
         if not (found.id and found.name):
             raise EmptyReplyError
         return Secret(
-            found.name, found.version, found.tags or {}, found.content_type, bool(found.managed), text
+            found.name,
+            found.version,
+            found.tags or {},
+            found.content_type,
+            bool(found.managed),
+            text,
+            found.expires_on,
         )
 
     @property
@@ -49,6 +57,23 @@ class Api:
         self._session = Session(rules)
         self._sdk = self._session.sdk
         self._endpoint = rules.endpoint
+        self._rules = rules
+
+    def outdated(self, secret: Secret) -> tuple[str, ...]:
+        """An expiry date is moved on once half of its time has passed."""
+        rules, lifetime = self._rules, self._rules.lifetime
+        checks = {
+            "tags": not rules.tags.items() <= secret.tags.items(),
+            "content type": rules.content_type not in (None, secret.content_type),
+            "expiry date": lifetime
+            and not (secret.expires and secret.expires > datetime.now(UTC) + lifetime / 2),
+        }
+        return tuple(setting for setting, differs in checks.items() if differs)
+
+    def _settings(self, content_type: str | None) -> dict[str, Any]:
+        lifetime = self._rules.lifetime
+        expiry = {"expires_on": datetime.now(UTC) + lifetime} if lifetime else {}
+        return {"content_type": self._rules.content_type or content_type, **expiry}
 
     def listing(self, pacer: Pacer) -> list[Secret]:
         """The whole vault: there is no filter."""
@@ -88,11 +113,13 @@ class Api:
         )
 
     def set(self, name: str, text: str, tags: dict[str, str], content_type: str | None) -> None:
-        request = partial(self._sdk.set_secret, name, text, tags=tags, content_type=content_type)
+        request = partial(self._sdk.set_secret, name, text, tags=tags, **self._settings(content_type))
         self._session.send(SET, name, lambda: Secret.of(request().properties))
 
     def retag(self, secret: Secret, tags: dict[str, str]) -> None:
-        request = partial(self._sdk.update_secret_properties, secret.name, secret.version, tags=tags)
+        request = partial(
+            self._sdk.update_secret_properties, secret.name, secret.version, tags=tags, **self._settings(None)
+        )
         self._session.send("update", secret.name, lambda: Secret.of(request()))
 
     # These two return a poller, which makes no request until it is waited for.

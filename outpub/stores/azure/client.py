@@ -100,5 +100,5 @@ class AzureClient(Client):
             None if secret.text is None else Value(secret.text, sensitive),
             sensitive,
             managed="Key Vault manages it for a certificate" if secret.managed else None,
-            outdated=() if self._rules.tags.items() <= secret.tags.items() else ("tags",),
+            outdated=self._api.outdated(secret),
         )

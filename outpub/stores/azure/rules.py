@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from typing import ClassVar, NamedTuple
 
 from outpub.model.entries import Entry, Stored
@@ -39,8 +40,8 @@ _CLOUDS = {
 
 class AzureRules(Rules):
     title = "Azure Key Vault"
-    options = frozenset({"cloud", "credential", "endpoint", "tag."})
-    setting_options = frozenset({"credential"})
+    setting_options = frozenset({"credential", "tenant", "content-type", "expires-days"})
+    options = setting_options | {"cloud", "endpoint", "tag."}
     limits = Limits(
         service="Key Vault",
         example_url="azure://my-vault/prod/eks",
@@ -67,6 +68,9 @@ class AzureRules(Rules):
         if url.options.get("endpoint", "").startswith("http://"):
             raise ConfigError(f"{url}: Azure's SDK sends no token unencrypted. Use an https:// endpoint.")
         self.endpoint = checked_endpoint(url) or self.vault_url
+        self.content_type = url.options.get("content-type")
+        days = url.count("expires-days", 1, 3650)
+        self.lifetime = timedelta(days=days) if days else None
         self._check_tags()
 
     def name(self, segments: Sequence[str]) -> str:
@@ -90,6 +94,7 @@ class AzureRules(Rules):
             raise ConfigError(f"{self.url}: Azure takes no role, mount or cluster project. Leave them out.")
         provider = {
             "vaultUrl": identity.server or self.vault_url,
+            "tenantId": self.url.options.get("tenant"),
             "environmentType": self.cloud.eso_name,
             "authType": "WorkloadIdentity",
             "serviceAccountRef": service_account_ref(self.url, identity),

@@ -7,7 +7,7 @@ from typing import TypeVar
 from azure.core import exceptions
 from azure.keyvault.secrets import SecretClient
 
-from outpub.model.errors import StoreError, TransientError
+from outpub.model.errors import SettlingError, StoreError
 from outpub.remote.azure_sign_in import credential, sign_in_problem
 from outpub.remote.deadlines import REQUEST_DEADLINE, within_deadline
 from outpub.remote.endpoint import empty_reply, is_loopback, no_reply
@@ -23,12 +23,14 @@ _BLOCKED = "The vault's network rules block this machine. Allow its address, or 
 _REMEDIES = {
     "ForbiddenByFirewall": _BLOCKED,
     "ForbiddenByConnection": _BLOCKED,
+    "ForbiddenByGovernancePolicy": "An Azure Policy forbids it. If that needs a content type or an expiry date, "
+    "add content-type= or expires-days= to the URL.",
     "SecretDisabled": "Enable it.",
 }
 _UNSETTLED = ("ObjectIsBeingDeleted", "ObjectIsDeletedButRecoverable", "ObjectIsBeingRecovered")
 
 
-class UnsettledError(TransientError):
+class UnsettledError(SettlingError):
     def __init__(self, name: str) -> None:
         super().__init__(f"Key Vault is still deleting or recovering {name}. Run again in a minute.")
 

@@ -84,7 +84,7 @@ class Write:
             if current is None or current.text != text:
                 self._replaced, self._has_set = current, True
                 self._api.set(name, text, tags, current.content_type if current else None)
-            elif current.tags != tags:
+            elif current.tags != tags or self._api.outdated(current):
                 self._api.retag(current, tags)
         except UnsettledError:
             self._name_held = True

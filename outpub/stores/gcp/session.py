@@ -2,15 +2,13 @@
 
 import logging
 import re
-import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-import google.auth
 import requests
 from google.api_core.exceptions import GoogleAPICallError
 from google.auth import exceptions as auth_errors
-from google.auth.credentials import AnonymousCredentials, Credentials
+from google.auth.credentials import AnonymousCredentials
 from google.cloud.secretmanager_v1 import (
     AccessSecretVersionResponse,
     Secret,
@@ -19,6 +17,7 @@ from google.cloud.secretmanager_v1 import (
 )
 
 from outpub.model.errors import StoreError, TransientError, UnreachableError
+from outpub.remote import google_sign_in
 from outpub.remote.deadlines import REQUEST_DEADLINE, within_deadline
 from outpub.remote.endpoint import empty_reply, no_reply
 from outpub.remote.statuses import error_for
@@ -26,7 +25,7 @@ from outpub.remote.statuses import error_for
 T = TypeVar("T")
 
 ADD_VERSION = "versions.add"
-_SIGN_IN = "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS."
+
 # GOOGLE_SDK_PYTHON_LOGGING_SCOPE can switch these on, and they log whole requests and replies.
 _PAYLOAD_LOGGERS = (
     "google.auth.transport.requests",
@@ -42,7 +41,9 @@ class Session:
             logging.getLogger(name).disabled = True
         self._endpoint = endpoint
         # The rules allow plain HTTP only on loopback, where an emulator needs no credentials.
-        credentials = AnonymousCredentials() if endpoint.startswith("http://") else _default_credentials()  # type: ignore[no-untyped-call]
+        credentials = (
+            AnonymousCredentials() if endpoint.startswith("http://") else google_sign_in.credentials()
+        )  # type: ignore[no-untyped-call]
         try:
             self.sdk = SecretManagerServiceClient(
                 transport="rest", credentials=credentials, client_options={"api_endpoint": endpoint}
@@ -66,7 +67,7 @@ class Session:
             raise UnreachableError("cannot reach Google's sign-in service. Check the network.") from None
         except auth_errors.GoogleAuthError as error:
             kind = TransientError if error.retryable else StoreError
-            raise kind(f"Google did not accept the credentials. {_SIGN_IN}") from None
+            raise kind(google_sign_in.refusal(error)) from None
         except requests.RequestException as error:
             raise self._no_reply(error) from None
         except Exception as error:
@@ -79,15 +80,6 @@ class Session:
     def _no_reply(self, error: Exception) -> StoreError:
         problem = f"no reply from {self._endpoint}. Check the address and the network."
         return no_reply(error, self._endpoint, problem)
-
-
-def _default_credentials() -> Credentials:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            credentials, _ = google.auth.default(scopes=["https://www.googleapis.com/auth/cloud-platform"])
-    except (auth_errors.GoogleAuthError, OSError, ValueError, AttributeError):
-        raise StoreError(f"found no usable Google credentials. {_SIGN_IN}") from None
-    return credentials
 
 
 def _error_in_reply(error: GoogleAPICallError, permission: str, place: str) -> StoreError:
@@ -104,7 +96,7 @@ def _error_in_reply(error: GoogleAPICallError, permission: str, place: str) -> S
         headers=error.response.headers,
         throttled=f"GCP throttled {action}.",
         temporary=f"GCP failed {action} ({cause}).",
-        not_signed_in=f"GCP did not accept the credentials ({cause}). {_SIGN_IN}",
+        not_signed_in=f"GCP did not accept the credentials ({cause}). {google_sign_in.SIGN_IN}",
         denied=f"GCP denied {action} ({cause}{said}). `outpub policy` prints the role to grant.",
         otherwise=f"GCP refused {action} ({cause}{said}).{remedy}",
     )

@@ -139,8 +139,10 @@ class SecretsManagerClient(Client):
             self._refuse_managed(secret)
             if secret.get("ReplicationStatus"):
                 raise StoreError(f"{stored.name} has replicas, so AWS will not delete it. Remove them first.")
+            days = self._rules.recovery_days
+            how = {"RecoveryWindowInDays": days} if days else {"ForceDeleteWithoutRecovery": True}
             try:
-                self._call("DeleteSecret", secret, RecoveryWindowInDays=self._rules.recovery_days)
+                self._call("DeleteSecret", secret, **how)
             except RejectedError as error:
                 # A retry after a lost reply finds it deleted.
                 if error.code not in (_NOT_FOUND, _WRONG_STATE):

@@ -51,7 +51,8 @@ class SecretsManagerRules(AwsRules):
 
     def __init__(self, url: Url) -> None:
         super().__init__(url)
-        self.recovery_days = url.count("recovery-days", 7, 30) or 30
+        is_final = url.options.get("recovery-days") == "0"
+        self.recovery_days = 0 if is_final else url.count("recovery-days", 7, 30) or 30
 
     def name(self, segments: Sequence[str]) -> str:
         return "/".join(self.forbidden.sub("-", segment) for segment in segments)

@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 import requests
 from hvac.adapters import RawAdapter
+from requests.adapters import DEFAULT_POOLSIZE, HTTPAdapter
 
 from outpub.disk import with_home
 from outpub.model.errors import ConfigError, StoreError, UnreachableError
@@ -47,7 +48,10 @@ def members(parent: dict[str, Json], key: str) -> dict[str, Json]:
 
 class Api:
     def __init__(self, settings: Settings, pacer: Pacer) -> None:
-        address = settings.endpoint or os.environ.get("VAULT_ADDR", "").strip()
+        address = (
+            settings.endpoint
+            or (os.environ.get("VAULT_AGENT_ADDR") or os.environ.get("VAULT_ADDR", "")).strip()
+        )
         if not is_address(address):
             raise ConfigError(
                 "Vault needs an address such as https://vault.example.com:8200, with no credential in it. "
@@ -56,7 +60,7 @@ class Api:
         self.address = address.rstrip("/")
         self.pacer = pacer
         pacer.share_quota("vault", self.address)
-        namespace = settings.namespace or os.environ.get("VAULT_NAMESPACE")
+        self.namespace = namespace = settings.namespace or os.environ.get("VAULT_NAMESPACE")
         self._adapter = RawAdapter(
             self.address,
             session=_session(self.address, settings.ca),
@@ -208,6 +212,14 @@ def _session(address: str, ca: str | None) -> requests.Session:
     # Left to itself, requests searches the environment and ~/.netrc again for every request.
     found = session.merge_environment_settings(address, {}, None, _existing(ca) if ca else None, None)
     session.proxies, session.verify, session.trust_env = dict(found["proxies"]), found["verify"], False
+    if proxy := os.environ.get("VAULT_PROXY_ADDR") or os.environ.get("VAULT_HTTP_PROXY"):
+        session.proxies = {"http": proxy, "https": proxy}
+    if name := os.environ.get("VAULT_TLS_SERVER_NAME"):
+        adapter = HTTPAdapter()
+        adapter.init_poolmanager(
+            DEFAULT_POOLSIZE, DEFAULT_POOLSIZE, server_hostname=name, assert_hostname=name
+        )
+        session.mount("https://", adapter)
     if certificate := os.environ.get("VAULT_CLIENT_CERT"):
         session.cert = (_existing(certificate), _existing(os.environ.get("VAULT_CLIENT_KEY") or certificate))
     return session

@@ -82,6 +82,10 @@ class VaultClient(Client):
             else:
                 self._remove(stored.name)
 
+    def destination(self) -> str:
+        namespace = f" in the namespace {self._api.namespace}" if self._api.namespace else ""
+        return f"the mount {self._settings.mount}{namespace} of Vault at {self._api.address}"
+
     def marked_under(self, prefix: str) -> list[Stored]:
         """Only as far as the token may look, since a policy is usually narrowed to the scopes in use."""
         names = self._names_below(folder_of(prefix))

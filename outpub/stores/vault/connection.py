@@ -1,6 +1,8 @@
 """Logs in, checks the mount, and picks the client for its engine."""
 
 import os
+import re
+import subprocess
 from pathlib import Path
 
 from outpub.model.errors import ConfigError, StoreError
@@ -29,8 +31,30 @@ def _given_token() -> str | None:
     """Having none is no error yet: a Vault Proxy adds its own."""
     if token := os.environ.get("VAULT_TOKEN"):
         return header_value(token, "VAULT_TOKEN")
+    if helper := _token_helper():
+        return header_value(_ask(helper), "the token from token_helper") or None
     saved = Path("~/.vault-token").expanduser()
     return header_value(_read(saved, str(saved)), str(saved)) if os.access(saved, os.F_OK) else None
+
+
+def _token_helper() -> str | None:
+    config = Path(os.environ.get("VAULT_CONFIG_PATH") or "~/.vault").expanduser()
+    text = _read(config, str(config)) if os.path.isfile(config) else ""  # noqa: PTH113 - is_file can raise
+    found = re.search(r'^[\s{]*"?token_helper"?\s*[=:]\s*"([^"]+)"', text, re.MULTILINE)
+    return found[1] if found else None
+
+
+def _ask(helper: str) -> str:
+    """Its output is never shown, since that is the token."""
+    try:
+        done = subprocess.run(
+            [helper, "get"], stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=60
+        )
+    except (OSError, subprocess.SubprocessError):
+        raise ConfigError(
+            f"Vault's token_helper failed. Run `{helper} get` to see why, or set VAULT_TOKEN."
+        ) from None
+    return done.stdout.decode(errors="replace")
 
 
 def _log_in(api: Api, settings: Settings) -> str:

@@ -116,7 +116,14 @@ class Kv2Client(VaultClient):
         deleted = (
             _is_deleted(members(reply.data, "versions"), version) if version else self._settings.soft_delete
         )
-        return Secret(Mark.decode(metadata.get(MARK_KEY)), None, metadata, version, deleted)
+        return Secret(
+            Mark.decode(metadata.get(MARK_KEY)),
+            None,
+            metadata,
+            version,
+            deleted,
+            metadata_version=_whole(reply.data.get("current_metadata_version")),
+        )
 
     def _remove(self, name: str) -> None:
         path = self._settings.data_path if self._settings.soft_delete else self._settings.metadata_path
@@ -141,7 +148,16 @@ class Kv2Client(VaultClient):
         return version + 1
 
     def _put_metadata(self, name: str, metadata: dict[str, Json], now: Secret) -> None:
-        self._api.send("POST", self._settings.metadata_path(name), {"custom_metadata": metadata}, hide=())
+        body: dict[str, Json] = {"custom_metadata": metadata}
+        try:
+            self._api.send("POST", self._settings.metadata_path(name), body, hide=())
+        except VersionMismatchError:
+            # OpenBao can require check-and-set for metadata too.
+            current = self._describe(name) or _ABSENT
+            if current.metadata != now.metadata:
+                raise
+            body["metadata_cas"] = Number(str(current.metadata_version or 0))
+            self._api.send("POST", self._settings.metadata_path(name), body, hide=())
 
     def _withdraw(self, entry: Entry) -> None:
         """Somebody made the secret just as we marked its name, and their value must not pass for ours."""

@@ -25,6 +25,9 @@ def policy_for(
         depths = range(len(segments_of(settings.prefix)), len(segments))
         folders = ["".join(f"{segment}/" for segment in segments[:depth]) for depth in depths]
         grants += _grants(role, "/".join(segments), folders, settings)
+    if role is Role.READER:
+        # ESO calls both, and only the default policy would otherwise allow them.
+        grants += [("auth/token/lookup-self", "read"), ("auth/token/revoke-self", "update")]
     granted: dict[str, set[str]] = {}
     for path, capabilities in grants:
         granted.setdefault(path, set()).update(capabilities.split())

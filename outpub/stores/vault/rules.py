@@ -48,6 +48,12 @@ class VaultRules(Rules):
     def name(self, segments: Sequence[str]) -> str:
         return name_of(segments)
 
+    def warning(self) -> str | None:
+        first, _, rest = self.prefix.partition("/")
+        if self.settings.kv == 1 or first != "data":
+            return None
+        return f"{self.url} is in a folder named data. outpub adds KV 2's data/ itself: did you mean vault://{self.settings.mount}/{rest}?"
+
     def name_problem(self, name: str) -> str | None:
         if any(segment in ("", ".", "..") for segment in name.split("/")):
             return "a Vault path cannot have an empty, . or .. part. Rename the output."
