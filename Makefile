@@ -6,7 +6,7 @@ EXAMPLE := -c examples/eks-platform/outpub.yaml
 # Most of what is installed is never imported, so it is compiled on first use.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test quick lint release-check bench generate tools clean
+.PHONY: demo test quick lint release-check other-servers bench generate tools clean
 
 demo: .venv/outpub.stamp  ## Publish the example state to the embedded store, and render its manifests
 	$(BIN)/outpub apply $(EXAMPLE) --env demo
@@ -26,6 +26,12 @@ lint: .venv/dev.stamp
 
 release-check: .venv/dev.stamp tools  ## Install a wheel and a Git URL afresh, and run the main job
 	$(BIN)/pytest -q -n 2 tests/release
+
+other-servers: .venv/dev.stamp .tools/ministack/bin/hypercorn  ## Run the store contract against MiniStack and OpenBao
+	$(BIN)/python -m tests.other_servers
+
+.tools/ministack/bin/hypercorn:
+	$(PYTHON) -m venv .tools/ministack && .tools/ministack/bin/pip install -q ministack==1.5.33
 
 bench: .venv/dev.stamp tools  ## Measure outpub against its peers; ARGS="vault" picks some
 	$(BIN)/python -m benchmarks $(ARGS)

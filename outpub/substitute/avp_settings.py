@@ -63,12 +63,11 @@ def _vault_login() -> dict[str, str]:
     mount = os.environ.get("AVP_MOUNT_PATH") or (
         os.environ.get("AVP_K8S_MOUNT_PATH") if method == "k8s" else None
     )
-    options = (
-        {"auth": "approle"}
-        if method == "approle"
-        else {"auth": "kubernetes", "role": os.environ.get("AVP_K8S_ROLE")}
-    )
-    options["auth-mount"] = mount and mount.strip("/").removeprefix("auth/")
+    options = {
+        "auth": "kubernetes" if method == "k8s" else method,
+        "role": os.environ.get("AVP_K8S_ROLE") if method == "k8s" else None,
+        "auth-mount": mount and mount.strip("/").removeprefix("auth/"),
+    }
     return {name: value for name, value in options.items() if value}
 
 

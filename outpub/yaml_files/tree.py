@@ -89,11 +89,13 @@ class Node:
                 continue
             seen.add(node)
             merged = list(node.values) if node.kind == "list" else []
+            own = {}  # of two equal keys, Go's parsers keep the last
             for key, value in zip(node.keys, node.values, strict=False):
                 if key.is_merge_key:
                     merged.append(value)
                 else:
-                    found.setdefault(key.resolved.text, (key.resolved, value))
+                    own[key.resolved.text] = key.resolved, value
+            found |= {text: pair for text, pair in own.items() if text not in found}
             waiting += reversed(merged)
         return list(found.values())
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from outpub.remote.google_sign_in import credentials
 from tests.lab.front import Front, Reply, self_signed
 from tests.lab.product import CANARY, Secret
 from tests.lab.target import Target
@@ -78,3 +79,25 @@ def test_refused_credentials_are_explained(eks, exchange, reply):
 
 def test_an_untrusted_certificate_is_explained(eks):
     assert "not trusted" in eks.run("plan", OUTPUTS, env={"REQUESTS_CA_BUNDLE": None}, code=1).stderr
+
+
+def test_terraforms_variables_come_before_the_default_credentials(eks, tmp_path, exchange):
+    unusable = {"GOOGLE_APPLICATION_CREDENTIALS": str(tmp_path / "gone")}
+    eks.plan(OUTPUTS, env=unusable | {"GOOGLE_OAUTH_ACCESS_TOKEN": "FAKE-token"})
+    assert not exchange.requests
+    for key in (str(tmp_path / "account"), (tmp_path / "account").read_text()):
+        eks.plan(OUTPUTS, env=unusable | {"GOOGLE_CREDENTIALS": key})
+    assert "GOOGLE_CREDENTIALS is not" in eks.plan(OUTPUTS, env={"GOOGLE_CREDENTIALS": CANARY}, code=1).errors
+
+
+def test_a_service_account_is_impersonated(monkeypatch):
+    monkeypatch.setenv("GOOGLE_OAUTH_ACCESS_TOKEN", "FAKE-token")
+    monkeypatch.setenv("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT", "ci@acme.example")
+    monkeypatch.setenv("GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT", "state@acme.example")
+    assert credentials().service_account_email == "ci@acme.example"
+    assert credentials(for_state=True).service_account_email == "state@acme.example"
+
+
+def test_a_refused_federation_shows_its_code(eks, exchange):
+    exchange.handler = lambda _: Reply(400, {"error": "invalid_grant", "error_description": CANARY})
+    assert "(invalid_grant)" in eks.plan(OUTPUTS, code=1).errors

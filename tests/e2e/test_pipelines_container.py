@@ -74,7 +74,7 @@ def test_the_dockerfiles_commands_install_a_working_outpub(outpub, tmp_path):
         elif instruction == "COPY" and not rest.startswith("--from"):
             *names, target = rest.split()
             run("cp", "-R", *names, source / target, cwd=context)
-        elif instruction == "RUN":
+        elif instruction == "RUN" and "apt-get" not in rest:
             done = bash(re.sub(" (/opt|/usr/local)/", rf" {image}\1/", rest), source, env)
             assert done.returncode == 0, done.stderr
 

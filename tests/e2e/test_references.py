@@ -308,3 +308,10 @@ def test_with_publish_referenced_a_store_gets_only_what_is_read_from_it(project)
         ["prod/eks/token"],
         ["rds/endpoint"],
     )
+
+
+@pytest.mark.parametrize("glob", ["db_pasword*", "DB_Password", "db-password", "db_passwrod"])
+def test_an_output_that_a_sensitive_glob_nearly_matches_is_not_stored_as_plain(outpub, glob):
+    outputs = state({"db_password": CANARY, "db_host": "db.example"})
+    said = outpub("apply", "-", "--to", "file://store.json", "--sensitive", glob, stdin=outputs)
+    assert "db_password counts as sensitive" in said.stderr and "db_host = db.example" in said.stdout

@@ -178,3 +178,16 @@ def test_hcp_uses_only_its_own_hosts_token_or_login(hcp, monkeypatch, tmp_path):
     login = f'{{"credentials": {{"127.0.0.1:{hcp.port}": {{"token": "{TOKEN}"}}}}}}'
     (tmp_path / ".terraform.d" / "credentials.tfrc.json").write_text(login)
     assert_platform(read(hcp.location))
+
+
+def test_hcp_is_found_by_service_discovery(hcp):
+    def elsewhere_on_the_host(request, handler):
+        if request.path == "/.well-known/terraform.json":
+            return Reply(200, {"tfe.v2": "/tfe/api/v2/"})
+        if request.path.startswith("/api/v2/"):
+            return Reply(404, {})
+        request.target = request.target.removeprefix("/tfe")
+        return handler(request)
+
+    hcp.fault = elsewhere_on_the_host
+    assert_platform(read(hcp.location))

@@ -33,13 +33,29 @@ def generate(outpub):
     need("kustomize")
     outpub("apply", "-", "--to", "file://store.json?scope=app", stdin=state({"token": Secret()}))
     step = yaml.safe_load((EXAMPLE / "plugin.yaml").read_text())["spec"]["generate"]
-    return lambda: run(*step["command"], *step["args"], env={"OUTPUB_FROM": "file://store.json"}, check=False)
+    env = {
+        "OUTPUB_FROM": f"file://{outpub.folder}/store.json",
+        "ARGOCD_APP_NAME": "team_shop",
+        "ARGOCD_APP_NAMESPACE": "apps",
+    }
+    return lambda cwd=".", **more: run(*step["command"], *step["args"], cwd=cwd, env=env | more, check=False)
 
 
 def test_the_plugin_fills_what_kustomize_generates(outpub, generate):
     password = "x" * 80 + "<path:app#token>"  # long enough for kustomize to wrap its base64
     outpub.write("kustomization.yaml", f"secretGenerator: [{{name: db, literals: ['password={password}']}}]")
     assert b64decode(yaml.safe_load(generate().stdout)["data"]["password"]).decode() == "x" * 80 + CANARY
+
+
+def test_the_plugin_fills_a_chart_and_a_plain_folder(outpub, generate):
+    need("helm")
+    secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: %s}\nstringData: {a: '%s'}\n"
+    outpub.write("chart/Chart.yaml", "apiVersion: v2\nname: shop\nversion: 1.0.0\n")
+    outpub.write("chart/templates/a.yaml", secret % ("'{{ .Release.Name }}'", "{{ .Values.a }}"))
+    outpub.write("plain/a.yaml", secret % ("shop", "<path:app#token>"))
+    for done in (generate("chart", ARGOCD_ENV_HELM_VALUES="a: <path:app#token>"), generate("plain")):
+        filled = yaml.safe_load(done.stdout)
+        assert (filled["metadata"]["name"], filled["stringData"]["a"]) == ("shop", CANARY)
 
 
 def test_a_failed_build_fails_the_plugin(outpub, generate):

@@ -1,6 +1,7 @@
 """`plan --tfplan`: verdicts on real Terraform and OpenTofu plans, before any apply."""
 # ruff: noqa: E501 - each case keeps its input and its message on one line
 
+import json
 import shutil
 
 import pytest
@@ -115,3 +116,17 @@ def test_a_harmless_plan_says_what_changes_and_who_reads_it(forecast):
 def test_a_plan_for_no_such_source_is_an_error(project):
     assert "Did you mean eks?" in project.run("", "plan", "--tfplan", "ekss=plan.json", code=1).stderr
     assert "Add --tfplan" in project.run("", "plan", "--offline", code=1).stderr
+
+
+def test_an_offline_plan_says_when_a_value_turns_sensitive(outpub):
+    change = {
+        "actions": ["update"],
+        "before": CANARY,
+        "after": CANARY,
+        "before_sensitive": True,
+        "after_sensitive": True,
+    }
+    planned = {"outputs": {"url": {"sensitive": True, "value": CANARY}}}
+    plan = json.dumps({"format_version": "1.2", "planned_values": planned, "output_changes": {"url": change}})
+    said = outpub("plan", "--to", "ssm://prod/eks", "--tfplan", "-", "--offline", stdin=plan)
+    assert "/prod/eks/url turns sensitive" in said.stderr and "1 to update" in said.stdout

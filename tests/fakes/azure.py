@@ -155,6 +155,7 @@ class KeyVault:
         _check_change(secret, request.json)
         version = _version(secret, version_id)
         version.update({key: request.json[key] for key in ("tags", "contentType") if key in request.json})
+        version["attributes"].update(request.json.get("attributes") or {})
         return _item(base, secret, version)
 
     def _delete(self, request, base, secret, _):

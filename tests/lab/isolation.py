@@ -24,6 +24,8 @@ _FOREIGN = (
     "KUBE",
     "ARGOCD_",
     "GIT_",
+    "AVP_",
+    "XDG_CONFIG_",
 )
 # Go programs ignore the Python guard but honour a proxy, and nothing listens on this one.
 _DEAD_PROXY = "http://127.0.0.1:9"

@@ -1,3 +1,4 @@
+import base64
 import bz2
 import gzip
 import json
@@ -8,6 +9,7 @@ from base64 import b64decode, b64encode
 import pytest
 
 from outpub.model.marks import Owner
+from outpub.sources.formats.secrets import from_outputs_secret
 from tests.lab.product import CANARY, LINEAGE, SAMPLES, Secret, state
 from tests.lab.programs import need_folder
 from tests.sources import PASSPHRASE, PROGRAMS, STATE, assert_platform, hidden, read, refusal, texts
@@ -287,3 +289,10 @@ def test_other_encryption_is_left_to_tofu(saved, monkeypatch, change, cause):
 
 def test_a_snapshot_does_not_print_its_secrets(saved):
     assert CANARY not in repr(read(saved(state({"token": Secret()}))))
+
+
+def test_a_secret_of_outputs_with_no_types_gives_lists_and_keeps_other_text():
+    data = {"zones": b'["a","b"]', "policy": b'{ "a": 1 }'}
+    secret = {"data": {key: base64.b64encode(text).decode() for key, text in data.items()}}
+    outputs = from_outputs_secret(secret, ()).outputs
+    assert (outputs["zones"].data, outputs["policy"].data) == (["a", "b"], '{ "a": 1 }')

@@ -41,9 +41,8 @@ class Session:
             logging.getLogger(name).disabled = True
         self._endpoint = endpoint
         # The rules allow plain HTTP only on loopback, where an emulator needs no credentials.
-        credentials = (
-            AnonymousCredentials() if endpoint.startswith("http://") else google_sign_in.credentials()
-        )  # type: ignore[no-untyped-call]
+        anonymous = AnonymousCredentials()  # type: ignore[no-untyped-call]
+        credentials = anonymous if endpoint.startswith("http://") else google_sign_in.credentials()
         try:
             self.sdk = SecretManagerServiceClient(
                 transport="rest", credentials=credentials, client_options={"api_endpoint": endpoint}
