@@ -27,11 +27,11 @@ lint: .venv/dev.stamp
 release-check: .venv/dev.stamp tools  ## Install a wheel and a Git URL afresh, and run the main job
 	$(BIN)/pytest -q -n 2 tests/release
 
-other-servers: .venv/dev.stamp .tools/ministack/bin/hypercorn  ## Run the store contract against MiniStack and OpenBao
+other-servers: .venv/dev.stamp .tools/ministack/bin/uvicorn  ## Run the store contract against MiniStack and OpenBao
 	$(BIN)/python -m tests.other_servers
 
-.tools/ministack/bin/hypercorn:
-	$(PYTHON) -m venv .tools/ministack && .tools/ministack/bin/pip install -q ministack==1.5.33
+.tools/ministack/bin/uvicorn:
+	$(PYTHON) -m venv .tools/ministack && .tools/ministack/bin/pip install -q ministack==1.5.33 uvicorn
 
 bench: .venv/dev.stamp tools  ## Measure outpub against its peers; ARGS="vault" picks some
 	$(BIN)/python -m benchmarks $(ARGS)

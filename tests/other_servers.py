@@ -21,16 +21,9 @@ def contract(url, **env):
 
 def with_ministack(folder):
     port = free_port()
-    # Its own launcher listens on every interface, and so does its SFTP service.
-    command = [
-        TOOLS / "ministack/bin/hypercorn",
-        "--bind",
-        f"127.0.0.1:{port}",
-        "--workers",
-        "0",
-        "ministack.app:app",
-    ]
-    env = {"SFTP_ENABLED": "0", "BIND_HOST": "127.0.0.1", "GATEWAY_PORT": str(port)}
+    # Its own start-up would listen on every interface, and remove Docker containers.
+    options = ["--host", "127.0.0.1", "--port", port, "--lifespan", "off", "ministack.app:app"]
+    command, env = [TOOLS / "ministack/bin/uvicorn", *options], {"GATEWAY_PORT": str(port)}
     with serving(*map(str, command), env=env, log=folder / "ministack.log", ready=lambda: listening(port)):
         for store in ("ssm", "secretsmanager"):
             yield contract(f"{store}://scratch?region=eu-west-1&endpoint=http://127.0.0.1:{port}")

@@ -230,7 +230,8 @@ def expand(
             return [convert(item) for item in node.values]
         if odd := next((k for k in node.keys if k.resolved.kind != "scalar"), None):
             raise LineError(odd.line, "this key is a collection. Is it a {{ template }}?")
-        if not last_key_wins and (repeated := node.repeated_key()):
+        # At the top, it is more likely two documents that lack their ---.
+        if (node is root or not last_key_wins) and (repeated := node.repeated_key()):
             raise LineError(repeated.line, "this key appears twice. Remove one.")
         return {key(name): convert(value) for name, value in node.pairs()}
 

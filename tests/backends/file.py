@@ -16,6 +16,9 @@ class File(Backend):
     def url(self, scope, **options):
         return with_options(f"file://{self.path}", scope=scope, **options)
 
+    def name(self, scope, key):
+        return _name(scope, key)
+
     def get(self, scope, key):
         return self._records().get(_name(scope, key), {}).get("value")
 

@@ -8,6 +8,7 @@ import os
 import threading
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -53,26 +54,24 @@ class Real(Backend):
 
     def dump(self, scope):
         """Without versions, which the client keeps to itself."""
-        scopes = [self._scope(known) for known in self.scopes if f"{known}/".startswith(f"{scope}/")]
-        held = {}
-        for bundled in (False, True):
-            client = self._client(bundled)
-            marks = {stored.name: stored.mark for stored in client.read(scopes, []) if stored.mark}
-            names = [
-                name for name, mark in marks.items() if mark.scope in scopes and bundled != bool(mark.output)
-            ]
-            held |= {
-                s.name: (s.value.text, None, s.mark)
-                for s in client.read([], names)
-                if s.name in names and s.value
-            }
+        top, held = self.name(scope, None), {}
+        parent = self._scope(scope.partition("/")[0])
+        for stored in self._client(False).marked_under(parent) + self._client(True).read([], [top]):
+            if stored.mark and (stored.name == top or self._rules.is_below(stored.name, top)):
+                is_object = not stored.mark.output or stored.mark.is_exact
+                for found in self._client(is_object).read([], [stored.name]):
+                    if found.name == stored.name and found.value:
+                        held[found.name] = (found.value.text, None, found.mark)
         return held
+
+    def name(self, scope, key):
+        return self._rules.name([*self._scope(scope).split("/"), *([] if key is None else [key])])
 
     def _scope(self, scope):
         return f"{self._rules.prefix}/{scope}".removeprefix("/")
 
     def _find(self, scope, key):
-        name = self._rules.name([*self._scope(scope).split("/"), *([] if key is None else [key])])
+        name = self.name(scope, key)
         found = self._client(key is None).read([], [name])
         return next((s for s in found if self._rules.fold(s.name) == self._rules.fold(name)), None)
 
@@ -92,6 +91,8 @@ def backend(request):
     try:
         yield account
     finally:
+        if Path("outpub.yaml").exists():
+            CliRunner().invoke(cli, ["destroy", "--yes"])
         for scope in sorted(account.scopes):
             for layout in ("entries", "bundle"):
                 done = CliRunner().invoke(

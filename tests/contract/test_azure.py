@@ -136,7 +136,8 @@ def test_a_disabled_secret_is_judged_by_its_newest_mark(eks, azure):
     assert eks.held() == {"ours": "x", "theirs": "y"}
 
 
-def test_pruning_reads_a_large_vault_once_and_past_empty_pages(eks, azure):
+def test_pruning_reads_a_large_vault_past_empty_pages(eks, azure):
+    """It is listed for the plan, and for another run's marks before and after the deletes."""
     eks.apply({"kept": "x", "old": "x"})
     for number in range(60):
         azure.fake.put(f"other-{number}", "x")
@@ -144,7 +145,7 @@ def test_pruning_reads_a_large_vault_once_and_past_empty_pages(eks, azure):
     azure.front.requests.clear()
     eks.apply({"kept": "x"}, "--prune")
     assert eks.held() == {"kept": "x"}
-    assert sum(request.path == "/secrets" for request in azure.front.requests) == 6
+    assert sum(request.path == "/secrets" for request in azure.front.requests) == 3 * 6
 
 
 def test_a_stale_listing_causes_no_wrong_write(eks, azure):

@@ -23,7 +23,7 @@ class Estate:
 
     def name(self, path):
         path = f"{self.scope}/{path}"
-        spelled = self.backend.name(path.replace("{key}", "KEY"), None) if self.backend.front else path
+        spelled = self.backend.name(path.replace("{key}", "KEY"), None)
         return spelled.replace("KEY", "{key}")
 
     def declare(self, more="publish: referenced", **entries):

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from outpub.model.urls import Url
+from outpub.stores.registry import rules_for
 from tests.lab.product import CANARY, Secret
 from tests.lab.target import OTHER_LINEAGE, Target, client_of
 
@@ -89,9 +91,9 @@ def test_the_two_layouts_of_a_scope_leave_each_other_alone(target):
 def test_unmarking_an_entry_leaves_its_value_to_nobody(outpub, backend, scope):
     target = Target(outpub, backend, scope)
     target.apply({"host": "db", "password": Secret()})
-    held = target.held()
+    held, prefix = target.held(), rules_for(Url.parse(target.url)).prefix
     with client_of(target) as client:
-        marked = [stored for stored in client.marked_under(scope) if stored.mark.scope == scope]
+        marked = [stored for stored in client.marked_under(prefix) if stored.mark.scope == prefix]
         assert sorted(stored.mark.output for stored in marked) == ["host", "password"]
         for stored in marked:
             client.unmark(stored)

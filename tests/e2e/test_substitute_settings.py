@@ -83,6 +83,6 @@ def test_secrets_manager_names_are_taken_as_they_are_spelled(outpub, open_backen
 
 def test_of_two_equal_keys_the_last_counts_as_in_argo_cd(outpub):
     said = outpub(
-        "substitute", "-", "--from", "file://store.json", stdin="kind: Service\na: first\na: last\n"
+        "substitute", "-", "--from", "file://store.json", stdin="kind: Service\nb: {a: first, a: last}\n"
     )
-    assert yaml.safe_load(said.stdout)["a"] == "last"
+    assert yaml.safe_load(said.stdout)["b"] == {"a": "last"}

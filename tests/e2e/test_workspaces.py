@@ -17,13 +17,17 @@ remote_state {
 NEEDS_NETWORK = 'dependency "n" { config_path = "../network" }\ninputs = { a = dependency.n.outputs.name }\n'
 
 
+def real_state(outputs):
+    return state(outputs).replace("dynamic", "string")
+
+
 def unit(outpub, folder, config="", **states):
     need("terragrunt")
     outpub.write(f"live/{folder}/terragrunt.hcl", LOCAL_STATE + config)
     outpub.write(f"live/{folder}/main.tf", 'output "name" { value = "applied" }\n')
     for workspace, value in states.items():
         place = "" if workspace == "default" else f"spaces/{workspace}/"
-        outpub.write(f"live/{folder}/{place}terraform.tfstate", state({"name": value}))
+        outpub.write(f"live/{folder}/{place}terraform.tfstate", real_state({"name": value}))
 
 
 def extra_arguments(variables):
@@ -74,9 +78,9 @@ def test_a_chain_of_units_that_were_never_applied_is_skipped_by_name(outpub):
 
 def test_a_selected_workspace_reaches_no_other_environment(outpub):
     outpub.write("infra/main.tf", "")
-    outpub.write("infra/terraform.tfstate", state({"name": "default"}))
+    outpub.write("infra/terraform.tfstate", real_state({"name": "default"}))
     for name in ("dev", "prod", "spare"):
-        outpub.write(f"infra/terraform.tfstate.d/{name}/terraform.tfstate", state({"name": name}))
+        outpub.write(f"infra/terraform.tfstate.d/{name}/terraform.tfstate", real_state({"name": name}))
 
     def for_prod(source, selected, code=0):
         run("tofu", "-chdir=infra", "workspace", "select", selected)

@@ -140,6 +140,7 @@ class KeyVault:
         secret = self.put(
             name, sent["value"], **{key: sent[key] for key in ("tags", "contentType") if key in sent}
         )
+        secret.versions[-1]["attributes"].update(sent.get("attributes") or {})
         return self._get(request, base, secret, "")
 
     def _get(self, _request, base, secret, version_id):

@@ -195,7 +195,8 @@ class SecretsManagerClient(Client):
             "ClientRequestToken": token,
         }
         try:
-            self._api.call(f"secretsmanager:{operation}", entry.name, **parameters)
+            reply = self._api.call(f"secretsmanager:{operation}", entry.name, **parameters)
+            token = reply.get("VersionId", token)
         except RejectedError as error:
             if error.code not in (_EXISTS, _WRONG_STATE):
                 raise
