@@ -6,11 +6,10 @@ EXAMPLE := -c examples/eks-platform/outpub.yaml
 # Most of what is installed is never imported, so it is compiled on first use.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test quick lint release-check other-servers bench generate tools clean
+.PHONY: demo test quick lint release-check other-servers bench generate pictures tools clean
 
-demo: .venv/outpub.stamp  ## Publish the example state to the embedded store, and render its manifests
-	$(BIN)/outpub apply $(EXAMPLE) --env demo
-	@echo "The store is .demo/store.json, the manifests are in .demo/externalsecrets, and the command is $(BIN)/outpub."
+demo: .venv/outpub.stamp  ## Publish an example state, catch a broken link, and leave a links page
+	@scripts/demo.sh
 
 test: .venv/dev.stamp tools  ## Run the tests; ARGS="-k vault" picks some
 	$(BIN)/pytest -q -n 3 $(ARGS)
@@ -39,6 +38,10 @@ bench: .venv/dev.stamp tools  ## Measure outpub against its peers; ARGS="vault" 
 generate: .venv/outpub.stamp  ## Rewrite the committed files that outpub generates
 	$(BIN)/outpub render $(EXAMPLE) --env prod
 	$(BIN)/outpub validate --schema > outpub.schema.json
+
+pictures: .venv/dev.stamp tools  ## Record the example estate's state and plan again, and the README's picture of it
+	$(BIN)/python -m scripts.record_example
+	$(BIN)/python scripts/screenshot.py
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "outpub needs Python 3.11+: make PYTHON=python3.11")'

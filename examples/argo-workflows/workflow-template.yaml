@@ -1,4 +1,4 @@
-# Needs Argo Workflows 3.6 or later. See docs/how-to/argo-workflows.md.
+# Needs Argo Workflows 3.6 or later. See docs/how-to/publish-from-a-cluster.md.
 apiVersion: argoproj.io/v1alpha1
 kind: WorkflowTemplate
 metadata:

@@ -1,4 +1,4 @@
-# Publishes the outputs of tofu-controller's Terraform object flux-system/eks. See docs/how-to/cronjob.md.
+# Publishes the outputs of tofu-controller's Terraform object flux-system/eks. See docs/how-to/publish-from-a-cluster.md.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

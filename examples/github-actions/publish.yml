@@ -1,4 +1,4 @@
-# Copy to .github/workflows/. See docs/how-to/github-actions.md.
+# Copy to .github/workflows/. See docs/how-to/publish-from-ci.md.
 name: Publish
 
 on:

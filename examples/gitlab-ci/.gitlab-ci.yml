@@ -1,4 +1,4 @@
-# See docs/how-to/gitlab-ci.md. Set PLAN_ROLE_ARN, APPLY_ROLE_ARN and AWS_DEFAULT_REGION as CI/CD variables.
+# See docs/how-to/publish-from-ci.md. Set PLAN_ROLE_ARN, APPLY_ROLE_ARN and AWS_DEFAULT_REGION as CI/CD variables.
 .terraform:
   image:
     name: registry.example.com/YOUR-ORG/terraform-outpub:TAG # outpub's image, with terraform, git and curl

@@ -11,7 +11,6 @@ from outpub.config.types import DEFAULT_FILE, Config
 from outpub.disk import with_home
 from outpub.model.errors import ConfigError
 from outpub.readers.found import Found, Unread
-from outpub.readers.gather import gather_for_guard
 from outpub.readers.inputs import STDIN, Chart, Overlay, ReaderInputs, ReaderPath
 from outpub.readers.known import KnownReaders
 
@@ -78,6 +77,9 @@ def known_readers(config: Config) -> KnownReaders:
 
 def _gathered(config: Config) -> Found:
     """A run with no config heeds the one in its folder too, in every environment."""
+    # Most runs have nothing to prune, and need not load the readers' parsers.
+    from outpub.readers.gather import gather_for_guard
+
     configs, unread = [config], []
     if config.file is None and Path(DEFAULT_FILE).is_file():
         from outpub.config.from_file import validate_file

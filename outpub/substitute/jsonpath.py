@@ -18,7 +18,7 @@ _STEP = re.compile(
     | \.(?P<member>(?:\\.|[^\s.\[\]\\])*+)
     | \[(?P<quoted>{_QUOTED})\]
     | \[(?P<index>-?\d{{1,9}})\]
-    | \[(?P<start>-?\d{{1,9}})?(?P<colon>:)(?P<stop>-?\d{{1,9}})?\]
+    | \[(?P<start>-?\d{{1,9}})?(?P<colon>:)(?P<stop>-?\d{{1,9}})?(?::(?P<stride>[1-9]\d{{0,8}}))?\]
     | \[\?\(\s*@(?P<test>[^\s=!()]*+)\s*(?:(?P<sign>[=!]=)\s*(?P<other>{_QUOTED}|[\w.-]+)\s*)?\)\]""",
     re.VERBOSE,
 )
@@ -126,7 +126,9 @@ def _sliced(items: list[Json], step: re.Match[str]) -> list[Json]:
     if step["index"]:
         index = int(step["index"])
         return [items[index]] if -len(items) <= index < len(items) else []
-    return items[int(step["start"] or 0) : int(step["stop"]) if step["stop"] else None]
+    return items[
+        int(step["start"] or 0) : int(step["stop"]) if step["stop"] else None : int(step["stride"] or 1)
+    ]
 
 
 def _inside(data: Json) -> list[Json]:

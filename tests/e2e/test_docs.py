@@ -10,6 +10,7 @@ import click
 import pytest
 
 from outpub.cli import COMMANDS, cli
+from outpub.provider.schema import RESOURCE
 from tests.lab.isolation import ROOT
 from tests.lab.product import assert_no_secret
 from tests.lab.programs import run
@@ -48,6 +49,8 @@ def outpub_commands(page):
 def test_a_transcript_prints_what_it_shows(page, outpub, open_backend):
     """Each page starts with the example's state as terraform.tfstate, and empty stores."""
     shutil.copy(ROOT / "examples/eks-platform/example.tfstate", outpub.folder / "terraform.tfstate")
+    if "examples/existing-estate" in page.read_text():
+        shutil.copytree(ROOT / "examples/existing-estate", outpub.folder, dirs_exist_ok=True)
     open_backend("ssm")
     open_backend("vault2")
     try:
@@ -107,6 +110,7 @@ def test_the_reference_has_every_flag_and_config_key():
     def text_of(*names):
         return "".join((ROOT / f"docs/reference/{name}.md").read_text() for name in names)
 
+    assert all(f"`{each.name}`" in text_of("provider") for each in RESOURCE.block.attributes)
     commands, config = text_of("commands", "check"), text_of("config", "entries")
     options = [
         p for name in COMMANDS for p in cli.get_command(None, name).params if isinstance(p, click.Option)

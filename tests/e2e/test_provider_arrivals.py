@@ -39,6 +39,22 @@ def test_install_is_all_the_set_up_and_gives_every_machine_one_lock_file(outpub,
     assert "outpub-provider is not on PATH" in " ".join(said.split())
 
 
+def test_the_readme_shows_a_real_plan(outpub):
+    need_providers(["outpub"])
+    root = example(outpub)
+    run("terraform", "init", cwd=root)
+    run("terraform", "apply", "-auto-approve", cwd=root)
+    (root / "store.json").write_text((root / "store.json").read_text().replace("not-a-real-token", "by hand"))
+    shown = (
+        (MODULE.parent / "README.md")
+        .read_text()
+        .partition("edited by hand:\n\n```text\n")[2]
+        .partition("```")[0]
+    )
+    printed = run("terraform", "plan", "-no-color", cwd=root).stdout
+    assert shown and set(shown.splitlines()) <= set(printed.splitlines())
+
+
 def test_terragrunt_runs_it(outpub):
     need("terragrunt")
     need_providers(["outpub"])

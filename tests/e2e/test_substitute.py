@@ -91,6 +91,7 @@ def test_json_path_agrees_with_kubectl(filled, outpub):
             "{.l[-1].k}",
             "{.l[*].k}",
             "{.l[1:].k}",
+            "{.l[0:-1:2].k}",
             "{..v}",
             "{$.a['n']}",
             "{.l[?(@.v)].k}",

@@ -2,14 +2,17 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
+from pathlib import Path
 
 import pytest
 
 from tests.lab.isolation import ROOT, environment_for_pip
 from tests.lab.product import Secret, state
+from tests.lab.programs import run
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 OUTPUTS = {"name": "prod", "token": Secret()}
@@ -79,9 +82,24 @@ def test_a_fresh_install_runs_the_main_job(origin, tmp_path, outpub, open_backen
     assert "pip install 'outpub[azure]'" in publish("azure", code=1)
     assert "pip install 'outpub[kubernetes]'" in outpub.process("outputs", "kubernetes://a/b", code=1).stderr
 
+    assert "pip install 'outpub[provider]'" in outpub.process("provider", "install", code=1).stderr
+    estate = [
+        ROOT / "examples/existing-estate/infra.tfstate",
+        "--readers",
+        ROOT / "examples/existing-estate/gitops",
+    ]
+    assert "No link is broken." in outpub.process("check", *estate).stdout
+    assert "function chainOf" in outpub.process("links", *estate, "--format", "html").stdout
+
     outside(*install, f"outpub[all] @ {location}", cwd=tmp_path)
     publish("gcp")
     publish("azure")
+    outpub.process("provider", "install", "--dir", Path.home() / "mirror")
+    root = shutil.copytree(ROOT / "terraform-module/examples/provider", tmp_path / "root")
+    for command in (["init"], ["apply", "-auto-approve"]):
+        run(
+            shutil.which("terraform"), *command, cwd=root, env={"PATH": f"{programs}{os.pathsep}{os.defpath}"}
+        )
 
     if origin != "a wheel":
         tools = re.findall(

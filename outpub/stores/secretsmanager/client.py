@@ -196,7 +196,7 @@ class SecretsManagerClient(Client):
         }
         try:
             reply = self._api.call(f"secretsmanager:{operation}", entry.name, **parameters)
-            token = reply.get("VersionId", token)
+            token = str(reply.get("VersionId", token))
         except RejectedError as error:
             if error.code not in (_EXISTS, _WRONG_STATE):
                 raise
