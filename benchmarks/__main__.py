@@ -7,14 +7,14 @@ from pathlib import Path
 
 from tests.lab.isolation import isolate
 
-BENCHMARKS = ("ssm", "quota", "vault", "large_state", "scale", "startup")
+BENCHMARKS = ("ssm", "crowded", "quota", "vault", "check", "large_state", "scale", "startup")
 
 
 def main(names: list[str]) -> None:
     if not set(names) <= set(BENCHMARKS):
         sys.exit(f"The benchmarks are: {' '.join(BENCHMARKS)}")
     isolate()
-    print("| work | outpub | peer | result | target | |\n|---|---|---|---|---|---|")
+    print("| work | outpub | peer | result |\n|---|---|---|---|")
     for name in names or BENCHMARKS:
         with tempfile.TemporaryDirectory() as folder:
             for row in import_module(f"benchmarks.{name}").run(Path(folder)):

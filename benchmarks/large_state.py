@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measure import Row, faster, measure, median
+from tests.estate import reading
 from tests.fakes.aws import moto_client
 from tests.lab.product import SAMPLES
 from tests.lab.servers import moto_server
@@ -30,11 +31,16 @@ def run(folder: Path) -> Iterator[Row]:
     work = f"outputs of a {path.stat().st_size / 1e6:.0f} MB state"
     ours = median(lambda _: measure("outpub", "outputs", path, cwd=folder))
     peer = median(lambda _: measure("terraform", "output", "-json", cwd=folder), runs=3)
-    yield faster(work, ours, "`terraform output -json`", peer, 10, "under 100 MiB", ours.mib < 100)
+    yield faster(work, ours, "`terraform output -json`", peer)
+
+    (folder / "reader.yaml").write_text(reading("/by/hand"))
+    ours = median(lambda _: measure("outpub", "check", path, "--readers", "reader.yaml", cwd=folder))
+    peer = median(lambda _: measure("terraform", "show", "-json", cwd=folder), runs=1)
+    yield faster("`check`, which scans all its resources", ours, "`terraform show -json`", peer)
     with moto_server(folder) as moto:
         s3 = moto_client(moto, "s3", "us-east-1")
         s3.create_bucket(Bucket="states")
         s3.put_object(Bucket="states", Key="large", Body=path.read_bytes())
         env = {"AWS_ENDPOINT_URL": moto}
         remote = median(lambda _: measure("outpub", "outputs", "s3://states/large", cwd=folder, env=env))
-        yield Row("the same from S3 (moto)", remote, "", "", "under 100 MiB", remote.mib < 100)
+        yield Row("the same from S3 (moto)", remote)

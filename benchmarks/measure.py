@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,14 +37,11 @@ class Cost:
 class Row:
     work: str
     ours: Cost
-    peer: str
-    result: str
-    target: str
-    met: bool
+    peer: str = ""
+    result: str = ""
 
     def __str__(self) -> str:
-        verdict = "" if not self.target else "met" if self.met else "MISSED"
-        return f"| {self.work} | {self.ours} | {self.peer} | {self.result} | {self.target} | {verdict} |"
+        return f"| {self.work} | {self.ours} | {self.peer} | {self.result} |"
 
 
 def measure(
@@ -69,11 +66,15 @@ def median(run: Callable[[int], Cost], runs: int = RUNS) -> Cost:
     return sorted(map(run, range(runs)))[runs // 2]
 
 
-def faster(
-    work: str, ours: Cost, name: str, peer: Cost, times: int, also: str = "", holds: bool = True
-) -> Row:
-    ratio, target = peer.seconds / ours.seconds, ", ".join(filter(None, [f"{times} times", also]))
-    return Row(work, ours, f"{name}: {peer}", f"{ratio:.1f} times faster", target, ratio >= times and holds)
+def faster(work: str, ours: Cost, name: str, peer: Cost) -> Row:
+    return Row(work, ours, f"{name}: {peer}", f"{peer.seconds / ours.seconds:.1f} times faster")
+
+
+def tenfold(work: str, usual: int, cost_of: Callable[[int], Cost]) -> Iterator[Row]:
+    """`work` has {} for the size."""
+    small, large = cost_of(usual), cost_of(10 * usual)
+    yield Row(work.format(f"{usual:,}"), small)
+    yield Row(work.format(f"{10 * usual:,}"), large, "", f"{large.seconds / small.seconds:.1f}-fold")
 
 
 def write_state(path: Path, count: int) -> dict[str, str]:

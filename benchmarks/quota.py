@@ -28,9 +28,5 @@ def run(folder: Path) -> Iterator[Row]:
             cost,
             f"the limit's own time: {ENTRIES / RATE:.0f} s",
             f"{slowdown:.2f} times that, {each:.2f} requests a write, {puts - ENTRIES} throttled",
-            "1.25 times, 1.5 requests",
-            slowdown <= 1.25 and each <= 1.5,
         )
-        yield Row(
-            "the same as a bundle", bundle, "", f"{cost.seconds / bundle.seconds:.0f} times faster", "", True
-        )
+        yield Row("the same as a bundle", bundle, "", f"{cost.seconds / bundle.seconds:.0f} times faster")

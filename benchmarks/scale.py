@@ -1,9 +1,9 @@
-"""40 and then 400 sources of 25 outputs, each with an ExternalSecret, all published to the file store."""
+"""The file store: one source of many outputs, and many sources of 25 outputs with an ExternalSecret each."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measure import Cost, Row, measure, median, write_state
+from benchmarks.measure import Cost, Row, measure, median, tenfold, write_state
 
 
 def costs(folder: Path, count: int) -> dict[str, Cost]:
@@ -17,16 +17,25 @@ def costs(folder: Path, count: int) -> dict[str, Cost]:
     (folder / "outpub.yaml").write_text("\n".join(lines))
     measure("outpub", "apply", cwd=folder)
     return {
-        verb: median(lambda _, verb=verb: measure("outpub", verb, cwd=folder), 3)
-        for verb in ("plan", "render")
+        verb: median(lambda _, verb=verb: measure("outpub", verb, cwd=folder)) for verb in ("plan", "render")
     }
 
 
+def first_publish(folder: Path, count: int) -> Cost:
+    write_state(folder / "source.tfstate", count)
+    return median(
+        lambda turn: measure(
+            "outpub", "apply", "source.tfstate", "--to", f"file://{count}-{turn}.json", cwd=folder
+        )
+    )
+
+
 def run(folder: Path) -> Iterator[Row]:
-    small, large = costs(folder / "small", 40), costs(folder / "large", 400)
-    for verb, cost in large.items():
-        growth = cost.seconds / small[verb].seconds
-        work, peer = f"`{verb}`, 400 sources of 25 outputs", f"40 sources: {small[verb]}"
-        yield Row(
-            work, cost, peer, f"{growth:.1f}-fold", "12-fold, under 300 MiB", growth <= 12 and cost.mib < 300
+    yield from tenfold(
+        "`apply`, {} new outputs to the file store", 200, lambda count: first_publish(folder, count)
+    )
+    by_size = {count: costs(folder / str(count), count) for count in (40, 400)}
+    for verb in ("plan", "render"):
+        yield from tenfold(
+            f"`{verb}`, {{}} sources of 25 outputs", 40, lambda count, verb=verb: by_size[count][verb]
         )

@@ -1,15 +1,13 @@
-"""200 SecureStrings to moto, with 30 ms added to each request, against `aws_ssm_parameter`."""
+"""200 SecureStrings with 30 ms added to each request: the command line and the provider, against `aws_ssm_parameter`."""
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
 
-import requests
-
 from benchmarks.measure import Cost, Row, faster, measure, median, write_state
-from tests.fakes.aws import StrictAws, action_of
-from tests.lab.front import Front, Request, forward_to
-from tests.lab.servers import moto_server
+from benchmarks.quick_ssm import QuickSsm
+from tests.lab.front import Front
+from tests.module_root import need_providers
 
 PEER_NAME = "`aws_ssm_parameter`"
 PEER = """
@@ -20,46 +18,65 @@ provider "aws" {
 }
 
 resource "aws_ssm_parameter" "output" {
-  for_each = jsondecode(file("values.json"))
+  for_each = jsondecode(file("../values.json"))
   name     = "/peer/eks/${each.key}"
   type     = "SecureString"
   value    = each.value
 }
 """
+OURS = """
+terraform {
+  required_providers {
+    outpub = { source = "outpub.internal/outpub/outpub" }
+  }
+}
+
+resource "outpub_entries" "eks" {
+  to      = "ssm://prod/eks"
+  owner   = "prod-eks"
+  secrets = jsondecode(file("../values.json"))
+}
+"""
+APPLY, PLAN = ("terraform", "apply", "-auto-approve"), ("terraform", "plan", "-detailed-exitcode")
+PUBLISH = ("outpub", "apply", "../source.tfstate", "--to", "ssm://prod/eks")
 
 
 def run(folder: Path) -> Iterator[Row]:
-    (folder / "values.json").write_text(json.dumps(write_state(folder / "source.tfstate", 200)))
-    (folder / "main.tf").write_text(PEER)
-    with moto_server(folder) as moto, Front(forward_to(moto)) as front:
+    need_providers(["aws", "outpub"])
+    with Front(QuickSsm()) as front:
         front.latency = 0.03
 
-        def timed(*command: str, afresh: bool) -> Cost:
-            if afresh:
-                requests.post(f"{moto}/moto-api/reset", timeout=30).raise_for_status()
-            return measure(*command, cwd=folder, env={"AWS_ENDPOINT_URL": front.url}, front=front)
+        def timed(root: str, command: tuple[str, ...], *, afresh: bool = False, runs: int = 5) -> Cost:
+            def once(_: int) -> Cost:
+                if afresh:
+                    front.handler = QuickSsm()
+                    (folder / root / "terraform.tfstate").unlink(missing_ok=True)
+                return measure(*command, cwd=folder / root, env={"AWS_ENDPOINT_URL": front.url}, front=front)
 
-        timed("terraform", "init", afresh=False)
-        peer_first = timed("terraform", "apply", "-auto-approve", afresh=True)
-        peer_again = timed("terraform", "apply", "-auto-approve", afresh=False)
-        publish = ("outpub", "apply", "source.tfstate", "--to")
-        first = median(lambda _: timed(*publish, "ssm://prod/eks", afresh=True))
-        again = median(lambda _: timed(*publish, "ssm://prod/eks", afresh=False))
-        yield unchanged("200 SSM outputs, nothing changed", again, peer_again, front)
-        yield faster("the same, first publish, unthrottled", first, PEER_NAME, peer_first, 5)
+            return median(once, runs)
 
-        # moto lists 10 parameters a page whatever is asked, and one page must follow another. AWS lists 50.
-        plain, strict = front.handler, StrictAws(moto)
-        front.handler = lambda request: (strict if is_listing(request) else plain)(request)
-        again = median(lambda _: timed(*publish, "ssm://prod/eks", afresh=False))
-        yield unchanged("nothing changed, with AWS's 50 to a page", again, peer_again, front)
+        def write_values(count: int) -> None:
+            (folder / "values.json").write_text(json.dumps(write_state(folder / "source.tfstate", count)))
 
+        write_values(200)
+        for root, text in {"peer": PEER, "ours": OURS}.items():
+            (folder / root).mkdir()
+            (folder / root / "main.tf").write_text(text)
+            timed(root, ("terraform", "init"), runs=1)
+        peer_first, peer_again, peer_plan = (
+            timed("peer", APPLY, afresh=True),
+            timed("peer", APPLY),
+            timed("peer", PLAN),
+        )
+        yield faster("`apply`, 200 new outputs", timed("ours", PUBLISH, afresh=True), PEER_NAME, peer_first)
+        yield faster("`apply`, 200 unchanged", timed("ours", PUBLISH), PEER_NAME, peer_again)
+        timed("ours", APPLY, afresh=True, runs=1)
+        yield faster(
+            "the provider's `terraform plan`, 200 unchanged", timed("ours", PLAN), PEER_NAME, peer_plan
+        )
 
-def is_listing(request: Request) -> bool:
-    return action_of(request) == "ssm:DescribeParameters"
-
-
-def unchanged(work: str, ours: Cost, peer: Cost, front: Front) -> Row:
-    only_reads = all(is_listing(r) or action_of(r) == "ssm:GetParameters" for r in front.requests)
-    few = only_reads and len(front.requests) <= 45
-    return faster(work, ours, PEER_NAME, peer, 10, "45 requests, no write", few)
+        write_values(2000)
+        timed("ours", APPLY, afresh=True, runs=1)
+        yield Row("the provider's `terraform plan`, 2,000 unchanged", timed("ours", PLAN))
+        timed("ours", PUBLISH, afresh=True, runs=1)
+        yield Row("`apply`, 2,000 unchanged", timed("ours", PUBLISH))

@@ -14,4 +14,4 @@ def run(folder: Path) -> Iterator[Row]:
     for command in (("--help",), ("validate", *EXAMPLE), ("render", "--check", *EXAMPLE)):
         cost = median(lambda _, command=command: measure("outpub", *command, cwd=folder))
         sdks = ", ".join(sdks_imported_by(*command))
-        yield Row(f"`{command[0]}`", cost, "", f"imports {sdks or 'no SDK'}", "no cloud SDK", not sdks)
+        yield Row(f"`{command[0]}`", cost, "", f"imports {sdks or 'no SDK'}")

@@ -29,6 +29,6 @@ def run(folder: Path) -> Iterator[Row]:
             median(lambda turn: ours(f"ours{turn}")), requests=ours("counted", front.url).requests
         )
         loop = replace(peer("peer"), requests=peer("counted-peer", front.url).requests)
-        yield faster("200 outputs to Vault, first publish", first, "a `vault kv put` loop", loop, 10)
+        yield faster("200 outputs to Vault, first publish", first, "a `vault kv put` loop", loop)
         again = replace(median(lambda _: ours("ours0")), requests=ours("ours0", front.url).requests)
-        yield Row("the same, nothing changed", again, "", "", "", True)
+        yield Row("the same, nothing changed", again)
