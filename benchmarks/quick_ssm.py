@@ -1,4 +1,4 @@
-"""A fake of SSM that answers from memory. moto spends more time on a request than outpub does, and would be measured."""
+"""A fake of SSM that answers from memory. moto spends more time on a request than outpub does."""
 
 import threading
 

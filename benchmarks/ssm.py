@@ -1,4 +1,4 @@
-"""200 SecureStrings with 30 ms added to each request: the command line and the provider, against `aws_ssm_parameter`."""
+"""200 SecureStrings at 30 ms a request: the command line and the provider, against `aws_ssm_parameter`."""
 
 import json
 from collections.abc import Iterator

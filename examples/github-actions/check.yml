@@ -37,7 +37,7 @@ jobs:
         id: outpub
         uses: YOUR-ORG/outpub@COMMIT
         with:
-          args: check --tfplan "${{ runner.temp }}/plan.json" --readers gitops --format markdown
+          args: check --tfplan "${{ runner.temp }}/plan.json" --readers gitops --all-breaks --format markdown
       - name: Post the report
         # A broken link fails the job, and its report is the one that most needs reading.
         if: ${{ !cancelled() && steps.outpub.outputs.report != '' }}

@@ -213,9 +213,7 @@ def _add_texts(supply: Supply, secret: ExternalSecret, keys: Sequence[ResolvedKe
                 assignment.key
             ] = parts
     for name, template in secret.templates.items():
-        supply.keys[name] = [
-            chain for used in sorted(inputs_of(template)[0]) for chain in fetched.get(used, ())
-        ]
+        supply.keys[name] = [chain for used in inputs_of(template) for chain in fetched.get(used, ())]
     supply.is_merged = "Merge" in secret.creation_policy
     supply.has_other_keys |= supply.is_merged or bool(secret.all_of and not supply.chains)
 

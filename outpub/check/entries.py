@@ -41,7 +41,7 @@ def near_misses(links: Iterable[Link], unread: Sequence[Written]) -> Iterator[st
         if meant := next((each for each in alike if _may_mean(link, name, each)), None):
             yield (
                 f"{link.reader} at {link.location} reads {name}, which nobody writes. {meant.address} writes "
-                f"{meant.entry.name}, which nobody reads. Is one of the two a slip?"
+                f"{meant.entry.name} in {meant.entry.store}, which nobody reads. Is one of the two a slip?"
             )
 
 
@@ -55,9 +55,9 @@ def _variants(name: str) -> list[str]:
 
 
 def _may_mean(link: Link, name: str, written: Written) -> bool:
-    if link.store not in (None, written.entry.store) or re.findall(r"\d+", name) != re.findall(
-        r"\d+", written.entry.name
-    ):
-        return False
     spellings = (written.entry.name, written.entry.below_mount)
+    if link.store not in (None, written.entry.store):
+        return name in spellings
+    if re.findall(r"\d+", name) != re.findall(r"\d+", written.entry.name):
+        return False
     return any(name != other and is_within_edits(_plain(name), _plain(other), 1) for other in spellings)

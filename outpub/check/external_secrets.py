@@ -37,6 +37,8 @@ def supply_of(
         supply.field_for_key = None if reader.has_other_keys else inputs.field_for_key()
     supply.keys.update({key: inputs.used_by(key, text) for key, text in reader.templates.items()})
     supply.annotations.update({key: inputs.used_by(key, text) for key, text in reader.annotations.items()})
+    for text in reader.other_templates:
+        inputs.used_by("templateFrom", text)
     return supply
 
 
@@ -74,9 +76,8 @@ class _Inputs:
         return None if fetch.rewrites or fetch.property else partial(self._field, fetch, read)
 
     def used_by(self, key: str, template: str) -> list[Chain]:
-        names, is_needed = inputs_of(template)
         used = []
-        for name in sorted(names):
+        for name, is_needed in inputs_of(template).items():
             if name not in self.by_key and is_needed and self.reader.manifest.is_final:
                 self._add_missing_input(key, name)
             used += [
@@ -105,6 +106,7 @@ class _Inputs:
             entries[0].name if stores else fetch.key,
             fetch.property,
             [Target(entry, fetch.property) for entry in entries],
+            unknown_store=None if stores else fetch.store_ref,
             is_final=self.reader.manifest.is_final,
             reads_other_content=fetch.reads_other_content or any(is_pinned(fetch.key, e) for e in entries),
         )

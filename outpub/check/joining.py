@@ -9,7 +9,7 @@ from outpub.check.chains import Chain, Supply, chain_of
 from outpub.check.declared import Declared
 from outpub.check.findings import Link, Verdict
 from outpub.check.verdicts import Judge, Outcome, Read
-from outpub.check.workloads import follow_uses
+from outpub.check.workloads import follow_uses, unmade_secrets
 from outpub.readers.found import UNFILLED, DirectRead, Found
 from outpub.readers.inputs import matches_any
 from outpub.readers.secret_stores import SecretStores
@@ -37,7 +37,7 @@ def join(found: Found, before: Declared, after: Declared, judge: Judge) -> Joine
     chains += follow_annotations(found.annotation_uses, supplies)
     _add_users_of_filled_secrets(found, direct)
     chains += (chain for supply in supplies for chain in supply.chains)
-    warnings += _lost_keys(supplies)
+    warnings += [*_lost_keys(supplies), *unmade_secrets(found.secret_uses, supplies, found.other_secrets)]
     links = (
         _marked(chain.finished(), config.readers.ignore, config.env) for chain in chains if chain.is_shown
     )

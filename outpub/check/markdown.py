@@ -33,7 +33,7 @@ def as_markdown(found: Check) -> str:
 def _sections(found: Check) -> Iterator[tuple[str, list[str], bool]]:
     yield "Errors", _items([error for error in found.errors if error not in found.unreadable]), False
     for title, links in summary.findings(found):
-        yield title, list(map(_finding, links)), title.startswith(("Broken before", "Broken, and"))
+        yield title, list(map(_finding, links)), title.endswith("ignored")
     yield "Could not be read", _items(found.unreadable), False
     changed = [
         f"- {_code(summary.title_of(link))}, read by {_readers(link)}" for link in summary.changed(found)

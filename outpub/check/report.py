@@ -44,8 +44,14 @@ def as_text(found: Check) -> str:
                 style(title, bold=True) + "\n" + "\n\n".join("\n".join(_finding(link)) for link in links)
             )
     changed = [f"{summary.title_of(link)}  (read by {_readers(link)})" for link in summary.changed(found)]
+    unknown = [
+        f"{summary.title_of(link)}  ({link.reader} at {link.location}: {link.problem})"
+        for link in found.links
+        if link.verdict is Verdict.UNKNOWN and not (link.by_plan and link.remedy)
+    ]
     blocks += [
         _listing("Values that the plan changes", changed),
+        _listing("Cannot be told", unknown, _MOST_LISTED),
         _listing("Entries with two writers", summary.entry_lines(found.entries_with_two_writers)),
         _listing(
             "Entries that nobody reads", summary.entry_lines(found.entries_without_reader), _MOST_LISTED

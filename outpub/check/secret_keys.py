@@ -27,11 +27,19 @@ def key_for(fetch: Fetch, name: str) -> str | None:
     return key
 
 
-def inputs_of(template: str) -> tuple[set[str], bool]:
-    """The fetched keys that a template names, and whether it is sure to fail without any one of them."""
+def inputs_of(template: str) -> dict[str, bool]:
+    """The fetched keys that a template names, and whether it surely needs each.
+
+    ESO fails on a `.key` that is missing, even under `default`. `index` gives an empty text instead.
+    """
     try:
         parsed = parse_template(template)
     except ConfigError:
-        return set(), False
-    names = {path.partition(".")[0] for path in parsed.fields} | set(_INDEXED.findall(template))
-    return names, not (parsed.has_branches or parsed.functions & _FORGIVING)
+        return {}
+    has_no_fallback = not (parsed.has_branches or parsed.functions & _FORGIVING)
+    names = dict.fromkeys((path.partition(".")[0] for path in sorted(parsed.fields)), False)
+    return (
+        names
+        | dict.fromkeys(_INDEXED.findall(template), has_no_fallback)
+        | dict.fromkeys(sorted(parsed.needed), True)
+    )

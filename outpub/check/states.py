@@ -67,7 +67,8 @@ def _read(config: Config, connections: Connections, source: Source) -> _State:
 
 def _add(states: States, config: Config, source: Source, state: _State) -> None:
     written, snapshot = partial(Written.of, source.name), state.snapshot
-    if snapshot.never_applied or config.file or not (state.now or state.planned):
+    has_only_resources = (state.now or state.planned) and not snapshot.outputs
+    if not has_only_resources:
         states.warnings += snapshot.warnings
     if not snapshot.never_applied:
         states.snapshots[source.name] = snapshot

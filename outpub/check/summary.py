@@ -16,6 +16,8 @@ def headline(found: Check) -> str:
         verdict = f"The plan breaks {counted(breaks, 'link') if breaks else 'no link'}"
     else:
         verdict = f"{counted(breaks, 'link is', 'links are')} broken" if breaks else "No link is broken"
+    if unsure := len(_unsure(found)):
+        verdict += f", and may break {unsure:,}"
     if not found.links:
         verdict = "No link was found"
     if found.unreadable:
@@ -34,13 +36,14 @@ def findings(found: Check) -> Iterator[tuple[str, list[Link]]]:
     """The links that need somebody's attention, under their titles."""
     breaks = set(found.breaks)
     other = [link for link in found.links if link.verdict is Verdict.BROKEN and link not in breaks]
-    unsure = [
-        link for link in found.links if link.verdict is Verdict.UNKNOWN and link.by_plan and link.remedy
-    ]
     yield "Broken by the plan" if found.has_plan else "Broken", list(found.breaks)
-    yield "May be broken by the plan", unsure
-    yield "Broken before the plan", [link for link in other if not link.ignored]
+    yield "May be broken by the plan", _unsure(found)
+    yield "Broken with or without the plan", [link for link in other if not link.ignored]
     yield "Broken, and ignored", [link for link in other if link.ignored]
+
+
+def _unsure(found: Check) -> list[Link]:
+    return [link for link in found.links if link.verdict is Verdict.UNKNOWN and link.by_plan and link.remedy]
 
 
 def changed(found: Check) -> list[Link]:

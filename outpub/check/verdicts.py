@@ -19,6 +19,7 @@ class Read:
     targets: Sequence[Target]  # all that it may mean
     is_path: bool = True  # whether dots in the field may lead into nested ones
     needs_object: bool = False
+    unknown_store: tuple[str, str] | None = None  # its SecretStore, if that is not among the readers
     is_final: bool = True  # False if a chart or a patch may still change the name
     reads_other_content: bool = False
 
@@ -43,15 +44,24 @@ class Judge:
     # Filled while judging: the writers that somebody reads, and the names that only a store could settle.
     read_writers: set[Written] = field(default_factory=set)
     unsettled: set[EntryName] = field(default_factory=set)
+    names_by_unknown_store: dict[tuple[str, str], set[EntryName]] = field(default_factory=dict)
 
     def outcome(self, read: Read) -> Outcome:
         self.read_writers.update(each for target in read.targets for each in self.after.of(target.entry))
+        if read.unknown_store:
+            self.names_by_unknown_store.setdefault(read.unknown_store, set()).update(
+                t.entry for t in read.targets
+            )
         now = self._given(self.after, read)
         if self.before is None:
             return now
         earlier = self._given(self.before, read)
         changed = self._removal(self.before, read, now) or self._lost_field(read, earlier, now) or now
         is_new = changed.verdict is not earlier.verdict
+        if is_new and changed.verdict is Verdict.UNKNOWN and earlier.verdict is Verdict.OK:
+            changed = replace(
+                changed, remedy=changed.remedy or "Check that the field stays, or check again after apply."
+            )
         return replace(changed, by_plan=is_new)
 
     def _given(self, writers: Writers, read: Read) -> Outcome:
@@ -73,7 +83,11 @@ class Judge:
             return Outcome(
                 Verdict.UNKNOWN, problem="the plan adds entries whose names are known only after apply."
             )
-        asked = [self.stores.lacking[entry] for entry in entries if entry in self.stores.lacking]
+        asked = [
+            self.stores.lacking[entry]
+            for entry in entries
+            if entry in self.stores.lacking and self._is_its_store(read, entry)
+        ]
         if asked and read.is_final:
             problem = f"{asked[0]} has no entry {read.name}, and no state writes it."
             return Outcome(Verdict.BROKEN, None, problem, "Create it, or correct the name.")
@@ -88,9 +102,20 @@ class Judge:
             Verdict.BROKEN, None, problem, "Correct the name, or give check the state that writes it."
         )
 
+    def _is_its_store(self, read: Read, entry: EntryName) -> bool:
+        """Of several unknown SecretStores, one leads to a kind of store if another of its names is there."""
+        if read.unknown_store is None or len(self.names_by_unknown_store) == 1:
+            return True
+        others = (
+            name for name in self.names_by_unknown_store[read.unknown_store] if name.store == entry.store
+        )
+        return any(name in self.stores.held or self.after.of(name) for name in others)
+
     def _is_wanted(self, read: Read) -> bool:
         entries = [target.entry for target in read.targets]
-        is_lacking = any(entry in self.stores.lacking for entry in entries)
+        is_lacking = any(
+            entry in self.stores.lacking and self._is_its_store(read, entry) for entry in entries
+        )
         return is_lacking or matches_any(self.expect, read.name, *(entry.name for entry in entries))
 
     def _removal(self, before: Writers, read: Read, now: Outcome) -> Outcome | None:

@@ -26,6 +26,27 @@ def follow_uses(
     return [chain for use in uses for chain in secrets.follow(use)]
 
 
+def unmade_secrets(
+    uses: Sequence[SecretUse], supplies: Sequence[Supply], others: Sequence[OtherSecret]
+) -> Iterator[str]:
+    """Many Secrets are made elsewhere. But beside one that nothing uses, one that nothing makes looks renamed."""
+    used = {(use.namespace, use.secret) for use in uses}
+    made = {*(supply.secret for supply in supplies), *(other.secret for other in others), OWN_SECRET}
+    idle = {
+        supply.manifest.namespace: supply
+        for supply in supplies
+        if supply.secret
+        and supply.manifest.namespace
+        and (supply.manifest.namespace, supply.secret) not in used
+    }
+    for use in {(use.namespace, use.secret): use for use in uses if not use.is_optional}.values():
+        if use.secret not in made and (supply := idle.get(use.namespace or "")):
+            yield (
+                f"{use.manifest} at {use.location} needs the Secret {use.secret}, which nothing here makes. "
+                f"{supply.manifest} makes {supply.secret}, which nothing here uses. Was it renamed?"
+            )
+
+
 class _Secrets:
     def __init__(self, supplies: Iterable[Supply], others: Iterable[OtherSecret]) -> None:
         # By name, then by namespace, since a large estate has one name in many namespaces.
@@ -73,6 +94,8 @@ def _is_sure(use: SecretUse, supply: Supply) -> bool:
     """Whether the two are known to meet in one namespace, as they are written."""
     if not (use.manifest.is_final and supply.manifest.is_final):
         return False
+    if supply.manifest.kind == "ClusterExternalSecret":
+        return use.namespace in supply.namespaces
     return use.namespace in supply.namespaces or _are_together(use.manifest, supply.manifest)
 
 

@@ -51,7 +51,7 @@ def output_blocks(outputs: Mapping[str, NewOutput]) -> dict[str, list[str]]:
     blocks: dict[str, list[str]] = {"": []}
     for name, output in outputs.items():
         if output.expression is None:
-            value = f"null # {GAP}: {output.purpose}. No output or resource has the same value."
+            value = f"null # {GAP}: {output.purpose}. Nothing has the same value or, for a short one, a like name too."
             blocks[""].append(_output(name, value, output.sensitive))
             continue
         calls, expression = _MODULE_CALL.findall(output.module), output.expression

@@ -1,6 +1,7 @@
 """Proposes the config and the Terraform that hand a state's store entries over to outpub. Keeps no value."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
@@ -75,6 +76,7 @@ class _Takeover:
             return
         url = spelled(_store_url(writer.entry, written.type))
         if url not in self.stores:
+            self.chooser.notes += _store_notes(url, written.type)
             alike = sum(other.startswith(f"{writer.entry.store}:") for other in self.stores)
             self.stores[url] = writer.entry.store + (f"-{alike + 1}" if alike else "")
         self.entries[name] = {"store": self.stores[url], **self._content(name, written)}
@@ -114,6 +116,16 @@ class _Takeover:
             )
             references[key] = {"value": None} if data is None else self.chooser.reference_for(need)
         return {"fields": references}
+
+
+def _store_notes(url: str, resource_type: str) -> Iterator[str]:
+    if resource_type in ("vault_generic_secret", "vault_kv_secret"):
+        yield (
+            f"{url} is a guess: the state does not say where the mount ends. For a mount with a slash, write "
+            "vault://A/B?mount=A/B, and start each name below it."
+        )
+    if resource_type == "vault_kv_secret":
+        yield "on KV 1 the mark is a field, outpub.mark, which a reader of every field will get too."
 
 
 def _store_url(entry: EntryName, resource_type: str) -> Url:

@@ -29,6 +29,7 @@ class Template:
     fields: set[str] = field(default_factory=set)  # such as db.host, for .db.host
     rebinds_dot: bool = False
     has_branches: bool = False
+    needed: set[str] = field(default_factory=set)  # the keys that it fails without, whichever way it branches
 
 
 def parse_template(text: str) -> Template:
@@ -38,6 +39,9 @@ def parse_template(text: str) -> Template:
         _check_pipeline(action)
         _check_variables(action, variables)
         keyword = action[0]["name"]
+        if depth == 0 and not any(token["name"] in ("or", "and") for token in action):
+            paths = (token[0].strip() for token in action if token["field"] or token["variable"] == "$")
+            template.needed.update(key for path in paths if (key := "".join(path.split(".")[1:2])))
         if keyword in _OPENING:
             depth += 1
             template.has_branches = True

@@ -17,6 +17,7 @@ class Entry:
     # The user's own description, where the store keeps the mark in the description.
     description: str = ""
     plain_fields: frozenset[str] = frozenset()  # of an exact entry: those whose values a plan may show
+    defaults: frozenset[str] = frozenset()  # its fields that take their default; "" is the whole value
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,12 +9,12 @@ from outpub.model.entries import Entry
 from outpub.model.errors import ConfigError
 from outpub.model.marks import EXACT, Mark
 from outpub.model.outputs import Snapshot
-from outpub.model.references import Binding, EntryReference
+from outpub.model.references import Binding, EntryReference, Reference
 from outpub.model.report import Guard, Refusal
 from outpub.model.sources import Source
 from outpub.model.values import UNKNOWN, Json, Value, decoded
 from outpub.planning.fields import with_field_list
-from outpub.planning.selection import MissingError, fallback_warning, value_of
+from outpub.planning.selection import MissingError, fallback_warning, falls_back, value_of
 from outpub.stores.exact import fields_of
 from outpub.stores.store import Store
 
@@ -60,7 +60,11 @@ def exact_entries(
         )
         try:
             for content in _contents(declaration, snapshot, found):
-                _add(found, declaration, _entry(store, mark, content))
+                _add(
+                    found,
+                    declaration,
+                    replace(_entry(store, mark, content), defaults=_defaults(declaration, snapshot)),
+                )
         except MissingError as error:
             found.unresolved.append(declaration)
             message = f"{declaration.place}: the entry {declaration.name} {error}"
@@ -102,6 +106,15 @@ def _contents(declaration: EntryDeclaration, snapshot: Snapshot, found: ExactEnt
             )
         else:
             yield from _each(declaration, items)
+
+
+def _defaults(declaration: EntryDeclaration, snapshot: Snapshot) -> frozenset[str]:
+    bindings: Mapping[str, Binding | None] = declaration.fields or {"": declaration.value}
+    return frozenset(
+        name
+        for name, each in bindings.items()
+        if isinstance(each, Reference) and each.default and falls_back(each, snapshot)
+    )
 
 
 def _each(declaration: EntryDeclaration, items: Value) -> Iterator[_Content]:

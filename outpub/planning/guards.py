@@ -4,7 +4,15 @@ from collections.abc import Iterator
 
 from outpub.model.entries import Entry, RemoteRef, Stored
 from outpub.model.report import Action, Guard, Refusal
-from outpub.planning.changes import TAKEN_OVER, Permissions, ScopePlan, differs, may_update, newest_serial
+from outpub.planning.changes import (
+    TAKEN_OVER,
+    Permissions,
+    ScopePlan,
+    Step,
+    differs,
+    may_update,
+    newest_serial,
+)
 from outpub.planning.entries import DesiredScope
 from outpub.stores.exact import fields_of
 
@@ -39,11 +47,21 @@ def warnings(desired: DesiredScope, plan: ScopePlan, permissions: Permissions) -
         if entry.mark.sensitive and not stored.sensitive and stored.value is not None:
             history = f"stay in {rules.title}'s history" if rules.keeps_history else "may be in old copies"
             yield f"{step.change.name} turns sensitive. Its earlier plain values {history}: rotate it."
+        if entry.mark.is_exact and differs(entry, stored):
+            yield from _shape_warnings(step, entry, stored)
         if TAKEN_OVER in step.change.notes and not permissions.inherits(stored):
             yield from _adoption_warnings(plan, entry, stored)
         if plan.store.layout.bundled and loses_fields and _changes_hands(desired, entry, stored, permissions):
             bundle = plan.store.layout.stored_name(plan.scope, "")
             yield f"taking over {bundle} takes all its fields: a later --prune removes those that are not outputs."
+
+
+def _shape_warnings(step: Step, entry: Entry, stored: Stored) -> Iterator[str]:
+    replaced = {"", *(field.name for field in step.change.fields if field.action is Action.UPDATE)}
+    for name in sorted(entry.defaults & replaced):
+        yield f"{entry.name}{name and '#'}{name} takes its default in place of the stored value, since its output is gone. Was that renamed?"
+    if fields_of(stored.value) is None and fields_of(entry.value) is not None:
+        yield f"{entry.name} turns from text into a JSON object. A reader of its whole value then gets the JSON."
 
 
 def _adoption_warnings(plan: ScopePlan, entry: Entry, stored: Stored) -> Iterator[str]:

@@ -1,9 +1,12 @@
 """Who else needs the entries that a run's scopes no longer have."""
 
+from pathlib import Path
+
 from outpub.config.readers import known_readers
+from outpub.config.types import Config
 from outpub.planning.changes import Needs, Permissions
 from outpub.publishing.desired import DesiredState
-from outpub.readers.known import listed
+from outpub.readers.known import Reader, listed
 from outpub.stores.store import Store
 
 
@@ -25,7 +28,7 @@ def needs_of(desired: DesiredState, permissions: Permissions) -> Needs:
         found = readers.of(store.rules.url, name, field)
         if not found:
             return None
-        if all(reader.manifest.is_generated for reader in found):
+        if all(reader.manifest.is_generated and _is_in_an_out_folder(config, reader) for reader in found):
             return f"kept: {found[0]} named it when this run began; prune once the new manifest is committed and synced"
         return f"kept: {listed(found)} reads it; --ignore lets it go"
 
@@ -39,6 +42,11 @@ def needs_of(desired: DesiredState, permissions: Permissions) -> Needs:
         knows_derived=config.file is not None,
         removable=config.removable,
     )
+
+
+def _is_in_an_out_folder(config: Config, reader: Reader) -> bool:
+    file = Path(reader.location.file).resolve()
+    return any(file.is_relative_to(folder.resolve()) for folder in config.out_folders)
 
 
 def _secret_that_names(desired: DesiredState, store: Store, name: str, field: str | None) -> str | None:

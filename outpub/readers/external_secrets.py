@@ -22,6 +22,7 @@ def external_secret(manifest: Manifest, spec: ExternalSecretSpec, locate: Locato
         fetches=tuple(_fetches(manifest, spec, locate)),
         secret=name if makes_secret and manifest.kind in KINDS else "",
         templates=_texts(spec.templates),
+        other_templates=tuple(text_at(item, "literal") for item in mappings_in(template.get("templateFrom"))),
         labels=_texts(mapping_at(template, "metadata", "labels")),
         annotations=_texts(mapping_at(template, "metadata", "annotations")),
         passes_keys=not has_templates or text_at(template, "mergePolicy") == "Merge",

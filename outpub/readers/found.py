@@ -94,6 +94,7 @@ class ExternalSecretReader:
     fetches: tuple[Fetch, ...]
     secret: str  # the name of the Secret that it makes
     templates: Mapping[str, str]  # by the Secret's key
+    other_templates: tuple[str, ...] = ()  # the literals of templateFrom, whose keys are not known
     labels: Mapping[str, str]
     annotations: Mapping[str, str]
     passes_keys: bool  # whether what it fetches becomes the Secret's keys, beside the templates

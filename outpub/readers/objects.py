@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
 from outpub.manifests.external_secret_spec import ExternalSecretSpec, Fields, mapping_at, text_at
-from outpub.readers import argocd, external_secrets, secret_stores, workloads
+from outpub.readers import argocd, external_secrets, other_teams, secret_stores, workloads
 from outpub.readers.documents import documents_in
 from outpub.readers.found import CLUSTER, UNFILLED, DirectRead, Found, Location, Manifest, OtherSecret
 from outpub.readers.locating import Locator, always, in_file
@@ -17,7 +17,7 @@ from outpub.readers.placeholders import Defaults, Placeholder, split_text
 
 # A file with none of these words holds nothing that this module looks for.
 HAS_READERS = re.compile(
-    r"[Ss]ecret|remoteRef|dataFrom|<\s*path:|avp\.kubernetes|Certificate|ApplicationSet|\.config"
+    r"[Ss]ecret|remoteRef|dataFrom|<\s*path:|avp\.kubernetes|Certificate|ApplicationSet|\.config|sources"
 )
 _AVP = "avp.kubernetes.io/"
 
@@ -38,7 +38,12 @@ def add_readers(found: Found, document: object, origin: Origin) -> None:
         return
     location = origin.locate(mapping_at(document), "")
     outside = Manifest("", None, PurePath(location.file).name, location, origin.unit, is_final=False)
-    _Walk(found, origin).visit(document, outside, is_top=True)
+    if other_teams.is_config(mapping_at(document)):
+        found.direct_reads += other_teams.scope_reads(
+            mapping_at(document), replace(outside, kind="config"), origin.locate
+        )
+    else:
+        _Walk(found, origin).visit(document, outside, is_top=True)
 
 
 @dataclass(slots=True)

@@ -126,6 +126,21 @@ def test_a_doubt_is_no_alarm(outpub, resources, manifests, verdict):
             [("broken", "host"), ("ok", ""), ("ok", "host")],
         ),
         (
+            EXTRACT + "target: {template: {data: {U: '{{ .gone | default 1 }}'}}}",
+            "",
+            [("broken", "gone"), ("ok", "")],
+        ),
+        (
+            EXTRACT + "target: {template: {data: {U: '{{ if $.a }}{{ .b }}{{ end }}'}}}",
+            "",
+            [("broken", "a"), ("ok", "")],
+        ),
+        (
+            EXTRACT + "target: {template: {templateFrom: [{literal: 'U: {{ .gone }}'}]}}",
+            "",
+            [("broken", "gone"), ("ok", "")],
+        ),
+        (
             "dataFrom: [{find: {path: /acme}}]",
             deployment("_acme_db") + deployment("more"),
             [("ok", "_acme_db")],
@@ -218,3 +233,27 @@ def test_a_store_settles_the_entries_that_no_state_writes(outpub, open_backend, 
     report = check(outpub, {}, manifests, "--from", backend.url(scope), code=3)
     assert verdicts(report) == [("broken", "any"), ("broken", "gone"), ("ok", "host"), ("unwritten", "other")]
     assert not backend.writes()
+
+
+def test_a_selector_may_not_reach_a_workloads_namespace(outpub):
+    fetch = {"data": [{"secretKey": "K", "remoteRef": {"key": "/acme/db"}}]}
+    spec = {"namespaceSelectors": [{"matchLabels": {"a": "b"}}], "externalSecretSpec": fetch}
+    report = check(
+        outpub, SSM, manifest("ClusterExternalSecret", "db", spec=spec) + deployment("other"), code=0
+    )
+    assert verdicts(report) == [("ok", "K"), ("unknown", "other")]
+
+
+def test_a_renamed_secret_and_a_name_in_the_wrong_store_get_a_warning(outpub):
+    manifests = reading("/acme/db", label="billing/database") + deployment() + secret_store(IN_MANAGER)
+    renamed, misplaced = check(outpub, SSM, manifests, code=0)["warnings"]
+    assert "needs the Secret db" in renamed and "/acme/db in ssm" in misplaced
+
+
+def test_a_store_says_nothing_of_names_that_another_unknown_secret_store_reads(outpub, open_backend, scope):
+    backend = open_backend("secretsmanager")
+    backend.put_foreign(f"{scope}/db", None, DB)
+    elsewhere = reading(f"{scope}/vault", "other", "a/c").replace("name: main", "name: vault")
+    manifests = reading(f"{scope}/db", "host", "a/a") + reading(f"{scope}/gone", "any", "a/b") + elsewhere
+    report = check(outpub, {}, manifests, "--from", backend.url(scope), code=3)
+    assert verdicts(report) == [("broken", "any"), ("ok", "host"), ("unwritten", "other")]

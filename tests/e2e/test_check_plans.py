@@ -64,6 +64,14 @@ def test_an_entry_may_move_between_two_plans_and_a_state_does_not_hide_its_own_p
     check(outpub, plan_of(BEFORE, {}), PASSWORD, outpub.write("own.tfstate", state_of(BEFORE)), code=3)
 
 
+def test_older_breaks_fail_on_request_and_what_a_plan_hides_is_named(outpub):
+    flags = ("check", "--tfplan", "../plan.json", "--readers", "gitops")
+    check(outpub, plan_of(BEFORE, BEFORE), reading("/acme/db", "never"), code=0)
+    outpub(*flags, "--all-breaks", code=3)
+    check(outpub, plan_of(BEFORE, {AT: parameter("/acme/db", None)}, unknown={"value": True}), PASSWORD)
+    assert "May be broken by the plan\n  /acme/db#password" in outpub(*flags).stdout
+
+
 def test_the_comment_has_a_picture_and_keeps_names_as_text(outpub):
     name = '/acme/x"]`<img src=x|@team\n```\n# y'
     check(outpub, plan_of({AT: parameter(name)}, {}), reading(name, label="a/[b](c)") + deployment(), code=3)

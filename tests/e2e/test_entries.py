@@ -195,3 +195,17 @@ def test_a_policy_covers_exact_names_and_the_reader_gets_those_that_secrets_name
     head = HEAD.replace("file://store.json", "ssm://")
     writer, reader = (project.run(body, "policy", role, head=head).stdout for role in ("writer", "reader"))
     assert "parameter/legacy/*" in writer and "/hand/key" not in writer and "parameter/hand/key" in reader
+
+
+def test_a_default_or_a_new_shape_that_replaces_a_stored_value_gets_a_warning(project):
+    project.run('entries: {prod/a: {fields: {t: {from: eks.token, default: ""}}}, prod/b: eks.cluster_name}')
+    project.outputs("eks", {"cluster_name": "prod-eks"}, serial=2)
+    body = 'entries: {prod/a: {fields: {t: {from: eks.token, default: ""}}}, prod/b: {fields: {n: eks.cluster_name}}}'
+    said = project.run(body, "plan").stderr
+    assert "prod/a#t takes its default" in said and "prod/b turns from text" in said
+
+
+def test_a_number_that_vault_would_round_is_refused(project):
+    project.outputs("eks", {"id": 2**53 + 1})
+    head = "version: 1\nsources: {eks: eks.tfstate}\nstores: {main: 'vault://secret/prod'}\n"
+    assert "would round" in project.refused("entries: {prod/a: {fields: {id: eks.id}}}", head=head, code=1)

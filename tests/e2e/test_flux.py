@@ -37,6 +37,7 @@ def build(project, spec):
             },
         },
     }
+    project.eso.kube.apply(kustomization)
     file = project.outpub.write("addons.yaml", json.dumps(kustomization))
     options = ("--path", "addons", "--kustomization-file", file, "-n", project.namespace)
     done = run("flux", "build", "kustomization", "addons", *options, env=project.eso.kube.env, check=False)

@@ -81,9 +81,9 @@ def test_a_deleted_entry_of_another_scope_is_free(outpub, open_backend, scope):
     assert second.held() == {"host": "new"}
 
 
-def test_a_bundle_that_is_adopted_warns_of_its_other_fields(outpub, open_backend):
+def test_adopting_another_states_bundle_warns_of_that_states_fields(outpub, open_backend):
     target = Target(outpub, open_backend("file"), "prod/eks", "bundle")
-    target.put_foreign("host", "db")
+    target.apply({"host": "db", "theirs": "x"}, lineage="another")
     assert "takes all its fields" in target.plan({"host": "db"}, "--adopt").warnings
 
 

@@ -149,7 +149,7 @@ def test_a_dropped_key_outlives_the_manifest_that_names_it_by_one_apply(program,
     assert spec["secretStoreRef"]["name"] == "main"
     assert sorted(item["remoteRef"]["key"] for item in spec["data"]) == [f"prod/eks/{key}" for key in values]
 
-    assert "kept: a manifest named it" in root.apply(values=values | {"b": None})
+    assert "named it when this run began" in root.apply(values=values | {"b": None})
     assert "prod/eks/b" not in manifest.read_text() and "b" in in_file(root)
 
     # A fresh checkout, where the new manifest was never committed: the cluster still reads b.

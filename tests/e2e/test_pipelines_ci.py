@@ -167,7 +167,7 @@ def test_the_action_installs_from_its_own_checkout(outpub, tmp_path):
 
     done, _ = action_step(INSTALL, outpub.folder, env, extras="gcp, azure")
     assert done.returncode == 0, done.stderr
-    [program] = Path(path.read_text().strip()).iterdir()
+    program, _ = sorted(Path(path.read_text().strip()).iterdir())
     assert program.resolve().is_relative_to(tmp_path)
     assert run(program, "--version", env=PIP_OFFLINE).stdout.startswith("outpub ")
 

@@ -1,5 +1,7 @@
 """A prune spares whatever a known reader names."""
 
+from textwrap import dedent
+
 import pytest
 import yaml
 
@@ -85,4 +87,16 @@ def test_destroy_names_the_readers_that_it_breaks(orphaned):
 def test_destroy_in_python_refuses_a_filter(orphaned, key):
     with pytest.raises(api.OutpubError, match=f"{key} does not apply"):
         api.destroy(to="file://store.json?scope=prod/eks", **{key: "token"})
+    assert ROLE in orphaned.stored()
+
+
+def test_another_teams_config_keeps_the_plain_outputs_that_it_uses(orphaned):
+    theirs = """
+        version: 1
+        environments: {prod: {}}
+        sources: {platform: "file://../work/store.json?scope=${env}/eks"}
+        files: {values.yaml: {values: {role: {text: "{platform.role_arn}/x"}}}}
+        """
+    orphaned.outpub.write("../team/outpub.yaml", dedent(theirs))
+    assert "team/outpub.yaml:5 reads it" in orphaned.run("readers: [../team]", "apply", "--prune").stdout
     assert ROLE in orphaned.stored()

@@ -6,10 +6,11 @@ from base64 import b64encode
 from collections.abc import Sequence
 from pathlib import Path
 
-from outpub.model.entries import RemoteRef
+from outpub.model.entries import Entry, RemoteRef, Stored
 from outpub.model.errors import ConfigError
 from outpub.model.identity import Identity, Role
 from outpub.model.urls import Url
+from outpub.model.values import Json, Number, means_the_same
 from outpub.stores.base import Rules
 from outpub.stores.limits import Limits
 from outpub.stores.starter import StarterStore, with_option
@@ -58,6 +59,11 @@ class VaultRules(Rules):
         if any(segment in ("", ".", "..") for segment in name.split("/")):
             return "a Vault path cannot have an empty, . or .. part. Rename the output."
         return None
+
+    def entry_problem(self, entry: Entry, stored: Stored | None = None) -> str | None:
+        if self.settings.kv == 2 and entry.mark.is_exact and _has_long_number(entry.value.data):
+            return 'KV 2 would round one of its numbers. Write that field as text, as in {text: "{rds.id}"}.'
+        return super().entry_problem(entry, stored)
 
     def spelling_problem(self, name: str) -> str | None:
         mount = self.settings.mount
@@ -137,3 +143,11 @@ class VaultRules(Rules):
 
 def _present(**fields: object) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value}
+
+
+def _has_long_number(data: Json) -> bool:
+    """KV 2 keeps each number as a 64-bit float."""
+    if isinstance(data, Number):
+        return not means_the_same(data, Number(repr(float(data.digits))))
+    members = data.values() if isinstance(data, dict) else data if isinstance(data, list) else ()
+    return any(map(_has_long_number, members))
