@@ -6,7 +6,7 @@ from dataclasses import fields
 from click import style
 
 from outpub.check import summary
-from outpub.check.findings import Check, Link, WrittenEntry
+from outpub.check.findings import Check, Link, Verdict, WrittenEntry
 from outpub.reports.json import dumped
 from outpub.reports.summary import shortened
 

@@ -59,7 +59,8 @@ def warnings(desired: DesiredScope, plan: ScopePlan, permissions: Permissions) -
 def _shape_warnings(step: Step, entry: Entry, stored: Stored) -> Iterator[str]:
     replaced = {"", *(field.name for field in step.change.fields if field.action is Action.UPDATE)}
     for name in sorted(entry.defaults & replaced):
-        yield f"{entry.name}{name and '#'}{name} takes its default in place of the stored value, since its output is gone. Was that renamed?"
+        place = f"{entry.name}#{name}" if name else entry.name
+        yield f"{place} takes its default in place of the stored value, since its output is gone. Was that renamed?"
     if fields_of(stored.value) is None and fields_of(entry.value) is not None:
         yield f"{entry.name} turns from text into a JSON object. A reader of its whole value then gets the JSON."
 

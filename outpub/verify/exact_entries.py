@@ -38,4 +38,4 @@ def undeclared_entries(desired: DesiredState, contents: StoreContents) -> Iterat
             is_ours = stored.mark is not None and stored.mark.owner.same_as(scope.owner)
             is_ours = is_ours and belongs_to(store, scope.scope, scope.env, stored)
             if is_ours and not desired.exact.declares(store, stored.name):
-                yield f"{store.name}: {stored.name} is no longer declared. outpub apply --prune removes it, unless it is still read."
+                yield f"{store.name}: {stored.name} is no longer declared. --prune removes it unless it is read."

@@ -41,7 +41,7 @@ def build(project, spec):
     file = project.outpub.write("addons.yaml", json.dumps(kustomization))
     options = ("--path", "addons", "--kustomization-file", file, "-n", project.namespace)
     done = run("flux", "build", "kustomization", "addons", *options, env=project.eso.kube.env, check=False)
-    return yaml.safe_load(done.stdout)["spec"] if done.returncode == 0 else done.stderr
+    return next(yaml.safe_load_all(done.stdout))["spec"] if done.returncode == 0 else done.stderr
 
 
 def test_outpub_warns_of_just_the_values_that_flux_changes_and_its_remedy_keeps_them(eso, eso_project):

@@ -38,7 +38,7 @@ def parse(stream: Readable, wrappings: int = 0) -> Snapshot | None:
             return parse_secrets(secrets.listed(document), wrappings)
         case Format.PLAN:
             raise SourceError(
-                "it is a plan, whose values are not applied yet. To check it, use: --tfplan, with outpub check or plan,. "
+                "it is a plan, whose values are not applied yet. To check it, give it to --tfplan. "
                 "To publish, apply it and use: terraform output -json"
             )
     raise SourceError(

@@ -95,7 +95,7 @@ def _decompressed(stream: _Input) -> Readable | None:
     if stream.head.startswith(b"PK\x03\x04"):
         raise SourceError(
             "it is a zip file, such as a saved plan. After the apply, use: terraform output -json. "
-            "For `--tfplan, with outpub check or plan,`, use: terraform show -json PLAN"
+            "For --tfplan, use: terraform show -json PLAN"
         )
     if stream.head.startswith(b"\x28\xb5\x2f\xfd"):
         raise SourceError("it is compressed with zstd. Pipe it through: zstd -dc")
