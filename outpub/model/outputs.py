@@ -24,7 +24,8 @@ class Snapshot:
     warnings: tuple[str, ...] = ()
     # A unit of a Terragrunt tree with no state. It is passed over, unless a store has entries of it.
     never_applied: bool = False
-    workspace: str | None = None  # one that the source does not name, but that was selected or set outside it
+    workspace: str | None = None  # one that the source's path does not name
+    is_units_own_workspace: bool = False  # its extra_arguments set it
     # Set when `outputs` come from a Terraform plan: what is applied today.
     applied: Mapping[str, Value] | None = None
     # The outputs that such a plan still declares, with a null value.

@@ -38,7 +38,7 @@ def _of_removed_entries(settings: Settings, plan: Plan) -> Iterator[str]:
             if found:
                 yield (
                     f"this plan removes {change.name}, which is read by {listed(found)}. Change the reader first, "
-                    "or list the entry in ignore."
+                    "or list the entry in ignore; before a destroy, apply that."
                 )
 
 

@@ -19,6 +19,7 @@ from outpub.publishing.connections import Connections
 from outpub.publishing.contents import StoreContents, read_stores
 from outpub.publishing.desired import DesiredState, desired_state
 from outpub.publishing.plan import Plan, make_plan
+from outpub.stores.aws.rules import AwsRules
 from outpub.stores.exact import fields_of
 
 
@@ -89,24 +90,60 @@ def plan_change(
         settings.check()
         gone = published.pop(settings.to, set()) - settings.wanted_names()
         planned.places.append(_plan_place(change, settings, gone, connect(), refreshed))
+        planned.warnings += (
+            f"readers has {path}, which does not exist, so it guards nothing. Correct the path."
+            for path in settings.readers
+            if not Path(path).exists()
+        )
     for url, earlier in published.items():
-        left = _left_place(change, url)
+        left, connections = _left_place(change, url), connect()
         same = _also_at_the_new_place(left, earlier, settings) if settings else set()
-        if same and settings and not left.store.is_same_place(settings.store):
+        if same and _are_apart(
+            _aws_account(left, connections),
+            _aws_account(planned.places[0].settings, planned.places[0].connections),
+        ):
+            same = set()
+        elif (
+            same
+            and settings
+            and not left.store.is_same_place(settings.store)
+            and not isinstance(left.store.rules, AwsRules)
+        ):
             planned.warnings.append(
-                f"nothing is removed from {left.store.name} that {settings.store.name} has too, since the two may "
-                "be one place. If they are not, remove the old entries with outpub destroy --to."
+                f"{left.to} keeps the names that {settings.to} has too, since the two may be one place. If they "
+                "are not, remove the old entries with outpub destroy --to."
             )
         if earlier - same:
-            planned.places.append(_plan_place(change, left, earlier - same, connect(), None))
+            planned.places.append(_plan_place(change, left, earlier - same, connections, None))
     problems = [refusal.message for place in planned.places for refusal in place.plan.report.refusals]
     problems += (
         problem for place in planned.places for problem in broken_readers(place.settings, place.plan)
     )
+    problems += _other_account(change, planned.places[0], refreshed) if planned.places else ()
     if problems:
         raise ConfigError(*dict.fromkeys(problems))
     planned.warnings += (warning for place in planned.places for warning in _warnings(change, place))
     return planned
+
+
+def _aws_account(settings: Settings, connections: Connections) -> str | None:
+    """With its region. Other stores have several addresses for one place, which proves nothing."""
+    return connections.destination(settings.store) if isinstance(settings.store.rules, AwsRules) else None
+
+
+def _are_apart(one: str | None, other: str | None) -> bool:
+    return one != other and all(place and place.startswith("AWS account") for place in (one, other))
+
+
+def _other_account(change: Change, place: PlacePlan, refreshed: "Refreshed | None") -> Iterator[str]:
+    """A URL that leaves the region or the account to the environment must not follow it elsewhere."""
+    if change.prior and change.prior["to"] == place.settings.to:
+        now = _aws_account(place.settings, refreshed.connections if refreshed else place.connections)
+        if _are_apart(change.prior["written_to"], now):
+            yield (
+                f"its entries are in {change.prior['written_to']}, and this run reaches {now}. Check the credentials "
+                "and the region or, to move the entries, name the new place in `to`."
+            )
 
 
 def _left_place(change: Change, url: str) -> Settings:
@@ -172,6 +209,7 @@ class Refreshed:
 
     names: frozenset[tuple[bool, str]]
     contents: StoreContents
+    connections: Connections
 
 
 def _stored_secrets(settings: Settings, plan: Plan) -> Mapping[str, Value]:
@@ -180,7 +218,8 @@ def _stored_secrets(settings: Settings, plan: Plan) -> Mapping[str, Value]:
     return {
         key: _own_part(stored, stored.value)
         for key, stored in found.items()
-        if settings.values[key].sensitive and stored and stored.value
+        # A value that was plain until now is no secret worth keeping.
+        if settings.values[key].sensitive and stored and stored.value and stored.sensitive
     }
 
 
@@ -199,6 +238,7 @@ def _warnings(change: Change, place: PlacePlan) -> Iterator[str]:
         name, notes = step.change.name, step.change.notes
         if step.change.action is Action.DELETE and name not in shown:
             yield f"{name} will be removed."
-        is_ours = name in place.removable or (place.settings.values and NOT_PUBLISHED_HERE in notes)
+        is_stray = place.settings.values and NOT_PUBLISHED_HERE in notes and name not in shown
+        is_ours = name in place.removable or is_stray
         if step.change.action is Action.ORPHANED and is_ours:
             yield f"{name} is {notes[0]}."

@@ -57,8 +57,8 @@ class Entries:
         values = {key: settings.values.get(key, Value(UNKNOWN, sensitive=True)) for key in keys}
         settings = replace(settings, keys=tuple(status), values=values, external_secret={})
         desired = desired_of(settings, set())
-        contents = read_stores(desired, self.connect())
-        self._refreshed[place] = Refreshed(entry_names(desired), contents)
+        contents = read_stores(desired, connections := self.connect())
+        self._refreshed[place] = Refreshed(entry_names(desired), contents, connections)
         key_of = {name: key for key, name in settings.names().items()}
         for scope in desired.scopes:
             for step in compare(scope, contents.of(scope.store, scope.scope), Permissions(), Needs()).steps:
@@ -90,7 +90,7 @@ class Entries:
             self.connect,
             refreshed if earlier_place[0] == settings.to else None,
         )
-        state |= results(settings, planned.places[0], shows_changes=not is_second_plan)
+        state |= results(settings, planned.places[0], shows_changes=not is_second_plan, is_new=prior is None)
         if prior and not _has_changes(planned) and _is_as_applied(state, prior):
             state = prior
         return Outcome(state, memory, [] if is_second_plan else planned.warnings)

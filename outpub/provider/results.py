@@ -12,8 +12,11 @@ from outpub.provider.values import NOT_YET_KNOWN, Attributes
 PUBLISHED, ABSENT, MISSING, CHANGED = "published", "absent", "missing", "changed by hand"
 
 
-def results(settings: Settings, place: PlacePlan, *, shows_changes: bool) -> Attributes:
-    """With `shows_changes`, the status of each key that will be written is unknown, so the plan lists it."""
+def results(settings: Settings, place: PlacePlan, *, shows_changes: bool, is_new: bool = False) -> Attributes:
+    """With `shows_changes`, the status of each key that will be written is unknown, so the plan lists it.
+
+    A new resource may write any key, since the one that it replaces can remove the entries first.
+    """
     names, steps = settings.names(), {step.change.name: step for step in place.steps if step.entry}
     value_field = settings.store.rules.value_field
     status: dict[str, Any] = {}
@@ -21,7 +24,7 @@ def results(settings: Settings, place: PlacePlan, *, shows_changes: bool) -> Att
     for key, name in names.items():
         step, value = steps.get(name), place.settings.values.get(key)
         is_known = value is None or value.known
-        is_written = step is not None and step.change.action is not Action.UNCHANGED
+        is_written = step is not None and (is_new or step.change.action is not Action.UNCHANGED)
         status[key] = (
             NOT_YET_KNOWN if not is_known or (is_written and shows_changes) else PUBLISHED if step else ABSENT
         )

@@ -95,11 +95,11 @@ def _read(config: Config, source: Source) -> Snapshot:
 def _in_the_right_workspace(config: Config, source: Source, snapshot: Snapshot) -> Snapshot:
     """A workspace that somebody left selected must not reach another environment unnoticed."""
     name = snapshot.workspace
-    is_deliberate = config.env is None and os.environ.get("TF_WORKSPACE")
-    if name in (None, "default", config.env) or is_deliberate:
+    is_deliberate = snapshot.is_units_own_workspace or (config.env is None and os.environ.get("TF_WORKSPACE"))
+    if name in (None, "default", config.env) or (is_deliberate and name not in config.environments):
         return snapshot
     remedy = (
-        "Set TF_WORKSPACE for each environment."
+        "Choose its workspace by environment, or declare the unit by name with when or ?workspace=NAME."
         if source.in_tree
         else "To choose one, end its path with ?workspace=NAME."
     )

@@ -65,7 +65,7 @@ class KnownReaders:
         if self.unread:
             raise ConfigError(
                 *map(str, self.unread),
-                "what those read cannot be kept from the prune. Fix or remove them, or leave --prune out.",
+                "what those read cannot be kept from the prune. Fix or remove them, or prune nothing.",
             )
 
     @cached_property

@@ -106,8 +106,8 @@ def _obstacle(field: Field, placeholder: Placeholder, answers: Mapping[Request, 
         return answer
     if answer.sensitive and not field.may_hold_secrets:
         return Absent(
-            "counts as sensitive, so it may go only in a Secret's data or stringData. "
-            "Move it there, publish it with outpub as a plain output, or allow its path with --plain.",
+            "counts as sensitive, so it may go only in a Secret's data or stringData, with apiVersion: v1. "
+            "Move it there, publish it as a plain output or, if outpub did not write it, allow its path with --plain.",
             refused=True,
         )
     return None

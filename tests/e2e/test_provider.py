@@ -135,6 +135,8 @@ def test_a_plan_that_breaks_a_reader_fails_with_its_line(ssm, outpub, scope):
 def test_another_url_gets_the_entries_before_the_old_one_loses_them(ssm, outpub, scope):
     root, new = ProviderRoot("terraform", outpub), Target(outpub, ssm.backend, f"{scope}2", keys={*HELD})
     root.apply(resource(f"ssm://{scope}", BODY))
+    elsewhere = {"AWS_DEFAULT_REGION": "us-west-2"}
+    assert "this run reaches AWS account" in root("destroy", "-auto-approve", env=elsewhere, code=1)
     root.apply(resource(ssm.url, BODY))
     assert ssm.held() == HELD, "the same place, spelled with its region"
     assert root.attributes["written_to"] == "AWS account 123456789012 in eu-west-1"
@@ -142,6 +144,8 @@ def test_another_url_gets_the_entries_before_the_old_one_loses_them(ssm, outpub,
     root.apply(resource(new.url, BODY))
     assert (ssm.held(), new.held()) == ({}, HELD)
     assert [a for a in ssm.backend.actions() if "Put" in a or "Delete" in a][-1] == "ssm:DeleteParameters"
+    root.apply(resource(f"ssm://{scope}2", BODY), env=elsewhere)
+    assert new.held() == {}
 
 
 def test_a_resource_removes_only_what_it_published_and_a_rename_loses_nothing(local, outpub):
@@ -154,6 +158,7 @@ def test_a_resource_removes_only_what_it_published_and_a_rename_loses_nothing(lo
         resource(local.url, 'plain = { name = "new" }', "a")
         + resource(local.url, "plain = { port = 5432 }", "c")
     )
+    root("apply", "-auto-approve", "-replace=outpub_entries.a")
     assert local.held() == {"name": "new", "port": "5432"}
 
 

@@ -52,6 +52,8 @@ def test_a_units_own_workspace_is_read_and_does_not_reach_its_dependency(outpub)
     filters = outpub.write("changed.txt", "./network\n")
     assert values(outpub, "live", env={"TG_FILTERS_FILE": str(filters)}) == ["network", "prod"]
     assert not (outpub.folder / "live/network/spaces").exists()
+    outpub.write("outpub.yaml", "version: 1\nenvironments: {dev: , prod: }\nsources: {queue: live/queue}\n")
+    assert "this run is for dev" in outpub("outputs", "--env", "dev", code=1).stderr
     assert "choose the workspace prod" in outpub("outputs", "live/queue?workspace=dev", code=1).stderr
 
 

@@ -167,7 +167,7 @@ def test_the_way_a_file_was_saved_changes_nothing(saved, shape, saving):
 @pytest.mark.parametrize(
     ("name", "cause", "command"),
     [
-        *((f"{p}.show-plan-create.json", "it is a plan", "outpub plan --tfplan") for p in PROGRAMS),
+        *((f"{p}.show-plan-create.json", "it is a plan", "--tfplan") for p in PROGRAMS),
         *((f"{p}.backend-pointer.s3.json", "where the state is", "state pull") for p in PROGRAMS),
         *((f"{p}.apply-stream.jsonl", "event stream", "terraform output -json") for p in PROGRAMS),
         ("terraform-1.5.backend-pointer.local.json", "where the state is", "state pull"),

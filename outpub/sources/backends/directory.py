@@ -61,7 +61,7 @@ def check_workspace(program: Sequence[str], folder: Path, env: Mapping[str, str]
         return
     names = _workspaces(program, folder, env)
     if name not in names:
-        hint = suggestion(name, names) or " Check TF_WORKSPACE, or apply first."
+        hint = suggestion(name, names) or " Check the name, or apply first."
         raise MissingStateError(f"it has no workspace {name}.{hint}")
 
 

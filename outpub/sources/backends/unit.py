@@ -62,7 +62,8 @@ def _through_terragrunt(folder: Path, workspace: str | None) -> Snapshot:
         with applying(settings, env) as applied:
             _check_workspace(command, folder, applied, own or env.get("TF_WORKSPACE"))
             snapshot = directory.pull(command, folder, applied, unless=stale)
-        return snapshot if workspace or own else replace(snapshot, workspace=_workspace(folder, env))
+        unnamed = None if workspace else own or _workspace(folder, env)
+        return replace(snapshot, workspace=unnamed, is_units_own_workspace=bool(own))
     except programs.ProgramError as error:
         if _EMPTY_DEPENDENCY.search(error.stderr):
             raise MissingStateError(
