@@ -83,7 +83,7 @@ class Entries:
         self._wanted.setdefault(settings.to, set()).update(settings.wanted_names())
         earlier_place = (prior["to"], prior["owner"]) if prior else ("", "")
         # Terraform plans again inside apply, with no refresh, and what the first plan knew must stay known.
-        is_second_plan = memory.is_refreshed and earlier_place not in self._refreshed
+        is_second_plan = prior is not None and memory.is_refreshed and earlier_place not in self._refreshed
         refreshed = self._refreshed.pop(earlier_place, None)
         planned = plan_change(
             _change(settings, config, prior, memory),
