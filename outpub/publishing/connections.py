@@ -16,18 +16,17 @@ from outpub.stores.store import Store
 
 T = TypeVar("T")
 Item = TypeVar("Item")
-# SDKs do not promise that they can be imported or set up from two threads.
-_CONNECTING = threading.Lock()
 
 
 class Connections:
     def __init__(self) -> None:
         self.stop = threading.Event()
         self._clients: dict[str, Client] = {}
+        self._connecting = threading.Lock()
         self._marked: dict[str, list[Stored]] = {}
 
     def client(self, store: Store) -> Client:
-        with _CONNECTING:
+        with self._connecting:
             if store.name not in self._clients:
                 pacer = Pacer(store.rules.quotas, store.rules.concurrency, self.stop)
                 self._clients[store.name] = connect(store.rules, pacer)

@@ -1,5 +1,6 @@
 """The table of stores: which rules and which client serve a URL."""
 
+import threading
 from collections.abc import Callable
 from contextlib import nullcontext
 from pkgutil import resolve_name
@@ -9,6 +10,10 @@ from outpub.model.errors import ConfigError, needs_extra, suggestion
 from outpub.model.urls import Url
 from outpub.remote.pacing import Pacer
 from outpub.stores.base import Client, Rules
+
+
+# SDKs do not promise that they can be imported from two threads.
+_importing = threading.Lock()
 
 
 class _Row(NamedTuple):
@@ -43,6 +48,6 @@ def rules_for(url: Url) -> Rules:
 def connect(rules: Rules, pacer: Pacer) -> Client:
     """Imports the store's SDK, and makes its client."""
     row = _STORES[rules.url.scheme]
-    with needs_extra(row.extra, rules.title) if row.extra else nullcontext():
+    with _importing, needs_extra(row.extra, rules.title) if row.extra else nullcontext():
         make_client: Callable[[Rules, Pacer], Client] = resolve_name(f"{__package__}.{row.client}")
     return make_client(rules, pacer)

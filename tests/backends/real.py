@@ -4,6 +4,8 @@ Each test works in a scope of its own below the URL, and destroys it afterwards.
 through outpub's own client, which cannot write as somebody else: the tests that need that are skipped.
 """
 
+import json
+from outpub.stores.exact import ExactLayout
 import os
 import threading
 from contextlib import contextmanager
@@ -49,7 +51,8 @@ class Real(Backend):
 
     def tamper(self, scope, key, text):
         stored = self._find(scope, key)
-        entry = Entry(stored.name, replace(stored.value, data=text), stored.mark)
+        data = json.loads(text) if isinstance(stored.value.data, dict) else text
+        entry = Entry(stored.name, replace(stored.value, data=data), stored.mark)
         self._client(key is None).write(entry, stored)
 
     def dump(self, scope):
@@ -59,7 +62,7 @@ class Real(Backend):
         for stored in self._client(False).marked_under(parent) + self._client(True).read([], [top]):
             if stored.mark and (stored.name == top or self._rules.is_below(stored.name, top)):
                 is_object = not stored.mark.output or stored.mark.is_exact
-                for found in self._client(is_object).read([], [stored.name]):
+                for found in self._read(stored.name, is_object):
                     if found.name == stored.name and found.value:
                         held[found.name] = (found.value.text, None, found.mark)
         return held
@@ -72,8 +75,13 @@ class Real(Backend):
 
     def _find(self, scope, key):
         name = self.name(scope, key)
-        found = self._client(key is None).read([], [name])
+        found = self._read(name, key is None)
         return next((s for s in found if self._rules.fold(s.name) == self._rules.fold(name)), None)
+
+    def _read(self, name, is_object):
+        """Vault gives an exact entry's fields, and no text."""
+        found = self._client(is_object).read([], [name])
+        return [ExactLayout(self._rules).checked(s) if s.mark and s.mark.is_exact else s for s in found]
 
     def _client(self, bundled):
         if bundled not in self._clients:

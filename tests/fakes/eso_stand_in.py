@@ -1,6 +1,6 @@
 """A stand-in for the External Secrets Operator's controller, for where the real one is not installed.
 
-It knows only the manifests that outpub generates, and fails an ExternalSecret that asks for more. The tests
+It knows only the manifests that outpub generates and their like, and fails an ExternalSecret that asks for more. The tests
 that use it also run against the real controller, which keeps it honest. Its rules are those of ESO v2.9.0:
 https://github.com/external-secrets/external-secrets/tree/v2.9.0/pkg/controllers/externalsecret
 """
@@ -91,6 +91,10 @@ def filled(secret, external, inputs):
     return secret
 
 
+def target_name(external):
+    return external["spec"]["target"].get("name") or external["metadata"]["name"]
+
+
 def manager(name):
     return f"externalsecrets.external-secrets.io/{name}"
 
@@ -172,7 +176,7 @@ class StandIn:
                 for secret in self.api("GET", "api/v1/secrets")["items"]
             }
             for external in self.api("GET", f"{ESO}/externalsecrets")["items"]:
-                secret = secrets.get((external["metadata"]["namespace"], external["spec"]["target"]["name"]))
+                secret = secrets.get((external["metadata"]["namespace"], target_name(external)))
                 if is_due(external, secret):
                     with suppress(requests.HTTPError):
                         self.reconcile(external)
@@ -225,7 +229,7 @@ class StandIn:
 
     def sync(self, external):
         """Gives the Ready condition's reason."""
-        metadata, target = external["metadata"], external["spec"]["target"]
+        metadata, target = external["metadata"], external["spec"]["target"] | {"name": target_name(external)}
         inputs, path = self.fetch(external), f"api/v1/namespaces/{metadata['namespace']}/secrets"
         secret = self.api("GET", f"{path}/{target['name']}")
         if not inputs and target["deletionPolicy"] == "Delete":

@@ -32,6 +32,7 @@ _EMPTY_REPLIES = ("ssm:AddTagsToResource", "secretsmanager:TagResource")
 _AWS_DOMAINS = (".amazonaws.com", ".amazonaws.com.cn", ".amazonaws.eu", ".api.aws")
 _role_sessions: dict[str, Any] = {}
 _asking = threading.Lock()
+_loading = threading.Lock()  # the shared API models are read by one thread at a time
 
 
 class Session:
@@ -128,7 +129,7 @@ class Session:
 
     def _new_client(self, service: str, keys: dict[str, Any]) -> Any:
         endpoint = self._access.endpoint
-        with _translated("", self._access.place):
+        with _loading, _translated("", self._access.place):
             # An endpoint of AWS's own serves one service; an emulator serves STS and KMS too.
             if service != self._service and (urlsplit(endpoint or "").hostname or "").endswith(_AWS_DOMAINS):
                 endpoint = None
