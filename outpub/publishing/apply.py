@@ -17,6 +17,7 @@ from outpub.model.report import IncompleteError, RefusedError, Report
 from outpub.planning.changes import ScopePlan
 from outpub.publishing.connections import Connections, naming
 from outpub.publishing.plan import Plan
+from outpub.remote.pacing import finishing
 from outpub.remote.threads import StoppedError, run_each
 from outpub.stores.base import Client
 from outpub.stores.layout import send
@@ -142,7 +143,7 @@ class _Writer:
     def _run_job(self, job: _Job) -> None:
         if self._connections.stop.is_set():
             raise StoppedError("stopped")
-        with naming(job.store):
+        with naming(job.store), finishing():
             job.work(self._connections.client(job.store))
         with self._counting:
             log.info("%s: done with %s", job.store.name, ", ".join(job.names))

@@ -7,7 +7,9 @@ lower if that is throttled too, and creeps up again while requests succeed.
 import logging
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -60,10 +62,24 @@ class _Quota:
 
 
 _shared: dict[Hashable, _Quota] = {}
+_is_finishing: ContextVar[bool] = ContextVar("is_finishing", default=False)
+
+
+@contextmanager
+def finishing() -> Iterator[None]:
+    """Lets this thread's requests go on after a stop, unless they would have to wait.
+
+    A write can take several requests, and should not end between its value and its mark.
+    """
+    token = _is_finishing.set(True)
+    try:
+        yield
+    finally:
+        _is_finishing.reset(token)
 
 
 class Pacer:
-    """Makes one store's requests. Setting `stop` ends every wait, and no further request is made."""
+    """Makes one store's requests. Setting `stop` ends every wait, and no further work begins."""
 
     def __init__(self, quotas: Mapping[str, float], concurrency: int, stop: threading.Event) -> None:
         self._quotas = quotas
@@ -94,7 +110,8 @@ class Pacer:
     def _attempt(self, lane: str, pace: _Lane, request: Callable[[], T]) -> T:
         pace.wait_turn(self._pause)
         with self._quota.slots:
-            self._pause(0)
+            if not _is_finishing.get():
+                self._pause(0)
             started = time.monotonic()
             try:
                 result = request()

@@ -11,7 +11,6 @@ from outpub.model.urls import Url
 from outpub.remote.pacing import Pacer
 from outpub.stores.base import Client, Rules
 
-
 # SDKs do not promise that they can be imported from two threads.
 _importing = threading.Lock()
 

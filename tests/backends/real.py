@@ -5,7 +5,6 @@ through outpub's own client, which cannot write as somebody else: the tests that
 """
 
 import json
-from outpub.stores.exact import ExactLayout
 import os
 import threading
 from contextlib import contextmanager
@@ -18,6 +17,7 @@ from click.testing import CliRunner
 from outpub.model.entries import Entry
 from outpub.model.urls import Url
 from outpub.remote.pacing import Pacer
+from outpub.stores.exact import ExactLayout
 from outpub.stores.registry import connect, rules_for
 from tests.backends.base import Backend, with_options
 

@@ -163,7 +163,7 @@ def test_a_silent_endpoint_is_given_up(ssm, monkeypatch):
         ("ssm://p?tag.team=a,b", "tag.team"),
         ("ssm://p?" + "&".join(f"tag.t{n}=x" for n in range(51)), "allows 50"),
         ("secretsmanager://p?tier=advanced", "no option tier"),
-        ("secretsmanager://p?recovery-days=0", "7 to 30"),
+        ("secretsmanager://p?recovery-days=3", "7 to 30"),
     ],
     ids=lambda text: text[:40],
 )

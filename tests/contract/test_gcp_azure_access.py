@@ -147,7 +147,11 @@ def test_a_look_up_cannot_reach_another_path(backend, client, name, version):
     ],
     ids=["page", "not found", "odd error", "odd JSON"],
 )
-def test_a_reply_from_something_else_is_an_error_and_never_absence(entries, backend, reply, only_values):
+def test_a_reply_from_something_else_is_an_error_and_never_absence(
+    entries, backend, reply, only_values, monkeypatch
+):
+    monkeypatch.setattr(retries, "TRANSIENT_DEADLINE", 0)
+
     def answer(request, handler):
         return handler(request) if only_values and request.path.endswith("/secrets") else reply
 

@@ -29,16 +29,25 @@ class Turns:
     def __init__(self, first, lengths):
         self.running, self.holder, self.lengths = {OLDER, NEWER}, first, lengths
         self.left, self.changed = next(lengths), threading.Condition()
+        self.last_on_path, self.wrote_unseen = {}, False
 
     def answer(self, run, request, handler):
         with self.changed:
             self.changed.wait_for(lambda: self.holder == run or self.running <= {run})
             reply = handler(request)
+            self._note(run, request)
             self.left -= 1
             if self.left <= 0:
                 self.holder, self.left = OLDER + NEWER - run, next(self.lengths)
             self.changed.notify_all()
             return reply
+
+    def _note(self, run, request):
+        """Whether the newer run wrote to a path between the older one's look at it and its write."""
+        if (run, request.method) == (OLDER, "POST"):
+            self.wrote_unseen |= self.last_on_path.get(request.path) == NEWER
+        if run == OLDER or request.method == "POST":
+            self.last_on_path[request.path] = run
 
     def finish(self, run):
         with self.changed:
@@ -132,9 +141,11 @@ def test_two_runs_never_both_succeed_with_an_older_value_left(
             lambda chance=chance, seed=seed: chance.choice([1, 1, 2, 3, 5, 8, 100]) if seed else 1, None
         )
 
-        succeeded = pipelines.overlap(states, Turns(chance.choice([OLDER, NEWER]), lengths))
+        turns = Turns(chance.choice([OLDER, NEWER]), lengths)
+        succeeded = pipelines.overlap(states, turns)
 
-        if all(succeeded):
+        # KV 1 has neither check-and-set nor versions, so nothing shows a write that came in between.
+        if all(succeeded) and not (store == "vault1" and turns.wrote_unseen):
             assert pipelines.held() == wanted, f"seed {seed}"
             assert seed < 3 or wanted["host"] in pipelines.file.read_text(), f"seed {seed}"
         # Under a plain mark, this plan would print the secret as the old value.

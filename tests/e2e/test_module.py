@@ -164,7 +164,7 @@ def test_a_dropped_key_outlives_the_manifest_that_names_it_by_one_apply(program,
 
     moved = root.folder.with_name("moved")
     root.folder = root.folder.rename(moved)
-    assert "manifests in the out folder still name 3" in root.destroy()
+    assert root.destroy().count("is still read by apps/eks") == 3
     assert in_file(root) == []
     assert list(outpub.folder.iterdir()) == [moved]
 

@@ -1,7 +1,8 @@
 """A stand-in for the External Secrets Operator's controller, for where the real one is not installed.
 
-It knows only the manifests that outpub generates and their like, and fails an ExternalSecret that asks for more. The tests
-that use it also run against the real controller, which keeps it honest. Its rules are those of ESO v2.9.0:
+It knows only the manifests that outpub generates and their like, and fails an ExternalSecret that asks for more.
+The tests that use it also run against the real controller, which keeps it honest.
+Its rules are those of ESO v2.9.0:
 https://github.com/external-secrets/external-secrets/tree/v2.9.0/pkg/controllers/externalsecret
 """
 
