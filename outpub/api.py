@@ -20,7 +20,7 @@ from outpub.model.errors import ConfigError, OutpubError
 from outpub.model.report import IncompleteError, RefusedError, Report
 from outpub.planning.changes import DEFAULT_MAX_DELETES, Permissions
 from outpub.publishing import runs
-from outpub.verify.cluster import ClusterChoice
+from outpub.verify.cluster_choice import ClusterChoice
 from outpub.verify.findings import Verification
 from outpub.verify.fleet import verify_fleet
 

@@ -1,4 +1,3 @@
-from contextlib import nullcontext
 from typing import Unpack
 
 import click
@@ -7,11 +6,10 @@ from outpub.cli import cluster, options
 from outpub.cli.console import complain, progress, reporting, show, show_report
 from outpub.config.readers import with_readers
 from outpub.config.request import Request, load
+from outpub.config.types import Config
 from outpub.planning.changes import Permissions
 from outpub.publishing import runs
-from outpub.verify.cluster import Cluster
-from outpub.verify.refresh import DEFAULT_TIMEOUT, refresh
-from outpub.verify.refresh_report import as_refreshed
+from outpub.verify.cluster_choice import REFRESH_TIMEOUT, ClusterChoice
 
 
 @click.command()
@@ -25,7 +23,7 @@ from outpub.verify.refresh_report import as_refreshed
     "--refresh-timeout",
     type=click.IntRange(min=1),
     metavar="SECONDS",
-    help=f"How long --refresh waits.  [default: {DEFAULT_TIMEOUT}]",
+    help=f"How long --refresh waits.  [default: {REFRESH_TIMEOUT}]",
 )
 @cluster.flags
 @options.output
@@ -59,12 +57,24 @@ def apply(
     if refresh_timeout and not refreshing:
         raise click.UsageError("--refresh-timeout goes with --refresh. Add that.")
     config = with_readers(load(source, request), cluster=live, context=context if live else None)
-    with reporting(form), Cluster(where, config.eso) if where else nullcontext() as connected:
-        report, desired = runs.apply(config, permissions, progress)
-        if connected is None:
+    with reporting(form):
+        if where:
+            _apply_and_refresh(config, permissions, where, refresh_timeout or REFRESH_TIMEOUT, form)
+        else:
+            report, _ = runs.apply(config, permissions, progress)
             show_report(report, form)
-            return
-        timeout = refresh_timeout or DEFAULT_TIMEOUT
+
+
+def _apply_and_refresh(
+    config: Config, permissions: Permissions, where: ClusterChoice, timeout: int, form: str
+) -> None:
+    # Most runs have no cluster, and start sooner without these.
+    from outpub.verify.cluster import Cluster
+    from outpub.verify.refresh import refresh
+    from outpub.verify.refresh_report import as_refreshed
+
+    with Cluster(where, config.eso) as connected:
+        report, desired = runs.apply(config, permissions, progress)
         report = refresh(report, desired, connected, timeout, lambda news: complain("info", [news]))
         try:
             show_report(report, form)

@@ -3,7 +3,7 @@
 import click
 
 from outpub.cli import options
-from outpub.verify.cluster import ClusterChoice
+from outpub.verify.cluster_choice import ClusterChoice
 
 flags = options.together(
     options.context,

@@ -1,5 +1,6 @@
 """`outpub-provider`, which Terraform starts through the launcher that `outpub provider install` writes."""
 
+import gc
 import logging
 import os
 import signal
@@ -16,6 +17,8 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Terraform logs a provider's stderr, and an SDK's log may hold a value.
     logging.disable()
+    # As in the command line, looking for garbage would take a good part of so short a life.
+    gc.set_threshold(200_000)
     try:
         from outpub.provider.server import serve
     except ImportError:
@@ -23,3 +26,4 @@ def main() -> None:
         print("the provider needs outpub's provider extra. Install it with: pip install 'outpub[provider]'")
         sys.exit(1)
     serve()
+    gc.freeze()

@@ -1,7 +1,7 @@
 """Pacing for every store. A lane is the requests that share one of a store's quotas.
 
-A lane runs at full speed until the store throttles it. It then drops to the store's documented quota, or
-lower if that is throttled too, and creeps up again while requests succeed.
+A lane runs at full speed, with one more request at a time for each success, until the store throttles it. It then
+drops to the store's documented quota, or lower if that is throttled too, and creeps up again while requests succeed.
 """
 
 import logging
@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 UNDOCUMENTED_QUOTA = 50.0
 SLOWEST_RATE = 0.5
+FIRST_CONCURRENCY = 8
 
 
 class _Lane:
@@ -33,6 +34,7 @@ class _Lane:
         self._slowed_at = float("-inf")
         self._last_start = 0.0
         self._turn = threading.Lock()
+        self.slots = threading.Semaphore(FIRST_CONCURRENCY)
 
     def wait_turn(self, pause: Callable[[float], None]) -> None:
         if self._rate is not None:
@@ -41,7 +43,9 @@ class _Lane:
                 self._last_start = time.monotonic()
 
     def succeeded(self) -> None:
-        if self._rate is not None:
+        if self._rate is None:
+            self.slots.release()
+        else:
             # Above the quota, probe gently: the account may have a raised one.
             self._rate *= 1.05 if self._rate < self._quota else 1.003
 
@@ -108,10 +112,7 @@ class Pacer:
         return run_each(work, items, self._concurrency, self._stop if on_main_thread else None)
 
     def _attempt(self, lane: str, pace: _Lane, request: Callable[[], T]) -> T:
-        pace.wait_turn(self._pause)
-        with self._quota.slots:
-            if not _is_finishing.get():
-                self._pause(0)
+        with self._turn(pace):
             started = time.monotonic()
             try:
                 result = request()
@@ -126,6 +127,15 @@ class Pacer:
         self._has_answered = True
         pace.succeeded()
         return result
+
+    @contextmanager
+    def _turn(self, pace: _Lane) -> Iterator[None]:
+        with pace.slots:
+            pace.wait_turn(self._pause)
+            with self._quota.slots:
+                if not _is_finishing.get():
+                    self._pause(0)
+                yield
 
     def _pause(self, seconds: float) -> None:
         if self._stop.wait(max(seconds, 0)):

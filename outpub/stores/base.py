@@ -85,7 +85,7 @@ class Rules(ABC):
     accepts_empty: ClassVar[bool]
     # Requests a second that the service allows, by lane. Applied only once it throttles.
     quotas: ClassVar[Mapping[str, float]] = {}
-    concurrency: ClassVar[int] = 8
+    concurrency: ClassVar[int] = 8  # the most requests at a time
     write_batch: ClassVar[int] = 1
     delete_batch: ClassVar[int] = 1
     keeps_history: bool = True

@@ -3,38 +3,18 @@
 from base64 import b64decode
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
 from outpub.manifests.external_secret_spec import ExternalSecretSpec
-from outpub.model.consumers import ConfigMap, Consumer, Eso, ExternalSecret
+from outpub.model.consumers import ConfigMap, Eso, ExternalSecret
 from outpub.remote.kubernetes import ForbiddenError, Kubernetes
+from outpub.verify.cluster_choice import ClusterChoice
 from outpub.verify.live_objects import Contents, Delivery, LiveConsumer, LiveExternalSecret, Unread
 
 # Any new annotation makes ESO refresh, but a ClusterExternalSecret passes down only this one.
 FORCE_SYNC = "external-secrets.io/force-sync"
 _PASSES_DOWN_SINCE = (0, 20)
-
-
-@dataclass(frozen=True, slots=True)
-class ClusterChoice:
-    """Which cluster, and which of the config's consumers are in it."""
-
-    context: str | None = None
-    side: str | None = None  # hub, spoke, or None for both
-
-    def includes(self, consumer: Consumer) -> bool:
-        return self.side is None or (self.side == "hub") == is_on_hub(consumer)
-
-
-def is_on_hub(consumer: Consumer) -> bool:
-    """Whether it is under the config's `argocd` key. Other labels start with a namespace, which has no dot."""
-    return (
-        isinstance(consumer, ExternalSecret)
-        and bool(consumer.namespace)
-        and consumer.label.startswith("argocd.")
-    )
 
 
 class Cluster:

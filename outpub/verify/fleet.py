@@ -6,7 +6,7 @@ from dataclasses import replace
 from outpub.config.fleet import context_for
 from outpub.config.types import Config
 from outpub.model.errors import OutpubError
-from outpub.verify.cluster import ClusterChoice
+from outpub.verify.cluster_choice import ClusterChoice
 from outpub.verify.findings import Row, StrayScope, Verification
 from outpub.verify.run import verify
 

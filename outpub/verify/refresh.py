@@ -19,7 +19,6 @@ from outpub.verify.links import Link, store_of
 from outpub.verify.live_objects import LiveConsumer, Unread
 
 log = logging.getLogger(__name__)
-DEFAULT_TIMEOUT = 120
 _LONGEST_PAUSE = 2.0
 _NOT_ASKED = Verdict(Status.STALE)
 # A store may answer with the old value just after a write, and ESO would then keep that for an interval.

@@ -16,7 +16,8 @@ from outpub.publishing.desired import DesiredState, desired_state
 from outpub.publishing.inputs import read_snapshots
 from outpub.verify import delivery
 from outpub.verify.argocd import argocd_rows
-from outpub.verify.cluster import Cluster, ClusterChoice, is_on_hub
+from outpub.verify.cluster import Cluster
+from outpub.verify.cluster_choice import ClusterChoice, is_on_hub
 from outpub.verify.consumer_file import COMMIT
 from outpub.verify.consumer_links import ConsumerLinks, links_by_consumer
 from outpub.verify.exact_entries import fetched_verdict, undeclared_entries, unfilled_entry_rows

@@ -95,4 +95,4 @@ def test_ten_resources_share_one_limit_on_requests(outpub, open_backend, scope):
     body = 'plain = { for n in range(8) : "k${n}" => n }\ncount = 10'
     text = resource(backend.url(f"{scope}/N").replace("/N", "/${count.index}"), body, owner="o${count.index}")
     ProviderRoot("terraform", outpub).apply(text)
-    assert len(backend.writes()) == 80 and counts["most"] <= 8
+    assert len(backend.writes()) == 80 and counts["most"] <= 16

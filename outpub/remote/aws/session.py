@@ -28,6 +28,7 @@ Reply: TypeAlias = dict[str, Any]
 
 # An assumed role lasts an hour, and a first publish at SSM's 3 writes a second can take longer.
 RENEW_ROLE_AFTER = 45 * 60
+_MOST_CONNECTIONS = 32  # no fewer than any store's concurrency
 _EMPTY_REPLIES = ("ssm:AddTagsToResource", "secretsmanager:TagResource")
 _AWS_DOMAINS = (".amazonaws.com", ".amazonaws.com.cn", ".amazonaws.eu", ".api.aws")
 _role_sessions: dict[str, Any] = {}
@@ -163,6 +164,7 @@ def _session(access: Access) -> botocore.session.Session:
             connect_timeout=CONNECT_TIMEOUT,
             read_timeout=REQUEST_DEADLINE,
             user_agent_extra="outpub",
+            max_pool_connections=_MOST_CONNECTIONS,
         )
     )
     return session
@@ -183,10 +185,16 @@ def _ask_for_mfa_once(session: botocore.session.Session, place: str) -> None:
             credentials.get_frozen_credentials()
 
 
+class _Models(Loader):
+    def list_available_services(self, type_name: str) -> list[str]:
+        """botocore would look inside 400 folders just to check a service's name."""
+        return [folder.name for folder in Path(self.BUILTIN_DATA_PATH).iterdir()]
+
+
 @cache
 def _models() -> Loader:
     """Reading the API models is most of the cost of a client, so all stores share them."""
-    return Loader()
+    return _Models()
 
 
 @contextmanager

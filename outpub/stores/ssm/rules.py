@@ -26,6 +26,7 @@ class SsmRules(AwsRules):
     title = "SSM Parameter Store"
     options = AwsRules.options | {"tier"}
     setting_options = AwsRules.setting_options | {"tier"}
+    concurrency = 16
     quotas: ClassVar[Mapping[str, float]] = {
         "ssm:GetParameter": 40,
         "ssm:GetParameters": 40,
