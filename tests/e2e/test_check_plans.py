@@ -126,14 +126,15 @@ resource "aws_secretsmanager_secret_version" "db" {
 
 
 @both_programs
-def test_real_states_and_plans(outpub, moto, open_backend, scope, program):
-    need_providers(["aws", "vault"])
+def test_real_states_and_plans(outpub, request, open_backend, scope, program):
+    need_providers(["vault"])
     open_backend("vault2")
     outpub.write("infra/main.tf", MAIN)
     outpub.write("infra/app/vault.tf", IN_VAULT)
     names = [f"{scope}/billing/vault"]
     # The AWS provider takes seconds to start, and both programs save its resources alike.
     if program == "terraform":
+        outpub.env |= request.getfixturevalue("aws_provider")
         outpub.write("infra/app/aws.tf", IN_AWS)
         names += [f"/{scope}/billing/ssm", f"{scope}/billing/manager"]
     outpub.write(
@@ -142,9 +143,7 @@ def test_real_states_and_plans(outpub, moto, open_backend, scope, program):
 
     def terraform(*arguments, prefix=scope, field="password"):
         variables = {"TF_VAR_prefix": prefix, "TF_VAR_field": field, "TF_VAR_password": CANARY}
-        return run(
-            program, "-chdir=infra", *arguments, env=outpub.env | variables | {"AWS_ENDPOINT_URL": moto}
-        ).stdout
+        return run(program, "-chdir=infra", *arguments, env=outpub.env | variables).stdout
 
     def problems(**variables):
         terraform("plan", "-out=plan", "-refresh=false", **variables)

@@ -76,15 +76,14 @@ def hand_written(name, namespace, secret_store):
 
 
 @pytest.mark.parametrize("store", WRITERS)
-def test_a_takeover_from_import_to_release(eso, outpub, open_backend, scope, store):
-    need_providers(["aws", "vault"])
+def test_a_takeover_from_import_to_release(eso, outpub, open_backend, aws_provider, scope, store):
+    need_providers(["vault"])
+    outpub.env |= aws_provider
     backend, namespace = open_backend(store), eso.kube.namespace()
     name, password = backend.name(scope, None), CANARY
 
     def terraform(*arguments):
-        # Terraform goes straight to moto: the strict layer knows only outpub's requests.
-        direct = {"AWS_ENDPOINT_URL": backend.moto} if store != "vault2" else {}
-        env = outpub.env | direct | {"TF_VAR_password": password}
+        env = outpub.env | {"TF_VAR_password": password}
         run("terraform", "-chdir=rds", *arguments, env=env)
 
     def the_reader_gets_the_right_bytes():

@@ -1,11 +1,13 @@
 """moto and Vault, started once for the whole test run."""
 
+import re
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pytest
 
-from tests.lab.programs import free_port, listening, run, serving
+from tests.lab.isolation import TOOLS
+from tests.lab.programs import free_port, listening, missing, run, serving
 
 
 @dataclass
@@ -50,3 +52,22 @@ def vault(tmp_path_factory):
     """A real Vault, with KV 2 at secret/ and KV 1 at kv1/."""
     with vault_server(tmp_path_factory.mktemp("vault")) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def aws_provider(moto, tmp_path_factory):
+    """The environment in which Terraform uses one running AWS provider, which talks to moto.
+
+    Left to itself, every command spends seconds on the checksum of that 1.3 GB program, and on starting it.
+    """
+    programs = sorted(TOOLS.glob("plugins/*/hashicorp/aws/*/*/terraform-provider-aws*"))
+    if not programs:
+        missing("the aws provider is not installed")
+    log = tmp_path_factory.mktemp("aws") / "provider.log"
+
+    def address():
+        return re.search("TF_REATTACH_PROVIDERS='(.*)'", log.read_text())
+
+    env = {"AWS_ENDPOINT_URL": moto, "TF_LOG": "off"}
+    with serving(str(programs[-1]), "-debug", env=env, log=log, ready=address):
+        yield {"TF_REATTACH_PROVIDERS": address()[1]}
