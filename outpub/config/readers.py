@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 from outpub.config.types import DEFAULT_FILE, Config
 from outpub.disk import with_home
 from outpub.model.errors import ConfigError
-from outpub.readers.found import Found, Unread
 from outpub.readers.inputs import STDIN, Chart, Overlay, ReaderInputs, ReaderPath
 from outpub.readers.known import KnownReaders
 
 if TYPE_CHECKING:
     from outpub.config.schema import ConfigFile, ReaderBlock
     from outpub.config.validation import Findings
+    from outpub.readers.found import Found
 
 
 def with_readers(
@@ -75,9 +75,10 @@ def known_readers(config: Config) -> KnownReaders:
     return KnownReaders(config.readers.ignore, partial(_gathered, config))
 
 
-def _gathered(config: Config) -> Found:
+def _gathered(config: Config) -> "Found":
     """A run with no config heeds the one in its folder too, in every environment."""
     # Most runs have nothing to prune, and need not load the readers' parsers.
+    from outpub.readers.found import Unread
     from outpub.readers.gather import gather_for_guard
 
     configs, unread = [config], []

@@ -1,13 +1,17 @@
 """Who else needs the entries that a run's scopes no longer have."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from outpub.config.readers import known_readers
 from outpub.config.types import Config
 from outpub.planning.changes import Needs, Permissions
 from outpub.publishing.desired import DesiredState
-from outpub.readers.known import Reader, listed
+from outpub.readers.known import listed
 from outpub.stores.store import Store
+
+if TYPE_CHECKING:
+    from outpub.readers.index import Reader
 
 
 def needs_of(desired: DesiredState, permissions: Permissions) -> Needs:
@@ -44,7 +48,7 @@ def needs_of(desired: DesiredState, permissions: Permissions) -> Needs:
     )
 
 
-def _is_in_an_out_folder(config: Config, reader: Reader) -> bool:
+def _is_in_an_out_folder(config: Config, reader: "Reader") -> bool:
     file = Path(reader.location.file).resolve()
     return any(file.is_relative_to(folder.resolve()) for folder in config.out_folders)
 
