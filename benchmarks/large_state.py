@@ -32,11 +32,6 @@ def run(folder: Path) -> Iterator[Row]:
     ours = median(lambda _: measure("outpub", "outputs", path, cwd=folder))
     peer = median(lambda _: measure("terraform", "output", "-json", cwd=folder), runs=3)
     yield faster(work, ours, "`terraform output -json`", peer)
-
-    (folder / "reader.yaml").write_text(reading("/by/hand"))
-    ours = median(lambda _: measure("outpub", "check", path, "--readers", "reader.yaml", cwd=folder))
-    peer = median(lambda _: measure("terraform", "show", "-json", cwd=folder), runs=1)
-    yield faster("`check`, which scans all its resources", ours, "`terraform show -json`", peer)
     with moto_server(folder) as moto:
         s3 = moto_client(moto, "s3", "us-east-1")
         s3.create_bucket(Bucket="states")
@@ -44,3 +39,8 @@ def run(folder: Path) -> Iterator[Row]:
         env = {"AWS_ENDPOINT_URL": moto}
         remote = median(lambda _: measure("outpub", "outputs", "s3://states/large", cwd=folder, env=env))
         yield Row("the same from S3 (moto)", remote)
+
+    (folder / "reader.yaml").write_text(reading("/by/hand"))
+    ours = median(lambda _: measure("outpub", "check", path, "--readers", "reader.yaml", cwd=folder))
+    peer = median(lambda _: measure("terraform", "show", "-json", cwd=folder), runs=1)
+    yield faster("`check`, which scans all its resources", ours, "`terraform show -json`", peer)
