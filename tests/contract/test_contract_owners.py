@@ -2,8 +2,12 @@
 
 from dataclasses import replace
 
+import pytest
+
 from tests.lab.product import CANARY, LINEAGE
 from tests.lab.target import OTHER_LINEAGE
+
+pytestmark = pytest.mark.full_run_only("secretsmanager-bundle", "vault1-bundle", "azure-bundle")
 
 REFUSED = 3
 

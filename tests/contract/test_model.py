@@ -2,6 +2,7 @@
 
 import itertools
 
+import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
@@ -95,6 +96,7 @@ class History(RuleBasedStateMachine):
             self.stored_sensitive = self.ever_sensitive = {"anchor", *NAMES}
 
 
+@pytest.mark.full_run_only("ssm-bundle", "secretsmanager", "vault1", "azure", "gcp-bundle")
 def test_the_store_follows_any_history_of_outputs(target):
     numbers = itertools.count()
     budget = settings(

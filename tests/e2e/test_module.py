@@ -43,6 +43,7 @@ def in_file(root):
 
 
 @both_programs
+@pytest.mark.full_run_only("tofu")
 def test_each_step_of_the_life_cycle_writes_and_deletes_only_what_it_must(
     program, outpub, open_backend, scope
 ):
@@ -96,6 +97,7 @@ def test_each_step_of_the_life_cycle_writes_and_deletes_only_what_it_must(
 
 
 @both_programs
+@pytest.mark.full_run_only("tofu")
 def test_a_megabyte_of_values_arrives_exactly(program, outpub, open_backend, scope):
     vault, noise = open_backend("vault2"), random.Random(1)
     values = {f"blob{n}": b64encode(noise.randbytes(200_000)).decode() for n in range(4)}
@@ -113,6 +115,7 @@ def test_a_megabyte_of_values_arrives_exactly(program, outpub, open_backend, sco
 
 
 @both_programs
+@pytest.mark.full_run_only("terraform")
 def test_entries_can_be_kept_on_destroy_and_adopted_by_the_next_module(program, outpub, open_backend, scope):
     ssm = open_backend("ssm")
     root = Root(program, outpub, to=[ssm.url(scope)], values={"a": "1"})
@@ -136,6 +139,7 @@ def test_entries_can_be_kept_on_destroy_and_adopted_by_the_next_module(program, 
 
 
 @both_programs
+@pytest.mark.full_run_only("tofu")
 def test_a_dropped_key_outlives_the_manifest_that_names_it_by_one_apply(program, outpub):
     secret = {"folder": "gitops", "name": "apps/eks", "secret_store": "main"}
     values = {"a": "1", "b": "2", "odd key": "3", "yes": "4"}

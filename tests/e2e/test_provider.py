@@ -26,6 +26,7 @@ def ssm(outpub, open_backend, scope):
 
 
 @both_programs
+@pytest.mark.full_run_only("terraform")
 def test_drift_shows_by_key_and_only_that_is_repaired(outpub, open_backend, scope, program):
     target = Target(outpub, open_backend("vault2"), scope, keys={*HELD})
     root = ProviderRoot(program, outpub, resource(target.url, BODY))
@@ -53,6 +54,7 @@ def test_drift_shows_by_key_and_only_that_is_repaired(outpub, open_backend, scop
 
 
 @pytest.mark.parametrize("store", SERVED)
+@pytest.mark.full_run_only("ssm", "secretsmanager", "vault1", "vault2", "azure")
 def test_both_layouts_and_exact_names_in_every_store(outpub, open_backend, scope, store):
     backend = open_backend(store)
     entries, bundle = (

@@ -72,6 +72,7 @@ def test_a_terraform_without_write_only_attributes_is_refused():
 
 
 @both_programs
+@pytest.mark.full_run_only("tofu")
 def test_changing_the_modules_source_changes_no_value_and_deletes_nothing(
     outpub, open_backend, scope, program
 ):
@@ -115,6 +116,7 @@ def test_changing_the_modules_source_changes_no_value_and_deletes_nothing(
 
 
 @pytest.mark.parametrize("program", ["terraform", "tofu"])
+@pytest.mark.full_run_only("tofu")
 def test_import_rewrites_only_marks(outpub, open_backend, scope, program):
     target = Target(outpub, open_backend("vault2"), scope)
     target.apply({"name": "prod", "token": Secret(), "more": "x"})

@@ -119,3 +119,11 @@ def kube_with_crds(request):
     api = request.getfixturevalue("kube")
     api.install_crds("*.yaml")
     return api
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Gives the tests of `kube` to one worker, since each worker would start a server of its own."""
+    for item in items:
+        if {"kube", "kube_with_crds"} & set(item.fixturenames) and not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group("kube"))
