@@ -2,7 +2,11 @@
 
 import json
 
+import pytest
+
 from tests.lab.product import CANARY, SAMPLES, Secret
+
+pytestmark = pytest.mark.full_run_only("secretsmanager-bundle", "vault1-bundle", "azure-bundle")
 
 SAMPLE = {
     "availability_zones": '["eu-west-1a","eu-west-1b","eu-west-1c"]',

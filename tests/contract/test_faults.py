@@ -73,7 +73,7 @@ def walk_with_a_fault_at_every_request(base, fault, must_succeed=False):
     assert {(serial, 2) for serial in range(len(JOURNEY))} <= reached
 
 
-@pytest.mark.full_run_only("ssm", "secretsmanager", "vault1", "azure", "gcp")
+@pytest.mark.full_run_only("ssm", "secretsmanager", "vault1", "vault2", "azure")
 def test_a_rerun_converges_after_a_refusal_of_any_request(entries):
     def refuse(at, number, request, handler):
         return entries.backend.error("denied") if number == at else handler(request)
@@ -81,7 +81,7 @@ def test_a_rerun_converges_after_a_refusal_of_any_request(entries):
     walk_with_a_fault_at_every_request(entries, refuse)
 
 
-@pytest.mark.full_run_only("vault1", "vault2", "azure", "gcp")
+@pytest.mark.full_run_only("secretsmanager", "vault1", "vault2", "azure", "gcp")
 def test_a_lost_reply_to_any_request_is_ridden_out(entries):
     def lose(at, number, request, handler):
         reply = handler(request)
@@ -91,7 +91,7 @@ def test_a_lost_reply_to_any_request_is_ridden_out(entries):
 
 
 @pytest.mark.parametrize("body", [{}, b""], ids=["an empty object", "no body"])
-@pytest.mark.full_run_only("no body")
+@pytest.mark.full_run_only("no body", "vault1", "azure")
 def test_an_empty_reply_in_place_of_any_write_is_not_taken_for_success(entries, body):
     for at in itertools.count(1):
         target, reached = entries.at(f"{entries.scope}{at}"), False
@@ -112,7 +112,7 @@ def test_an_empty_reply_in_place_of_any_write_is_not_taken_for_success(entries, 
     assert at > 1
 
 
-@pytest.mark.full_run_only("ssm-bundle", "secretsmanager-bundle", "vault1-bundle", "azure-bundle")
+@pytest.mark.full_run_only("ssm-bundle", "secretsmanager-bundle", "vault1", "azure-bundle")
 def test_a_rerun_converges_after_a_run_is_cut_off_at_any_request(target, monkeypatch):
     """The store carries the request out, and neither its reply nor any later request gets through."""
     monkeypatch.setattr(retries, "TRANSIENT_DEADLINE", 0)
@@ -186,6 +186,7 @@ def signal_at_write(target, outputs, at, sent):
     return Result(process.returncode, stdout, stderr)
 
 
+@pytest.mark.full_run_only("ssm", "vault1", "gcp", "azure")
 def test_a_rerun_converges_after_sigkill(entries):
     outputs = {"host": "db", "password": Secret()}
     assert signal_at_write(entries, outputs, 1, signal.SIGKILL).code == -signal.SIGKILL
@@ -194,6 +195,7 @@ def test_a_rerun_converges_after_sigkill(entries):
     assert entries.held() == texts(outputs)
 
 
+@pytest.mark.full_run_only("secretsmanager", "vault1", "gcp", "azure")
 def test_ctrl_c_reports_what_was_written_and_what_was_not(entries):
     outputs = {f"key{number:02}": Secret() for number in range(40)}
     result = signal_at_write(entries, outputs, 20, signal.SIGINT)

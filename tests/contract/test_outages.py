@@ -24,7 +24,9 @@ def target(request, outpub, open_backend, scope):
 
 
 def trickling(request, handler):
-    return replace(handler(request), trickles=True)
+    reply = handler(request)
+    # No client waits for the body of a 204.
+    return replace(reply, status=200 if reply.status == 204 else reply.status, trickles=True)
 
 
 def test_a_store_that_has_answered_is_waited_for_while_it_restarts(target):

@@ -124,7 +124,13 @@ def three_states(chance, are_crossed):
 @pytest.mark.parametrize("shape", ["entries", "bundle", "exact"])
 @pytest.mark.parametrize("store", SERVED)
 @pytest.mark.full_run_only(
-    "secretsmanager-bundle", "azure-bundle", "azure-exact", "gcp-bundle", "gcp-exact", "vault1-bundle"
+    "ssm-bundle",
+    "secretsmanager-bundle",
+    "secretsmanager-exact",
+    "azure-bundle",
+    "azure-exact",
+    "gcp-exact",
+    "vault1-bundle",
 )
 def test_two_runs_never_both_succeed_with_an_older_value_left(
     outpub, open_backend, scope, monkeypatch, store, shape

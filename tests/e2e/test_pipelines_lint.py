@@ -46,6 +46,7 @@ def test_terragrunt_examples_are_formatted():
 
 
 @both_programs
+@pytest.mark.full_run_only("terraform")
 def test_terraform_folders_are_valid(program, roots):
     for folder in roots:
         # The mirror has providers under Terraform's registry only.

@@ -54,7 +54,7 @@ def test_drift_shows_by_key_and_only_that_is_repaired(outpub, open_backend, scop
 
 
 @pytest.mark.parametrize("store", SERVED)
-@pytest.mark.full_run_only("ssm", "secretsmanager", "vault1", "vault2", "azure")
+@pytest.mark.full_run_only("ssm", "secretsmanager", "vault1", "gcp", "azure")
 def test_both_layouts_and_exact_names_in_every_store(outpub, open_backend, scope, store):
     backend = open_backend(store)
     entries, bundle = (
@@ -134,6 +134,7 @@ def test_a_plan_that_breaks_a_reader_fails_with_its_line(ssm, outpub, scope):
     assert "name" not in ssm.held()
 
 
+@pytest.mark.full_run_only
 def test_another_url_gets_the_entries_before_the_old_one_loses_them(ssm, outpub, scope):
     root, new = ProviderRoot("terraform", outpub), Target(outpub, ssm.backend, f"{scope}2", keys={*HELD})
     root.apply(resource(f"ssm://{scope}", BODY))

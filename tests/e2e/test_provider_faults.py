@@ -48,6 +48,7 @@ def test_a_store_that_cannot_be_read_is_never_no_changes(root, target):
     assert "no right within it" in root("plan", "-refresh=false", code=1)
 
 
+@pytest.mark.full_run_only
 def test_ctrl_c_during_apply_loses_nothing(root, target):
     root.apply()
     root.secret, reached = f"{CANARY}-2", threading.Event()

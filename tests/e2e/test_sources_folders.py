@@ -211,6 +211,7 @@ names = [read_source(str(place), Path.cwd()).outputs["name"].data for place in p
 """
 
 
+@pytest.mark.full_run_only
 def test_five_hooks_at_once_each_read_the_right_units(tmp_path):
     shutil.copytree(SAMPLES / "src/terragrunt/modules", tmp_path / "modules")
     live, names = tmp_path / "live", list("abcde")

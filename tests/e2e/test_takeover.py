@@ -76,7 +76,7 @@ def hand_written(name, namespace, secret_store):
 
 
 @pytest.mark.parametrize("store", WRITERS)
-@pytest.mark.full_run_only("ssm")
+@pytest.mark.full_run_only("ssm", "vault2")
 def test_a_takeover_from_import_to_release(eso, outpub, open_backend, aws_provider, scope, store):
     need_providers(["vault"])
     outpub.env |= aws_provider
