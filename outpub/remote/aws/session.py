@@ -1,7 +1,5 @@
 """Requests to AWS for one URL: made as the right identity, and in the right account."""
 
-import gzip
-import json
 import os
 import threading
 import time
@@ -16,7 +14,7 @@ import botocore.session
 from botocore import xform_name
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
-from botocore.loaders import JSONFileLoader, Loader
+from botocore.loaders import Loader
 from botocore.parsers import ResponseParserError
 
 from outpub.model.errors import StoreError
@@ -187,17 +185,6 @@ def _ask_for_mfa_once(session: botocore.session.Session, place: str) -> None:
             credentials.get_frozen_credentials()
 
 
-class _ModelFiles(JSONFileLoader):
-    def load_file(self, file_path: str) -> Any:
-        """botocore would build an OrderedDict for each object, which takes half as long again."""
-        plain, packed = Path(f"{file_path}.json"), Path(f"{file_path}.json.gz")
-        if plain.is_file():
-            return json.loads(plain.read_bytes())
-        if packed.is_file():
-            return json.loads(gzip.decompress(packed.read_bytes()))
-        return super().load_file(file_path)
-
-
 class _Models(Loader):
     def list_available_services(self, type_name: str) -> list[str]:
         """botocore would look inside 400 folders just to check a service's name."""
@@ -207,7 +194,7 @@ class _Models(Loader):
 @cache
 def _models() -> Loader:
     """Reading the API models is most of the cost of a client, so all stores share them."""
-    return _Models(file_loader=_ModelFiles())
+    return _Models()
 
 
 @contextmanager
