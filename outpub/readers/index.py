@@ -41,7 +41,7 @@ class Index:
         for read in found.direct_reads:
             reader = Reader(read.manifest, read.location)
             if UNFILLED.search(read.name):
-                self._globs.append((reader, _as_glob(read.name.rpartition("/data/")[2]) + "*"))
+                self._globs.append((reader, _as_glob(read.name) + "*"))
             for target in read.targets:
                 self._named[_bare(target.entry)].append(_NamedRead(reader, target.entry, target.field, False))
 
