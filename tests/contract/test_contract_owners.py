@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 
-import pytest
-
+from tests.lab.full_run import REPEATED_BUNDLES
 from tests.lab.product import CANARY, LINEAGE
 from tests.lab.target import OTHER_LINEAGE
 
-pytestmark = pytest.mark.full_run_only("secretsmanager-bundle", "vault1-bundle", "azure-bundle")
+pytestmark = REPEATED_BUNDLES
 
 REFUSED = 3
 

@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 
-import pytest
-
 from outpub.model.urls import Url
 from outpub.stores.registry import rules_for
+from tests.lab.full_run import REPEATED_BUNDLES
 from tests.lab.product import CANARY, Secret
 from tests.lab.target import OTHER_LINEAGE, Target, client_of
 
-pytestmark = pytest.mark.full_run_only("secretsmanager-bundle", "vault1-bundle", "azure-bundle")
+pytestmark = REPEATED_BUNDLES
 
 
 def test_a_gone_output_is_kept_until_pruned_and_can_return(target):

@@ -2,11 +2,10 @@
 
 import json
 
-import pytest
-
+from tests.lab.full_run import REPEATED_BUNDLES
 from tests.lab.product import CANARY, SAMPLES, Secret
 
-pytestmark = pytest.mark.full_run_only("secretsmanager-bundle", "vault1-bundle", "azure-bundle")
+pytestmark = REPEATED_BUNDLES
 
 SAMPLE = {
     "availability_zones": '["eu-west-1a","eu-west-1b","eu-west-1c"]',

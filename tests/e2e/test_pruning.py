@@ -1,5 +1,6 @@
 """A prune spares whatever a known reader names."""
 
+from pathlib import Path
 from textwrap import dedent
 
 import pytest
@@ -94,9 +95,9 @@ def test_another_teams_config_keeps_the_plain_outputs_that_it_uses(orphaned):
     theirs = """
         version: 1
         environments: {prod: {}}
-        sources: {platform: "file://../work/store.json?scope=${env}/eks"}
+        sources: {platform: "file://../OURS/store.json?scope=${env}/eks"}
         files: {values.yaml: {values: {role: {text: "{platform.role_arn}/x"}}}}
-        """
+        """.replace("OURS", Path.cwd().name)
     orphaned.outpub.write("../team/outpub.yaml", dedent(theirs))
     assert "team/outpub.yaml:5 reads it" in orphaned.run("readers: [../team]", "apply", "--prune").stdout
     assert ROLE in orphaned.stored()

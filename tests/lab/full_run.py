@@ -2,6 +2,9 @@
 
 import pytest
 
+# All stores share the bundle layout, so CI runs its contract in only some of them.
+REPEATED_BUNDLES = pytest.mark.full_run_only("secretsmanager-bundle", "vault1-bundle", "azure-bundle")
+
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the cases marked full_run_only")
