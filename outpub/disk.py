@@ -96,10 +96,10 @@ def scratch_files(folder: Path) -> list[Path]:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path, *, shared: bool = False) -> Iterator[None]:
     """Create the folder, hold it alone, and remove what a killed run left in it.
 
-    Locking the folder itself leaves no lock file in Git.
+    A `shared` lock lets in others who only read. Locking the folder itself leaves no lock file in Git.
     """
     folder.mkdir(parents=True, exist_ok=True)
     if sys.platform == "win32":
@@ -107,7 +107,7 @@ def locked(folder: Path) -> Iterator[None]:
         return
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        fcntl.flock(descriptor, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
         for stray in scratch_files(folder):
             with suppress(OSError):
                 stray.unlink()

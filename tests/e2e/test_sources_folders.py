@@ -1,11 +1,14 @@
+import fcntl
 import json
 import os
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
+from outpub.model.outputs import Snapshot
 from outpub.sources.terragrunt import discover_units, is_tree
 from tests.lab.product import CANARY, SAMPLES
 from tests.lab.programs import need, run
@@ -195,6 +198,50 @@ def test_a_real_tree_publishes_in_one_command(outpub):
     assert "source never-applied is passed over" in result.stderr
     next((outpub.folder / "tg/state").rglob("velero/*.tfstate")).unlink()
     assert "source addons-velero has no state, yet" in outpub(*publish, "--prune", code=1).stderr
+
+
+def open_to(folder):
+    """Who else could lock the folder now."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        for lock, who in ((fcntl.LOCK_EX, "anyone"), (fcntl.LOCK_SH, "readers")):
+            with suppress(BlockingIOError):
+                fcntl.flock(descriptor, lock | fcntl.LOCK_NB)
+                return who
+        return "nobody"
+    finally:
+        os.close(descriptor)
+
+
+@pytest.mark.parametrize(
+    ("backend", "dependencies"),
+    [
+        ('remote_state {\nbackend = "local"\nconfig = {}\n}', "readers"),
+        (
+            'remote_state {\nbackend = "local"\nconfig = {}\ndisable_dependency_optimization = true\n}',
+            "nobody",
+        ),
+        ('generate "backend" {\npath = "b.tf"\nif_exists = "overwrite"\ncontents = ""\n}', "nobody"),
+    ],
+    ids=["remote_state", "not optimized", "generate"],
+)
+def test_no_dependency_is_rewritten_while_a_unit_is_read(tmp_path, monkeypatch, backend, dependencies):
+    need("terragrunt")
+    (tmp_path / "root.hcl").write_text(backend)
+    root = 'include "root" { path = find_in_parent_folders("root.hcl") }\n'
+    units(tmp_path, "vpc", "dns", text=root)
+    units(tmp_path, "eks", text=root + 'dependency "vpc" { config_path = "../vpc" }')
+    uses = 'dependency "eks" { config_path = "../eks" }\ndependency "gone" { config_path = "../gone" }'
+    units(tmp_path, "velero", text=root + uses)
+    seen = {}
+
+    def pull(*_, **__):
+        seen.update({path.name: open_to(path) for path in tmp_path.iterdir() if path.is_dir()})
+        return Snapshot({})
+
+    monkeypatch.setattr("outpub.sources.backends.directory.pull", pull)
+    read(tmp_path / "velero")
+    assert seen == {"velero": "nobody", "eks": dependencies, "vpc": dependencies, "dns": "anyone"}
 
 
 HOOK = """

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from outpub.sources.formats.parse import MissingStateError
 _HARMLESS_INIT = {"local", "s3", "http"}
 _DECLARED = re.compile(r'^[^#\n]*?\bbackend"?\s*[=:]?\s*\\?"(\w+)\\?"', re.MULTILINE)
 _RECORDED = re.compile(r'"backend":\s*\{\s*"type":\s*"(\w+)"')
+_REMOTE_STATE = re.compile(r'^\s*"?remote_state\b', re.MULTILINE)
 _STALE = "init is needed, but Auto-Init is disabled"
 _EMPTY_DEPENDENCY = re.compile(r'outputs: ([^"\n]+?) is a dependency of .* but detected no outputs')
 _NESTED = "OUTPUB_READING_UNIT"
@@ -31,17 +33,37 @@ def read_unit(folder: Path, workspace: str | None = None) -> Snapshot:
     # The unit's own hook starts in its initialised cache, with the outer run's flags and role in effect.
     if "TG_CTX_TF_PATH" in os.environ and Path.cwd().is_relative_to(folder.resolve() / terragrunt.CACHE):
         return directory.read_directory(Path.cwd(), workspace)
-    # Terragrunt rewrites the unit's generated files on every run, so two at once trip over each other.
-    with locked(folder):
-        return _through_terragrunt(folder, workspace)
+    text = _configuration(folder)
+    with _holding_caches(folder, text):
+        return _through_terragrunt(folder, text, workspace)
 
 
-def _through_terragrunt(folder: Path, workspace: str | None) -> Snapshot:
+@contextmanager
+def _holding_caches(folder: Path, text: str) -> Iterator[None]:
+    """Each run rewrites its unit's generated files, and needs those of its dependencies to stay in place."""
+    is_only_read: dict[Path, bool] = {}
+    for unit in terragrunt.find(folder, "--filter={.}...") if "dependency" in text else ():
+        place = unit.path.parent if unit.path.is_file() else unit.path
+        if place.is_dir():
+            is_only_read[place.resolve()] = _is_read_in_place(_text(place, unit.includes))
+    is_only_read[folder.resolve()] = False
+    with ExitStack() as locks:
+        # All runs lock in one order, so no two wait for each other.
+        for place in sorted(is_only_read):
+            locks.enter_context(locked(place, shared=is_only_read[place]))
+        yield
+
+
+def _is_read_in_place(text: str) -> bool:
+    """Otherwise Terragrunt gets a dependency's outputs with a whole run, which rewrites its files too."""
+    return bool(_REMOTE_STATE.search(text)) and "disable_dependency_optimization" not in text
+
+
+def _through_terragrunt(folder: Path, text: str, workspace: str | None) -> Snapshot:
     # Otherwise Terragrunt prints each line of `workspace list` as a log line.
     env = {**terragrunt.environment(), "TG_TF_FORWARD_STDOUT": "true", _NESTED: "1"}
     if workspace:
         env["TF_WORKSPACE"] = workspace
-    text = "\n".join(path.read_text(errors="replace") for path in _configuration(folder) if path.is_file())
     backends = set(_initialised_backends(folder))
     if not backends:
         backends = set(_DECLARED.findall(text))
@@ -110,6 +132,11 @@ def _initialised_backends(folder: Path) -> Iterator[str]:
             yield from _RECORDED.findall(pointer.read_text(errors="replace"))
 
 
-def _configuration(folder: Path) -> list[Path]:
+def _configuration(folder: Path) -> str:
     included = [path for unit in terragrunt.find(folder) if unit.path == folder for path in unit.includes]
-    return [*(folder / name for name in terragrunt.CONFIGS), *included, *folder.glob("*.tf")]
+    return _text(folder, included)
+
+
+def _text(folder: Path, included: Iterable[Path]) -> str:
+    paths = [*(folder / name for name in terragrunt.CONFIGS), *included, *folder.glob("*.tf")]
+    return "\n".join(path.read_text(errors="replace") for path in paths if path.is_file())
