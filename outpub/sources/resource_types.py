@@ -6,15 +6,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from outpub.model.errors import ConfigError
-from outpub.model.links import (
-    NO_FIELDS,
-    EntryName,
-    Fields,
-    fields_in,
-    gcp_project,
-    vault_namespace,
-    without_data,
-)
+from outpub.model.links import NO_FIELDS, EntryName, Fields, fields_in, gcp_project, vault_namespace
 from outpub.model.urls import Url
 from outpub.model.values import Json, parse_json
 from outpub.sources.formats.resources import Resource
@@ -47,6 +39,8 @@ class StoreResource:
     changes_value: bool = False  # in a plan
     name_start: str = ""  # all that is known of a name that is not
     version_address: str | None = None  # the resource that gives it its value, once the two are joined
+    is_superseded: bool = False  # a version that says that it is not the current one
+    version_number: int | None = None  # in GCP, where readers get the highest
 
 
 def store_resources(resource: Resource) -> list[StoreResource]:
@@ -130,7 +124,7 @@ def _aws_secret_version(resource: Resource) -> Iterator[StoreResource]:
     stages = resource.attributes.get("version_stages")
     # Once somebody writes a newer version, this one is no longer what readers get.
     is_superseded = isinstance(stages, list) and "AWSCURRENT" not in stages
-    yield replace(found, fields=None) if is_superseded else found
+    yield replace(found, fields=None, is_superseded=True) if is_superseded else found
 
 
 def _aws_rotation(resource: Resource) -> Iterator[StoreResource]:
@@ -145,7 +139,8 @@ def _vault_secret(resource: Resource) -> Iterator[StoreResource]:
     if resource.type == "vault_kv_secret_v2":
         path = f"{mount}/{name}" if mount and name else ""
     else:
-        path = without_data(_text(resource, "path"))
+        # These take the path as `vault kv` does, so a `data` in it is a folder.
+        path = "/".join(filter(None, _text(resource, "path").split("/")))
     entry = EntryName("vault", path, None, vault_namespace(_text(resource, "namespace")), mount or None)
     yield _with_value(resource, entry, "data_json")
 
@@ -165,6 +160,9 @@ def _gcp_secret_version(resource: Resource) -> Iterator[StoreResource]:
     found = _with_value(
         resource, _in_gcp(resource, _text(resource, "secret")), "secret_data", role=Role.VERSION
     )
+    number = _text(resource, "version", "name", "id").rpartition("/")[2]
+    if re.fullmatch("[0-9]{1,18}", number):
+        found = replace(found, version_number=int(number))
     is_hidden = (
         resource.attributes.get("is_secret_data_base64") or resource.attributes.get("enabled") is False
     )

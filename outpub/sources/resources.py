@@ -75,12 +75,23 @@ def _joined(resources: Sequence[StoreResource], references: _References) -> Stor
     return StoreUse((*writers, *loose), data_blocks)
 
 
+def current_versions(versions: Sequence[StoreResource]) -> list[StoreResource]:
+    """Those of one secret's versions that may be the one that readers get."""
+    highest = max((version.version_number or 0 for version in versions), default=0)
+    return [
+        version
+        for version in versions
+        if not version.is_superseded and version.version_number in (None, highest)
+    ]
+
+
 def _with_versions(secret: StoreResource, versions: Sequence[StoreResource]) -> StoreResource:
     if not versions:
         return secret
-    # With several versions, or a rotation, the state does not say what readers get.
-    fields = versions[0].fields if len(versions) == 1 else None
-    address = next((version.address for version in versions if version.has_value), None)
+    current = current_versions(versions)
+    # With several that may be current, or a rotation, the state does not say what readers get.
+    fields = current[0].fields if len(current) == 1 else None
+    address = next((version.address for version in [*current, *versions] if version.has_value), None)
     changes = any(version.changes_value for version in versions)
     return replace(
         secret, fields=fields, has_value=bool(address), changes_value=changes, version_address=address

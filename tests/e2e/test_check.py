@@ -31,6 +31,34 @@ WRITERS = {
     "vault2": {"vault_kv_secret_v2.db": {"mount": "secret", "name": "acme/db", "data_json": DB}},
     "vault1": {"vault_kv_secret.db": {"path": "kv/acme/db", "data_json": DB}},
     "generic": {"vault_generic_secret.db": {"path": "secret/acme/db", "data_json": DB}},
+    "generic folder": {"vault_generic_secret.db": {"path": "secret/acme/data/db", "data_json": DB}},
+    "vault1 folder": {"vault_kv_secret.db": {"path": "kv/data/db", "data_json": DB}},
+    "staged versions": {
+        "aws_secretsmanager_secret.db": {"name": "acme/db", "arn": ARN},
+        "aws_secretsmanager_secret_version.old": {
+            "secret_id": ARN,
+            "secret_string": '{"pasword": "earlier"}',
+            "version_stages": ["AWSPREVIOUS"],
+        },
+        "aws_secretsmanager_secret_version.db": {
+            "secret_id": ARN,
+            "secret_string": DB,
+            "version_stages": ["AWSCURRENT"],
+        },
+    },
+    "numbered versions": {
+        "google_secret_manager_secret.db": {"secret_id": "acme-db", "project": "acme"},
+        "google_secret_manager_secret_version.old": {
+            "secret": "projects/123/secrets/acme-db",
+            "secret_data": '{"pasword": "earlier"}',
+            "version": "9",
+        },
+        "google_secret_manager_secret_version.db": {
+            "secret": "projects/123/secrets/acme-db",
+            "secret_data": DB,
+            "version": "10",
+        },
+    },
     "gcp": {
         "google_secret_manager_secret.db": {"secret_id": "acme-db", "project": "acme"},
         "google_secret_manager_secret_version.db": {
@@ -63,6 +91,10 @@ EXTRACT = "dataFrom: [{extract: {key: /acme/db}}]\n"
         ("vault2", {"vault": {"version": "v2"}}, "secret/acme/db"),
         ("vault1", {"vault": {"path": "kv", "version": "v1"}}, "acme/db"),
         ("generic", IN_VAULT, "acme/db"),
+        ("generic folder", IN_VAULT, "acme/data/db"),
+        ("vault1 folder", {"vault": {"path": "kv", "version": "v1"}}, "data/db"),
+        ("staged versions", IN_MANAGER, "acme/db"),
+        ("numbered versions", {"gcpsm": {"projectID": "acme"}}, "acme-db"),
         ("gcp", {"gcpsm": {"projectID": "acme"}}, "acme-db"),
         ("azure", {"azurekv": {"vaultUrl": "https://acme.vault.azure.net"}}, "secret/acme-db"),
     ],
