@@ -16,9 +16,16 @@ class Owner:
     lineage: str | None = None
     serial: int | None = None
     anchor: str | None = None
+    # Tells apart writers that have one lineage or anchor: two configs, or two instances of a provider's resource.
+    holder: str | None = None
 
     def same_as(self, other: "Owner") -> bool:
+        """Whether both are one state or anchor, whatever their serials and holders."""
         return (self.lineage, self.anchor) == (other.lineage, other.anchor)
+
+    def has_other_holder_than(self, other: "Owner") -> bool:
+        """Whether both name a holder, and not the same one. Releases before 0.3.0 named none."""
+        return bool(self.holder and other.holder and self.holder != other.holder)
 
     def __str__(self) -> str:
         if self.anchor:
@@ -77,6 +84,7 @@ class Mark:
             keys |= {"output": self.output, "sensitive": self.sensitive, "derived": self.derived}
             keys |= {"fields": " ".join(self.derived_fields) or None, "foreign": _listed(self.foreign_fields)}
         keys |= {"lineage": self.owner.lineage, "serial": self.owner.serial, "anchor": self.owner.anchor}
+        keys["holder"] = self.owner.holder
         return {key: value for key, value in keys.items() if value is not None}
 
 
@@ -114,9 +122,14 @@ def _mark_of(keys: Any) -> Mark | None:
 
 
 def _owner_of(keys: dict[str, Any]) -> Owner | None:
-    match [keys.get(key) for key in ("lineage", "serial", "anchor")]:
-        case [str() | None as lineage, int() | None as serial, str() | None as anchor]:
-            return Owner(lineage, serial, anchor)
+    match [keys.get(key) for key in ("lineage", "serial", "anchor", "holder")]:
+        case [
+            str() | None as lineage,
+            int() | None as serial,
+            str() | None as anchor,
+            str() | None as holder,
+        ]:
+            return Owner(lineage, serial, anchor, holder)
     return None
 
 

@@ -76,3 +76,12 @@ def test_any_text_is_a_reference_or_a_clear_error(text):
 def test_any_url_is_read_or_a_clear_error(rest):
     with suppress(ConfigError):
         assert Url.parse(f"ssm://{rest}").scheme == "ssm"
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_mark_keeps_its_holder(version):
+    mark = Mark("prod/eks", "token", True, owner=Owner(anchor="eks", holder="3f9c"), version=version)
+    assert Mark.decode(mark.in_description("my own words")) == mark
+    assert mark.owner.same_as(Owner(anchor="eks", holder="other"))
+    assert mark.owner.has_other_holder_than(Owner(anchor="eks", holder="other"))
+    assert not mark.owner.has_other_holder_than(Owner(anchor="eks"))

@@ -1,0 +1,30 @@
+
+terraform {
+  required_providers {
+    outpub = { source = "outpub.internal/outpub/outpub" }
+  }
+}
+variable "secret" {
+  ephemeral = true
+  sensitive = true
+}
+resource "outpub_entries" "entries" {
+  to = "gcp://test-project/provider020/a?endpoint=ENDPOINT"
+  owner = "prod-eks"
+  plain = { name = "prod", port = 5432 }
+  secrets = { token = var.secret }
+  external_secret = { folder = "out", name = "apps/eks" }
+}
+resource "outpub_entries" "bundle" {
+  to = "gcp://test-project/provider020/b?endpoint=ENDPOINT&layout=bundle"
+  owner = "bundled"
+  plain = { name = "prod", port = 5432 }
+  secrets = { token = var.secret }
+  secrets_version = 1
+}
+resource "outpub_entries" "exact" {
+  to = "gcp://test-project/provider020/c?endpoint=ENDPOINT"
+  owner = "prod-eks"
+  exact_names = { db = "provider020--c--pg" }
+  secrets = { db = { port = 5432, password = var.secret } }
+}
