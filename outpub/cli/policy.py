@@ -6,11 +6,11 @@ from outpub.cli import options
 from outpub.cli.console import show
 from outpub.config.policy import policy_for
 from outpub.config.request import Request, load_scopes
-from outpub.model.identity import Role
+from outpub.model.identity import PolicyRole
 
 
 @click.command()
-@click.argument("role", type=click.Choice([role.value for role in Role]))
+@click.argument("role", type=click.Choice([role.value for role in PolicyRole]))
 @options.together(options.to, options.config, options.store, options.only, options.verbose)
 def policy(role: str, **request: Unpack[Request]) -> None:
     """Print the least permissions for a role in one store.
@@ -22,4 +22,4 @@ def policy(role: str, **request: Unpack[Request]) -> None:
       outpub policy writer --to ssm://prod/eks
       outpub policy reader --env prod --store vault | vault policy write eso -
     """
-    show(policy_for(load_scopes(request), Role(role)).rstrip("\n") + "\n")
+    show(policy_for(load_scopes(request), PolicyRole(role)).rstrip("\n") + "\n")

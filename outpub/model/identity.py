@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 
-class Role(StrEnum):
+class PolicyRole(StrEnum):
     PLANNER = "planner"
     WRITER = "writer"
     READER = "reader"

@@ -41,7 +41,7 @@ class FieldChange:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Change:
+class EntryChange:
     store: str
     scope: str
     name: str
@@ -81,7 +81,7 @@ class Refusal:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Report:
-    changes: tuple[Change, ...] = ()
+    changes: tuple[EntryChange, ...] = ()
     files: tuple[FileChange, ...] = ()
     forecasts: tuple[Forecast, ...] = ()
     refusals: tuple[Refusal, ...] = ()

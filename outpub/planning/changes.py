@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from outpub.model.entries import Entry, Stored
 from outpub.model.marks import Mark, Owner
-from outpub.model.report import Action, Change
+from outpub.model.report import Action, EntryChange
 from outpub.model.values import UNKNOWN, Value
 from outpub.planning.entries import DesiredScope
 from outpub.planning.fields import Merge, merged_with
@@ -50,7 +50,7 @@ class Needs:
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    change: Change
+    change: EntryChange
     entry: Entry | None
     stored: Stored | None
 
@@ -123,7 +123,7 @@ def leftover_step(store: Store, scope: str, stored: Stored, kept: str) -> Step:
     notes = [kept] if kept else []
     if not kept and stored.mark and stored.mark.is_exact:
         notes += _stay(sorted((fields_of(stored.value) or {}).keys() - set(stored.mark.fields or ())))
-    change = Change(
+    change = EntryChange(
         store=store.name,
         scope=scope,
         name=stored.name,
@@ -187,14 +187,14 @@ class _Comparison:
     def _unless_pruning(self) -> str:
         return "" if self.permissions.prune else "no longer published; --prune removes it"
 
-    def _change(self, merge: Merge, stored: Stored | None, ours: bool) -> Change:
+    def _change(self, merge: Merge, stored: Stored | None, ours: bool) -> EntryChange:
         entry, notes = merge.entry, []
         if stored is not None:
             notes = _reasons_to_rewrite(entry, stored, merge) if ours else self._adoption_notes(merge, stored)
         action = _action(entry, stored, must_rewrite=bool(notes))
         if not entry.value.known:
             notes.append(UNKNOWN.value)
-        change = Change(
+        change = EntryChange(
             store=self.desired.store.name,
             scope=self.desired.scope,
             name=entry.name,
@@ -239,7 +239,7 @@ def _action(entry: Entry, stored: Stored | None, *, must_rewrite: bool) -> Actio
     )
 
 
-def _with_values(change: Change, before: Value | None, after: Value) -> Change:
+def _with_values(change: EntryChange, before: Value | None, after: Value) -> EntryChange:
     return replace(change, before=before.text if before else None, after=after.text if after.known else None)
 
 

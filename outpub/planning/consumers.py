@@ -27,7 +27,7 @@ from outpub.stores.store import Store
 
 
 @dataclass(frozen=True, slots=True)
-class Fetch:
+class OutputFetch:
     """An entry that ESO reads, with its reader."""
 
     named: NamedItem
@@ -52,7 +52,7 @@ class Resolution:
     """What the consumers ask of the sources, and what cannot be had."""
 
     resolved: list[ResolvedConsumer] = field(default_factory=list)
-    fetches: dict[str, list[Fetch]] = field(default_factory=lambda: defaultdict(list))  # by source
+    fetches: dict[str, list[OutputFetch]] = field(default_factory=lambda: defaultdict(list))  # by source
     entry_fetches: list[EntryFetch] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
@@ -221,7 +221,7 @@ class _Resolver:
                 "the reference or use ?layout=bundle.",
             )
         named = named_in(store, source, item_for(reference, source, value))
-        self.resolution.fetches[source.name].append(Fetch(named, secret))
+        self.resolution.fetches[source.name].append(OutputFetch(named, secret))
         return ResolvedKey(assignment, value, named.name, named.remote, named.item.encoded)
 
     def _is_absent(self, consumer: Consumer, value: Value) -> bool:

@@ -9,7 +9,7 @@ from outpub.model.marks import Mark, Owner
 from outpub.model.outputs import Snapshot
 from outpub.model.references import Reference
 from outpub.model.sources import Source
-from outpub.planning.consumers import EntryFetch, Fetch
+from outpub.planning.consumers import EntryFetch, OutputFetch
 from outpub.planning.naming import NamedItem, named_in
 from outpub.planning.selection import Item, item_for
 from outpub.stores.layout import Write
@@ -35,7 +35,7 @@ class DesiredScope:
 
 
 def desired_entries(
-    store: Store, source: Source, snapshot: Snapshot, fetches: Sequence[Fetch], *, publish_all: bool
+    store: Store, source: Source, snapshot: Snapshot, fetches: Sequence[OutputFetch], *, publish_all: bool
 ) -> DesiredScope:
     scope = store.scope(source)
     items, problems = _one_for_each_name(store, _named_items(store, source, snapshot, fetches, publish_all))
@@ -89,7 +89,7 @@ def exact_scope(
 
 
 def _named_items(
-    store: Store, source: Source, snapshot: Snapshot, fetches: Sequence[Fetch], publish_all: bool
+    store: Store, source: Source, snapshot: Snapshot, fetches: Sequence[OutputFetch], publish_all: bool
 ) -> Iterator[NamedItem]:
     if publish_all:
         for name, value in snapshot.outputs.items():
@@ -116,7 +116,7 @@ def _one_for_each_name(store: Store, items: Iterable[NamedItem]) -> tuple[list[N
     return list(firsts.values()), problems
 
 
-def _readers(store: Store, fetches: Iterable[Fetch]) -> dict[str, list[str]]:
+def _readers(store: Store, fetches: Iterable[OutputFetch]) -> dict[str, list[str]]:
     readers: dict[str, list[str]] = defaultdict(list)
     for fetch in fetches:
         if fetch.secret.route.store == store.name:

@@ -10,7 +10,7 @@ from outpub.model.entries import Entry, Stored
 from outpub.model.outputs import Snapshot
 from outpub.model.report import Forecast, Report
 from outpub.model.values import UNKNOWN, Value
-from outpub.planning.consumers import Fetch
+from outpub.planning.consumers import OutputFetch
 from outpub.planning.entries import DesiredScope, desired_entries
 from outpub.planning.selection import MissingError, item_for, likely_rename, select
 
@@ -43,7 +43,7 @@ def as_stored(entries: Iterable[Entry]) -> list[Stored]:
 
 
 def as_published(
-    desired: DesiredScope, snapshot: Snapshot, fetches: Iterable[Fetch], *, publish_all: bool
+    desired: DesiredScope, snapshot: Snapshot, fetches: Iterable[OutputFetch], *, publish_all: bool
 ) -> list[Stored]:
     """What the store would hold had the applied outputs been published: the baseline for `--offline`."""
     applied = as_applied(snapshot)

@@ -7,7 +7,7 @@ from functools import partial
 
 from outpub.model.entries import Stored
 from outpub.model.errors import StoreError
-from outpub.planning.consumers import EntryFetch, Fetch
+from outpub.planning.consumers import EntryFetch, OutputFetch
 from outpub.planning.entries import DesiredScope
 from outpub.planning.exact import exact_entries
 from outpub.planning.forecast import as_applied, as_published, as_stored
@@ -60,7 +60,7 @@ def assumed_contents(desired: DesiredState) -> StoreContents:
     return contents
 
 
-def external_fetches(desired: DesiredState, store: Store) -> Iterator[tuple[str, Fetch]]:
+def external_fetches(desired: DesiredState, store: Store) -> Iterator[tuple[str, OutputFetch]]:
     """Each entry of an external source that ESO reads from this store, with its scope."""
     for source in desired.config.chosen_sources:
         for fetch in desired.resolution.fetches[source.name]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from outpub.model.errors import ConfigError
-from outpub.model.report import Action, Change, Refusal, Report
+from outpub.model.report import Action, EntryChange, Refusal, Report
 from outpub.planning import guards, rivals
 from outpub.planning.changes import TAKEN_OVER, Permissions, ScopePlan, compare
 from outpub.planning.entries import content_problems
@@ -46,7 +46,7 @@ def make_plan(desired: DesiredState, contents: StoreContents, permissions: Permi
     return Plan(plans, desired.folders, report)
 
 
-def _as_refused(change: Change) -> Change:
+def _as_refused(change: EntryChange) -> EntryChange:
     return replace(
         change, notes=tuple("to be adopted" if note == TAKEN_OVER else note for note in change.notes)
     )

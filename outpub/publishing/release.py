@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from outpub.config.types import Config
 from outpub.model.entries import Stored
 from outpub.model.errors import ConfigError, OutpubError
-from outpub.model.report import Action, Change, IncompleteError, Report
+from outpub.model.report import Action, EntryChange, IncompleteError, Report
 from outpub.publishing.connections import Connections, naming
 from outpub.publishing.owned import owned_scopes
 from outpub.stores.store import Store
@@ -91,9 +91,9 @@ def _named(
             yield store, stored
 
 
-def _change(store: Store, stored: Stored) -> Change:
+def _change(store: Store, stored: Stored) -> EntryChange:
     assert stored.mark is not None
-    return Change(
+    return EntryChange(
         store=store.name,
         scope=stored.mark.scope,
         name=stored.name,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from outpub.model.report import Change, FileChange, Report
+from outpub.model.report import EntryChange, FileChange, Report
 from outpub.reports.summary import SIGNS, limited, printable, remarks, shortened, summary_lines, value_diff
 
 # GitHub refuses a comment of more than 65,536 characters.
@@ -65,7 +65,7 @@ def _fence(text: str, shortest: int) -> str:
 
 
 def _diff(report: Report) -> Iterator[str]:
-    items: list[tuple[str, str, Change | FileChange, list[str]]] = []
+    items: list[tuple[str, str, EntryChange | FileChange, list[str]]] = []
     items += [(c.store, c.name, c, value_diff(c)) for c in report.changes if c.action in SIGNS]
     items += [("Files", f.path, f, limited(f.diff)) for f in report.files if f.action in SIGNS]
     for title, group in groupby(items, lambda row: row[0]):

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from outpub.model.report import Action, Change, FieldChange, FileChange, Report
+from outpub.model.report import Action, EntryChange, FieldChange, FileChange, Report
 from outpub.model.values import UNKNOWN
 from outpub.yaml_files.line_diff import changed_lines
 
@@ -30,7 +30,7 @@ def shortened(line: str, longest: int = _LONGEST_LINE) -> str:
     return printable(line if len(line) <= longest else f"{line[:longest]}... ({len(line)} characters)")
 
 
-def remarks(report: Report, item: Change | FileChange) -> list[str]:
+def remarks(report: Report, item: EntryChange | FileChange) -> list[str]:
     said = []
     if report.applied and item.action.is_change and not item.done:
         said.append("NOT DONE")
@@ -46,7 +46,7 @@ def remarks(report: Report, item: Change | FileChange) -> list[str]:
     return said
 
 
-def value_diff(change: Change) -> list[str]:
+def value_diff(change: EntryChange) -> list[str]:
     if change.fields:
         return limited([line for field in change.fields for line in _field_lines(field)])
     if change.before == change.after:
@@ -83,8 +83,8 @@ def summary_lines(report: Report) -> Iterator[str]:
         yield "No changes."
 
 
-def _counts(report: Report, items: Sequence[Change | FileChange]) -> Iterator[str]:
-    def wording(item: Change | FileChange) -> str:
+def _counts(report: Report, items: Sequence[EntryChange | FileChange]) -> Iterator[str]:
+    def wording(item: EntryChange | FileChange) -> str:
         if not item.action.is_change:
             return item.action.replace("-", " ")
         if not report.applied:

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from click import style
 
-from outpub.model.report import Change, FileChange, Report
+from outpub.model.report import EntryChange, FileChange, Report
 from outpub.reports.summary import SIGNS, limited, printable, remarks, summary_lines, value_diff
 
 _COLOURS = {"+": "green", "~": "yellow", "-": "red", "?": "cyan"}
@@ -51,10 +51,10 @@ def _files(report: Report) -> Iterator[str]:
         yield "\n".join([style("Files", bold=True), *lines])
 
 
-def _item(report: Report, item: Change | FileChange, name: str, diff: Sequence[str]) -> Iterator[str]:
+def _item(report: Report, item: EntryChange | FileChange, name: str, diff: Sequence[str]) -> Iterator[str]:
     sign, said = SIGNS[item.action], "; ".join(remarks(report, item))
     head = style(f"  {sign} {printable(name)}", fg=_COLOURS[sign])
-    if isinstance(item, Change) and item.before is None and not item.fields and len(diff) == 1:
+    if isinstance(item, EntryChange) and item.before is None and not item.fields and len(diff) == 1:
         head, diff = f"{head} = {diff[0][2:] or chr(34) * 2}", []
     yield head + (style(f"  ({printable(said)})", dim=True) if said else "")
     for line in diff:

@@ -10,7 +10,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import ClassVar
 
 from outpub.model.entries import Entry, RemoteRef, Stored
-from outpub.model.identity import Identity, Role
+from outpub.model.identity import Identity, PolicyRole
 from outpub.model.urls import Url
 from outpub.model.values import Value
 from outpub.stores.limits import Limits
@@ -176,7 +176,7 @@ class Rules(ABC):
         """A SecretStore's `spec.provider`. A ConfigError says what the identity or the URL lacks."""
 
     @abstractmethod
-    def policy(self, role: Role, scopes: Sequence[str], names: Sequence[str] = ()) -> str:
+    def policy(self, role: PolicyRole, scopes: Sequence[str], names: Sequence[str] = ()) -> str:
         """The least permissions for the scopes and the exact names, in which `{key}` is a wildcard."""
 
     @abstractmethod

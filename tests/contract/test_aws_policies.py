@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from outpub.model.errors import ConfigError, StoreError
-from outpub.model.identity import Identity, Role
+from outpub.model.identity import Identity, PolicyRole
 from outpub.model.urls import Url
 from outpub.stores.registry import rules_for
 from tests.fakes.aws_call import ACCOUNT
@@ -84,7 +84,7 @@ def test_the_planner_sees_what_is_new_and_gone_but_compares_no_secret(aws_target
 
 def test_the_ssm_planner_may_still_decrypt_outside_its_scopes():
     """The same role often reads a state or parameters that Terraform needs."""
-    statements = json.loads(rules("ssm://prod").policy(Role.PLANNER, ["prod/eks"]))["Statement"]
+    statements = json.loads(rules("ssm://prod").policy(PolicyRole.PLANNER, ["prod/eks"]))["Statement"]
     [condition] = [statement["Condition"] for statement in statements if statement["Effect"] == "Deny"]
     ours = ["arn:aws:ssm:*:*:parameter/prod/eks", "arn:aws:ssm:*:*:parameter/prod/eks/*"]
     assert condition == {"StringLike": {"kms:EncryptionContext:PARAMETER_ARN": ours}}
@@ -116,15 +116,15 @@ def test_the_reader_reads_its_scope_and_no_more(aws_target, new_kms_key):
     ],
 )
 def test_a_policy_is_as_narrow_as_the_url_and_no_scope_can_add_a_wildcard(url, resource):
-    assert resource in json.loads(rules(url).policy(Role.WRITER, ["p/a*b"]))["Statement"][0]["Resource"]
+    assert resource in json.loads(rules(url).policy(PolicyRole.WRITER, ["p/a*b"]))["Statement"][0]["Resource"]
 
 
 @pytest.mark.parametrize("scheme", ["ssm", "secretsmanager"])
 def test_scopes_too_many_for_iam_are_covered_by_the_urls_path(scheme):
     store = rules(f"{scheme}://prod")
     scopes = [f"prod/unit{number}" for number in range(400)]
-    assert store.policy(Role.WRITER, scopes) == store.policy(Role.WRITER, ["prod"])
-    assert "prod/unit19/*" in store.policy(Role.WRITER, scopes[:20])
+    assert store.policy(PolicyRole.WRITER, scopes) == store.policy(PolicyRole.WRITER, ["prod"])
+    assert "prod/unit19/*" in store.policy(PolicyRole.WRITER, scopes[:20])
 
 
 def test_a_secret_store_uses_irsa_or_pod_identity():

@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from outpub.model.errors import StoreError
-from outpub.model.identity import Role
+from outpub.model.identity import PolicyRole
 from outpub.model.urls import Url
 from outpub.remote import pacing, retries
 from outpub.stores.registry import connect, rules_for
@@ -94,7 +94,7 @@ def test_the_reader_role_reads_only_the_scope(target, backend, client):
 @pytest.mark.parametrize("count", [5, 10, 400])
 def test_a_role_for_many_scopes_stays_within_the_limits_of_a_condition(target, backend, count):
     scopes = [f"prod/unit{number}" for number in range(count)]
-    backend.fake.policy = json.loads(rules_for(Url.parse(target.url)).policy(Role.WRITER, scopes))
+    backend.fake.policy = json.loads(rules_for(Url.parse(target.url)).policy(PolicyRole.WRITER, scopes))
     target.at(scopes[-1]).apply({"host": "db"})
     assert "denied" in target.at("production/unit0").run("apply", {"host": "db"}, code=1).stderr
 

@@ -9,7 +9,7 @@ from outpub.model.errors import SourceError
 from outpub.model.values import Json, Number, parse_json
 from outpub.sources.formats.resources import active_scan
 from outpub.sources.formats.scanner import Scanner
-from outpub.sources.formats.text import MIB, Readable, Text
+from outpub.sources.formats.text import MIB, Readable, SourceText
 
 Document: TypeAlias = dict[str, Json]
 # For each key, what to keep of its value: None for nothing, a further outline for a part. Others stay whole.
@@ -50,7 +50,7 @@ class Contents:
 
 
 def find_documents(stream: Readable) -> Contents:
-    text, contents = Text(stream), Contents()
+    text, contents = SourceText(stream), Contents()
     scanner = Scanner(text)
     while _reach_object(scanner, contents):
         document: Document = {}
@@ -120,7 +120,7 @@ def _pass_over(scanner: Scanner, path: tuple[str, ...]) -> None:
         scanner.skip()
 
 
-def _can_stop(head: Document, scanner: Scanner, text: Text) -> bool:
+def _can_stop(head: Document, scanner: Scanner, text: SourceText) -> bool:
     """Whether this is a large state whose head has all we need, and whose end shows that it is complete."""
     match head:
         case {"version": Number("4"), "serial": _, "lineage": _, "outputs": _}:

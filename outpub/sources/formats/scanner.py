@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from outpub.model.errors import SourceError
 from outpub.model.values import Json, Number
-from outpub.sources.formats.text import MIB, Text
+from outpub.sources.formats.text import MIB, SourceText
 
 WINDOW = MIB
 LARGEST_KEPT = 32 * MIB
@@ -47,7 +47,7 @@ _QUICK = json.JSONDecoder(parse_int=len)  # int() refuses very long numbers
 
 
 class Scanner:
-    def __init__(self, text: Text) -> None:
+    def __init__(self, text: SourceText) -> None:
         self._text = text
         self._window = ""
         self._at = 0

@@ -45,7 +45,7 @@ class _Input(io.RawIOBase):
         return data
 
 
-class Text:
+class SourceText:
     """Line ends arrive as LF, and bytes that are not UTF-8 as lone surrogates: a log line may hold any."""
 
     def __init__(self, stream: Readable) -> None:

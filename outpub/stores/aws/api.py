@@ -13,7 +13,7 @@ from outpub.stores.aws.rules import AwsRules
 T = TypeVar("T")
 
 
-class Api(Session):
+class AwsApi(Session):
     def __init__(self, rules: AwsRules, pacer: Pacer) -> None:
         super().__init__(rules.access, rules.service, pacer)
         self._wanted_key = rules.kms_key

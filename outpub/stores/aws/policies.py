@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from outpub.model.identity import Role
+from outpub.model.identity import PolicyRole
 from outpub.stores.aws.rules import AwsRules
 from outpub.stores.paths import with_wildcards
 
@@ -31,7 +31,7 @@ def document(
     return json.dumps(policy, indent=2) + "\n"
 
 
-def key_statements(rules: AwsRules, role: Role) -> list[Statement]:
+def key_statements(rules: AwsRules, role: PolicyRole) -> list[Statement]:
     """Nothing for AWS's own key, which allows whoever the store allows."""
     if not rules.kms_key or key_name(rules.kms_key).startswith("alias/aws/"):
         return []
@@ -44,11 +44,14 @@ def key_statements(rules: AwsRules, role: Role) -> list[Statement]:
     given_arn = rules.kms_key.startswith("arn:")
     keys = [rules.kms_key.removesuffix(name) + resource if given_arn else rules.arn("kms", resource)]
     statements = []
-    if role is not Role.PLANNER:
-        actions = ["kms:Decrypt", *(["kms:Encrypt", "kms:GenerateDataKey"] if role is Role.WRITER else [])]
+    if role is not PolicyRole.PLANNER:
+        actions = [
+            "kms:Decrypt",
+            *(["kms:Encrypt", "kms:GenerateDataKey"] if role is PolicyRole.WRITER else []),
+        ]
         through_store = {"StringLike": {"kms:ViaService": f"{rules.service}.*"}}
         statements.append(allow("UseKey", actions, keys) | {"Condition": through_store | by_alias})
-    if role is not Role.READER:
+    if role is not PolicyRole.READER:
         condition = {"Condition": by_alias} if by_alias else {}
         statements.append(allow("ResolveKeyAlias", ["kms:DescribeKey"], keys) | condition)
     return statements

@@ -15,7 +15,7 @@ from outpub.model.marks import Mark
 from outpub.remote.pacing import Pacer
 from outpub.remote.statuses import NotFoundError, RejectedError
 from outpub.stores.azure.rules import AzureRules
-from outpub.stores.azure.session import SET, EmptyReplyError, Session
+from outpub.stores.azure.session import SET, AzureSession, EmptyReplyError
 from outpub.stores.azure.tags import mark_in
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ PAGE_SIZE = 25
 
 
 @dataclass(frozen=True, slots=True)
-class Secret:
+class AzureSecret:
     name: str
     version: str | None
     tags: Mapping[str, str]
@@ -34,10 +34,10 @@ class Secret:
     expires: datetime | None = None
 
     @staticmethod
-    def of(found: SecretProperties, text: str | None = None) -> "Secret":
+    def of(found: SecretProperties, text: str | None = None) -> "AzureSecret":
         if not (found.id and found.name):
             raise EmptyReplyError
-        return Secret(
+        return AzureSecret(
             found.name,
             found.version,
             found.tags or {},
@@ -52,14 +52,14 @@ class Secret:
         return mark_in(self.tags)
 
 
-class Api:
+class AzureApi:
     def __init__(self, rules: AzureRules) -> None:
-        self._session = Session(rules)
+        self._session = AzureSession(rules)
         self._sdk = self._session.sdk
         self._endpoint = rules.endpoint
         self._rules = rules
 
-    def outdated(self, secret: Secret) -> tuple[str, ...]:
+    def outdated(self, secret: AzureSecret) -> tuple[str, ...]:
         """An expiry date is moved on once half of its time has passed."""
         rules, lifetime = self._rules, self._rules.lifetime
         checks = {
@@ -75,19 +75,19 @@ class Api:
         expiry = {"expires_on": datetime.now(UTC) + lifetime} if lifetime else {}
         return {"content_type": self._rules.content_type or content_type, **expiry}
 
-    def listing(self, pacer: Pacer) -> list[Secret]:
+    def listing(self, pacer: Pacer) -> list[AzureSecret]:
         """The whole vault: there is no filter."""
         found = self._pages(self._sdk.list_properties_of_secrets, partial(pacer.call, "other"))
-        return [Secret.of(properties) for properties in found if properties.name]
+        return [AzureSecret.of(properties) for properties in found if properties.name]
 
-    def get(self, name: str, version: str | None = None) -> Secret | None:
-        def request() -> Secret:
+    def get(self, name: str, version: str | None = None) -> AzureSecret | None:
+        def request() -> AzureSecret:
             secret = self._sdk.get_secret(name, version)
-            return Secret.of(secret.properties, secret.value)
+            return AzureSecret.of(secret.properties, secret.value)
 
         return self._unless_missing("get", name, request)
 
-    def current(self, name: str) -> Secret | None:
+    def current(self, name: str) -> AzureSecret | None:
         """As `get`, but a disabled secret, which shows its tags only in listings, is no error."""
         try:
             return self.get(name)
@@ -96,7 +96,7 @@ class Api:
                 raise
         versions = self._pages(partial(self._sdk.list_properties_of_secret_versions, name), lambda ask: ask())
         # Versions come in no order and their times are whole seconds, so the disabled one wins a tie.
-        return Secret.of(max(versions, key=lambda version: (version.created_on, not version.enabled)))
+        return AzureSecret.of(max(versions, key=lambda version: (version.created_on, not version.enabled)))
 
     def version_ids(self, name: str, pacer: Pacer) -> frozenset[str]:
         try:
@@ -107,25 +107,25 @@ class Api:
         except NotFoundError:
             return frozenset()
 
-    def deleted(self, name: str) -> Secret | None:
+    def deleted(self, name: str) -> AzureSecret | None:
         return self._unless_missing(
-            "get the deleted", name, lambda: Secret.of(self._sdk.get_deleted_secret(name).properties)
+            "get the deleted", name, lambda: AzureSecret.of(self._sdk.get_deleted_secret(name).properties)
         )
 
     def set(self, name: str, text: str, tags: dict[str, str], content_type: str | None) -> None:
         request = partial(self._sdk.set_secret, name, text, tags=tags, **self._settings(content_type))
-        self._session.send(SET, name, lambda: Secret.of(request().properties))
+        self._session.send(SET, name, lambda: AzureSecret.of(request().properties))
 
-    def retag(self, secret: Secret, tags: dict[str, str]) -> None:
+    def retag(self, secret: AzureSecret, tags: dict[str, str]) -> None:
         request = partial(
             self._sdk.update_secret_properties, secret.name, secret.version, tags=tags, **self._settings(None)
         )
-        self._session.send("update", secret.name, lambda: Secret.of(request()))
+        self._session.send("update", secret.name, lambda: AzureSecret.of(request()))
 
     # These two return a poller, which makes no request until it is waited for.
     def delete(self, name: str) -> None:
-        def request() -> Secret:
-            return Secret.of(self._sdk.begin_delete_secret(name).polling_method().resource().properties)
+        def request() -> AzureSecret:
+            return AzureSecret.of(self._sdk.begin_delete_secret(name).polling_method().resource().properties)
 
         self._unless_missing("delete", name, request)
 

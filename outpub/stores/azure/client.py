@@ -10,10 +10,10 @@ from outpub.model.errors import StoreError
 from outpub.model.values import Value
 from outpub.remote.pacing import Pacer
 from outpub.remote.statuses import DeniedError
-from outpub.stores.azure.api import Api, Secret
+from outpub.stores.azure.api import AzureApi, AzureSecret
 from outpub.stores.azure.rules import AzureRules
 from outpub.stores.azure.tags import without_mark
-from outpub.stores.azure.writing import Write
+from outpub.stores.azure.writing import SecretWrite
 from outpub.stores.base import Client
 from outpub.stores.ownership import changed_meanwhile, check_deletable, look_then_change
 
@@ -23,7 +23,7 @@ class AzureClient(Client):
         self._rules = rules
         self._pacer = pacer
         pacer.share_quota("azure", rules.endpoint, window=10)
-        self._api = Api(rules)
+        self._api = AzureApi(rules)
 
     def read(self, scopes: Sequence[str], names: Sequence[str]) -> list[Stored]:
         # Listing first also signs in once, where concurrent first requests would each fetch a token.
@@ -45,7 +45,7 @@ class AzureClient(Client):
         return [*filter(None, wanted), *(s for s in others if s.mark and s.mark.scope in scopes)]
 
     def write(self, entry: Entry, previous: Stored | None) -> None:
-        Write(self._api, entry, previous, self._rules.tags).run(self._pacer)
+        SecretWrite(self._api, entry, previous, self._rules.tags).run(self._pacer)
 
     def delete(self, entries: Sequence[Stored]) -> None:
         def look(stored: Stored) -> Callable[[], None]:
@@ -91,7 +91,7 @@ class AzureClient(Client):
         deleted = self._pacer.call("other", lambda: self._api.deleted(name))
         return replace(self._stored(deleted), deleted=True) if deleted else None
 
-    def _stored(self, secret: Secret) -> Stored:
+    def _stored(self, secret: AzureSecret) -> Stored:
         mark = secret.mark
         sensitive = mark is None or mark.sensitive
         return Stored(

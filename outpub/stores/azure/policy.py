@@ -3,20 +3,20 @@
 import json
 from collections.abc import Sequence
 
-from outpub.model.identity import Role
+from outpub.model.identity import PolicyRole
 
 # Keeps a condition well under Azure's 8 KB.
 MOST_SCOPES = 10
 _SECRETS = "Microsoft.KeyVault/vaults/secrets"
 _GET, _LIST, _SET = "getSecret/action", "readMetadata/action", "setSecret/action"
 _ACTIONS = {
-    Role.READER: [_GET],
-    Role.PLANNER: [_GET, _LIST],
-    Role.WRITER: [_GET, _LIST, _SET, "update/action", "delete", "recover/action"],
+    PolicyRole.READER: [_GET],
+    PolicyRole.PLANNER: [_GET, _LIST],
+    PolicyRole.WRITER: [_GET, _LIST, _SET, "update/action", "delete", "recover/action"],
 }
 
 
-def role_and_condition(role: Role, names: Sequence[str], prefixes: Sequence[str]) -> str:
+def role_and_condition(role: PolicyRole, names: Sequence[str], prefixes: Sequence[str]) -> str:
     document: dict[str, object] = {
         "role": {
             "Name": f"outpub {role}",
@@ -31,7 +31,7 @@ def role_and_condition(role: Role, names: Sequence[str], prefixes: Sequence[str]
         clauses = [
             _clause([a for a in _ACTIONS[role] if a not in (_LIST, _SET)], "Resource", names, prefixes)
         ]
-        if role is Role.WRITER:
+        if role is PolicyRole.WRITER:
             clauses.append(_clause([_SET], "Request", names, prefixes))
         document |= {"condition": " AND ".join(clauses), "conditionVersion": "2.0"}
     return json.dumps(document, indent=2) + "\n"

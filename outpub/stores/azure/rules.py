@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 
 from outpub.model.entries import Entry, Stored
 from outpub.model.errors import ConfigError
-from outpub.model.identity import Identity, Role
+from outpub.model.identity import Identity, PolicyRole
 from outpub.model.urls import Url
 from outpub.remote.azure_sign_in import KINDS
 from outpub.remote.endpoint import checked_endpoint
@@ -101,7 +101,7 @@ class AzureRules(Rules):
         }
         return {"azurekv": {key: value for key, value in provider.items() if value}}
 
-    def policy(self, role: Role, scopes: Sequence[str], names: Sequence[str] = ()) -> str:
+    def policy(self, role: PolicyRole, scopes: Sequence[str], names: Sequence[str] = ()) -> str:
         whole, prefixes = policy_names(scopes, names, _FORBIDDEN, bundled=self.bundled, most=MOST_SCOPES)
         return role_and_condition(role, whole, prefixes)
 

@@ -39,7 +39,7 @@ class EmptyReplyError(Exception):
     """The reply names no secret, which every reply of Key Vault's about one does."""
 
 
-class Session:
+class AzureSession:
     def __init__(self, rules: AzureRules) -> None:
         self._endpoint = rules.endpoint
         self._credential = rules.credential

@@ -9,14 +9,14 @@ from functools import partial
 from outpub.model.entries import Entry, Stored
 from outpub.model.errors import StoreError
 from outpub.remote.pacing import Pacer
-from outpub.stores.azure.api import Api, Secret
+from outpub.stores.azure.api import AzureApi, AzureSecret
 from outpub.stores.azure.session import UnsettledError
 from outpub.stores.azure.tags import MOST_TAGS, merged
 from outpub.stores.ownership import changed_meanwhile, check_writable, look_then_change, overwrote, text_of
 
 
-class Write:
-    def __init__(self, api: Api, entry: Entry, previous: Stored | None, tags: dict[str, str]) -> None:
+class SecretWrite:
+    def __init__(self, api: AzureApi, entry: Entry, previous: Stored | None, tags: dict[str, str]) -> None:
         self._api = api
         self._entry = entry
         self._previous = previous
@@ -24,7 +24,7 @@ class Write:
         # A secret that is deleted, or on its way in or out, holds its name though a get finds nothing.
         self._name_held = previous is not None and previous.deleted
         self._recovery_sent = self._recovery_accepted = False
-        self._replaced: Secret | None = None
+        self._replaced: AzureSecret | None = None
         self._has_set = False
 
     def run(self, pacer: Pacer) -> None:
@@ -60,7 +60,7 @@ class Write:
             raise UnsettledError(name)
         return partial(self._put, current)
 
-    def _check(self, found: Secret) -> None:
+    def _check(self, found: AzureSecret) -> None:
         is_expected = found.text in (None, text_of(self._previous), self._entry.value.text)
         # A value that came back with our own recovery was not there for the plan to see.
         changed = not (is_expected or self._recovery_sent)
@@ -73,7 +73,7 @@ class Write:
         self._api.recover(self._entry.name)
         self._recovery_accepted = True
 
-    def _put(self, current: Secret | None) -> None:
+    def _put(self, current: AzureSecret | None) -> None:
         name, text = self._entry.name, self._entry.value.text
         tags = merged(current.tags if current else {}, self._tags, self._entry.mark)
         if len(tags) > MOST_TAGS:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from outpub.model.errors import ConfigError
-from outpub.model.identity import Identity, Role
+from outpub.model.identity import Identity, PolicyRole
 from outpub.model.urls import Url
 from outpub.stores.base import Rules
 from outpub.stores.limits import Limits
@@ -37,7 +37,7 @@ class FileRules(Rules):
     def eso_provider(self, identity: Identity) -> dict[str, object]:
         raise ConfigError("ESO cannot read the file store, so it has no SecretStore. Use another store.")
 
-    def policy(self, role: Role, scopes: Sequence[str], names: Sequence[str] = ()) -> str:
+    def policy(self, role: PolicyRole, scopes: Sequence[str], names: Sequence[str] = ()) -> str:
         raise ConfigError("the file store has no policy: only its owner can read the file.")
 
     def starter(self) -> StarterStore:

@@ -12,7 +12,7 @@ from outpub.model.errors import StoreError
 from outpub.remote.endpoint import empty_reply
 from outpub.remote.pacing import Pacer
 from outpub.remote.statuses import RejectedError
-from outpub.stores.gcp.session import ADD_VERSION, Session
+from outpub.stores.gcp.session import ADD_VERSION, GcpSession
 from outpub.stores.ownership import look_then_change
 
 T = TypeVar("T")
@@ -30,9 +30,9 @@ def last_part(resource: str) -> str:
     return resource.rpartition("/")[2]
 
 
-class Api:
+class GcpApi:
     def __init__(self, endpoint: str, parent: str, pacer: Pacer) -> None:
-        self._session = Session(endpoint)
+        self._session = GcpSession(endpoint)
         self._sdk = self._session.sdk
         self._parent = parent
         self._pacer = pacer

@@ -16,7 +16,7 @@ from outpub.remote.retries import retry
 from outpub.remote.statuses import RejectedError
 from outpub.stores.base import Client
 from outpub.stores.gcp import metadata
-from outpub.stores.gcp.api import Api, Version, last_part
+from outpub.stores.gcp.api import GcpApi, Version, last_part
 from outpub.stores.gcp.rules import LABEL_VALUE, MARK_KEY, GcpRules
 from outpub.stores.ownership import changed_meanwhile, check_deletable, check_writable, overwrote, text_of
 
@@ -32,7 +32,7 @@ class GcpClient(Client):
     def __init__(self, rules: GcpRules, pacer: Pacer) -> None:
         self._rules = rules
         self._pacer = pacer
-        self._api = Api(rules.endpoint, rules.parent, pacer)
+        self._api = GcpApi(rules.endpoint, rules.parent, pacer)
 
     def read(self, scopes: Sequence[str], names: Sequence[str]) -> list[Stored]:
         listed = self._api.secrets(_OURS) if scopes else {}

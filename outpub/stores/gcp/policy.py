@@ -3,20 +3,20 @@
 import json
 from collections.abc import Sequence
 
-from outpub.model.identity import Role
+from outpub.model.identity import PolicyRole
 
 # A condition may have 12 logical operators, and a bundle takes two.
 MOST_SCOPES = 5
 _PLANNER = ["secrets.get", "secrets.list", "versions.access"]
 _PERMISSIONS = {
-    Role.READER: ["versions.access"],
-    Role.PLANNER: _PLANNER,
-    Role.WRITER: [*_PLANNER, "secrets.create", "secrets.delete", "secrets.update", "versions.add"],
+    PolicyRole.READER: ["versions.access"],
+    PolicyRole.PLANNER: _PLANNER,
+    PolicyRole.WRITER: [*_PLANNER, "secrets.create", "secrets.delete", "secrets.update", "versions.add"],
 }
 _TO_TRIM = {
-    Role.READER: [],
-    Role.PLANNER: ["versions.list"],
-    Role.WRITER: ["versions.list", "versions.destroy"],
+    PolicyRole.READER: [],
+    PolicyRole.PLANNER: ["versions.list"],
+    PolicyRole.WRITER: ["versions.list", "versions.destroy"],
 }
 # Resource names hold the project's number, which the URL does not give.
 _NAME = "resource.name.extract('/secrets/{name}')"
@@ -28,7 +28,7 @@ _ON_PROJECT = (
 
 
 def role_and_condition(
-    role: Role, names: Sequence[str], prefixes: Sequence[str], *, trims_versions: bool
+    role: PolicyRole, names: Sequence[str], prefixes: Sequence[str], *, trims_versions: bool
 ) -> str:
     permissions = _PERMISSIONS[role] + (_TO_TRIM[role] if trims_versions else [])
     document: dict[str, object] = {
@@ -41,6 +41,6 @@ def role_and_condition(
     tests = [f"{_NAME} == '{name}'" for name in names]
     tests += [f"{_NAME}.startsWith('{start}')" for start in (*(f"{name}/" for name in names), *prefixes)]
     if tests:
-        expression = " || ".join(tests if role is Role.READER else [_ON_PROJECT, *tests])
+        expression = " || ".join(tests if role is PolicyRole.READER else [_ON_PROJECT, *tests])
         document["condition"] = {"title": f"outpub {role}", "expression": expression}
     return json.dumps(document, indent=2) + "\n"

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from outpub.model.errors import ConfigError
-from outpub.model.identity import Identity, Role
+from outpub.model.identity import Identity, PolicyRole
 from outpub.model.urls import Url
 from outpub.remote.endpoint import checked_endpoint
 from outpub.stores.base import Rules
@@ -76,7 +76,7 @@ class GcpRules(Rules):
             provider["auth"] = {"workloadIdentity": {**cluster, "serviceAccountRef": account}}
         return {"gcpsm": provider}
 
-    def policy(self, role: Role, scopes: Sequence[str], names: Sequence[str] = ()) -> str:
+    def policy(self, role: PolicyRole, scopes: Sequence[str], names: Sequence[str] = ()) -> str:
         whole, prefixes = policy_names(scopes, names, _FORBIDDEN, bundled=self.bundled, most=MOST_SCOPES)
         return role_and_condition(role, whole, prefixes, trims_versions=self.keep is not None)
 

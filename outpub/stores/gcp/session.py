@@ -34,7 +34,7 @@ _PAYLOAD_LOGGERS = (
 )
 
 
-class Session:
+class GcpSession:
     def __init__(self, endpoint: str) -> None:
         logging.getLogger("google").setLevel(logging.CRITICAL + 1)
         for name in _PAYLOAD_LOGGERS:

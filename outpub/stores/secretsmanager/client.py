@@ -21,7 +21,7 @@ from outpub.remote.aws.session import Reply
 from outpub.remote.pacing import Pacer
 from outpub.remote.retries import CATCH_UP_ATTEMPTS, retry
 from outpub.remote.statuses import RejectedError
-from outpub.stores.aws.api import Api, as_tags, chunks, shortest_prefixes
+from outpub.stores.aws.api import AwsApi, as_tags, chunks, shortest_prefixes
 from outpub.stores.base import Client
 from outpub.stores.ownership import changed_meanwhile, check_deletable, check_writable, overwrote, text_of
 from outpub.stores.secretsmanager.rules import SecretsManagerRules
@@ -48,7 +48,7 @@ class SecretsManagerClient(Client):
     def __init__(self, rules: SecretsManagerRules, pacer: Pacer) -> None:
         self._rules = rules
         self._pacer = pacer
-        self._api = Api(rules, pacer)
+        self._api = AwsApi(rules, pacer)
 
     def read(self, scopes: Sequence[str], names: Sequence[str]) -> list[Stored]:
         # One secret alone is better described than listed.

@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import ClassVar
 
-from outpub.model.identity import Role
+from outpub.model.identity import PolicyRole
 from outpub.model.urls import Url
 from outpub.stores.aws.policies import Statement, allow, document, key_statements
 from outpub.stores.aws.rules import AwsRules
 from outpub.stores.limits import Limits
 
 _ACTIONS = {
-    Role.PLANNER: ["DescribeSecret"],
-    Role.READER: ["DescribeSecret", "GetSecretValue"],
-    Role.WRITER: [
+    PolicyRole.PLANNER: ["DescribeSecret"],
+    PolicyRole.READER: ["DescribeSecret", "GetSecretValue"],
+    PolicyRole.WRITER: [
         "CreateSecret",
         "DeleteSecret",
         "DescribeSecret",
@@ -62,18 +62,18 @@ class SecretsManagerRules(AwsRules):
             return "Secrets Manager allows only letters, digits and /_+=.@- in a name."
         return None
 
-    def policy(self, role: Role, scopes: Sequence[str], names: Sequence[str] = ()) -> str:
+    def policy(self, role: PolicyRole, scopes: Sequence[str], names: Sequence[str] = ()) -> str:
         return document(self, scopes, names, partial(self._statements, role))
 
-    def _statements(self, role: Role, scopes: Sequence[str], exact: Sequence[str]) -> list[Statement]:
+    def _statements(self, role: PolicyRole, scopes: Sequence[str], exact: Sequence[str]) -> list[Statement]:
         names = [self.scope_name(scope) for scope in scopes]
         # AWS ends each secret's ARN with a hyphen and six random characters.
         patterns = [end for name in names for end in ([f"{name}-??????", f"{name}/*"] if name else ["*"])]
         patterns += [f"{name}-??????" for name in exact]
         secrets = [self.arn(self.service, f"secret:{pattern}") for pattern in patterns]
-        actions = _ACTIONS[role] + (["TagResource"] if role is Role.WRITER and self.tags else [])
+        actions = _ACTIONS[role] + (["TagResource"] if role is PolicyRole.WRITER and self.tags else [])
         statements = [allow("Secrets", [f"secretsmanager:{action}" for action in actions], secrets)]
-        if role is not Role.READER:
+        if role is not PolicyRole.READER:
             # IAM cannot narrow these. A batch yields only the values that GetSecretValue is allowed for.
             listing = ["secretsmanager:BatchGetSecretValue", "secretsmanager:ListSecrets"]
             statements.append(allow("ListSecrets", listing, ["*"]))

@@ -13,19 +13,19 @@ from outpub.model.values import Value
 from outpub.remote.aws.session import Reply
 from outpub.remote.pacing import Pacer
 from outpub.remote.statuses import RejectedError
-from outpub.stores.aws.api import Api, as_tags
+from outpub.stores.aws.api import AwsApi, as_tags
 from outpub.stores.base import Client
 from outpub.stores.ownership import changed_meanwhile, check_deletable, check_writable, overwrote, text_of
 from outpub.stores.ssm.parameter import Parameter, with_slash
-from outpub.stores.ssm.reading import Reader
+from outpub.stores.ssm.reading import ParameterReader
 from outpub.stores.ssm.rules import SsmRules
 
 
 class SsmClient(Client):
     def __init__(self, rules: SsmRules, pacer: Pacer) -> None:
         self._rules = rules
-        self._api = Api(rules, pacer)
-        self._reader = Reader(self._api, pacer)
+        self._api = AwsApi(rules, pacer)
+        self._reader = ParameterReader(self._api, pacer)
 
     def read(self, scopes: Sequence[str], names: Sequence[str]) -> list[Stored]:
         found = self._reader.read(sorted(set(map(self._rules.scope_name, scopes))), names)

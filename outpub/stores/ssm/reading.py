@@ -17,7 +17,7 @@ from outpub.remote.aws.session import Reply
 from outpub.remote.pacing import Pacer
 from outpub.remote.retries import CATCH_UP_ATTEMPTS, retry
 from outpub.remote.statuses import RejectedError
-from outpub.stores.aws.api import Api, chunks, shortest_prefixes
+from outpub.stores.aws.api import AwsApi, chunks, shortest_prefixes
 from outpub.stores.ssm.parameter import Parameter, with_slash
 
 log = logging.getLogger(__name__)
@@ -31,8 +31,8 @@ VALUES_PER_FILTER = 50
 _CANNOT_DECRYPT = DENIED | {"InvalidKeyId"}
 
 
-class Reader:
-    def __init__(self, api: Api, pacer: Pacer) -> None:
+class ParameterReader:
+    def __init__(self, api: AwsApi, pacer: Pacer) -> None:
         self._api = api
         self._pacer = pacer
         # What this run wrote. Their descriptions are known, and need not be waited for.
@@ -186,7 +186,7 @@ class Reader:
 class _Listing:
     """DescribeParameters for some folders. It gives 50 a page, but AWS filters after it has paged the account."""
 
-    def __init__(self, api: Api, folders: Sequence[str], *, deep: bool) -> None:
+    def __init__(self, api: AwsApi, folders: Sequence[str], *, deep: bool) -> None:
         self._api = api
         self.folders = folders
         self.deep = deep

@@ -7,7 +7,7 @@ from functools import partial
 from typing import ClassVar
 
 from outpub.model.entries import Entry, Stored
-from outpub.model.identity import Role
+from outpub.model.identity import PolicyRole
 from outpub.model.urls import Url
 from outpub.stores.aws.policies import Statement, allow, document, key_statements
 from outpub.stores.aws.rules import AwsRules
@@ -97,24 +97,26 @@ class SsmRules(AwsRules):
             )
         return None
 
-    def policy(self, role: Role, scopes: Sequence[str], names: Sequence[str] = ()) -> str:
+    def policy(self, role: PolicyRole, scopes: Sequence[str], names: Sequence[str] = ()) -> str:
         return document(self, scopes, names, partial(self._statements, role))
 
-    def _statements(self, role: Role, scopes: Sequence[str], exact: Sequence[str]) -> list[Statement]:
+    def _statements(self, role: PolicyRole, scopes: Sequence[str], exact: Sequence[str]) -> list[Statement]:
         patterns = [pattern for scope in scopes for pattern in self._patterns(scope)]
         parameters = [self.arn("ssm", f"parameter{name}") for name in [*patterns, *map(self.fold, exact)]]
         actions = (
-            ["ssm:GetParameter"] if role is Role.READER else ["ssm:GetParameters", "ssm:GetParametersByPath"]
+            ["ssm:GetParameter"]
+            if role is PolicyRole.READER
+            else ["ssm:GetParameters", "ssm:GetParametersByPath"]
         )
-        if role is Role.WRITER:
+        if role is PolicyRole.WRITER:
             actions += ["ssm:PutParameter", "ssm:DeleteParameters"]
             if self.tags:
                 actions.append("ssm:AddTagsToResource")
         statements = [allow("Parameters", actions, parameters)]
-        if role is not Role.READER:
+        if role is not PolicyRole.READER:
             # IAM cannot narrow a listing. It shows no values.
             statements.append(allow("ListParameters", ["ssm:DescribeParameters"], ["*"]))
-        if role is Role.PLANNER:
+        if role is PolicyRole.PLANNER:
             # Without this, AWS's own key decrypts for anybody who may get the parameter.
             ours = {"StringLike": {"kms:EncryptionContext:PARAMETER_ARN": parameters}}
             statements.append(

@@ -20,7 +20,7 @@ from outpub.remote.deadlines import CONNECT_TIMEOUT, REQUEST_DEADLINE, within_de
 from outpub.remote.endpoint import empty_reply
 from outpub.remote.pacing import Pacer
 from outpub.remote.statuses import error_for, is_temporary
-from outpub.stores.vault.settings import Settings, is_address
+from outpub.stores.vault.settings import VaultSettings, is_address
 
 _CAPABILITIES = {"GET": "read", "LIST": "list", "POST": "create and update", "DELETE": "delete"}
 # Vault answers these with 500, though another try cannot succeed.
@@ -32,7 +32,7 @@ class VersionMismatchError(StoreError):
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Reply:
+class VaultReply:
     found: bool
     body: dict[str, Json] = field(default_factory=dict)
 
@@ -46,8 +46,8 @@ def members(parent: dict[str, Json], key: str) -> dict[str, Json]:
     return child if isinstance(child, dict) else {}
 
 
-class Api:
-    def __init__(self, settings: Settings, pacer: Pacer) -> None:
+class VaultApi:
+    def __init__(self, settings: VaultSettings, pacer: Pacer) -> None:
         address = (
             settings.endpoint
             or (os.environ.get("VAULT_AGENT_ADDR") or os.environ.get("VAULT_ADDR", "")).strip()
@@ -80,14 +80,14 @@ class Api:
         query: dict[str, str] | None = None,
         hide: Sequence[str] | None = None,
         has_data: bool = False,
-    ) -> Reply:
+    ) -> VaultReply:
         """The reply to a request with a body is quoted only if `hide` lists every secret in that body.
 
         `has_data` is for a write that Vault answers with data, as it does every read.
         """
         content = None if body is None else compact_json(body).encode()
 
-        def request() -> Reply:
+        def request() -> VaultReply:
             exchange = partial(self._exchange, method, path, content, query or {})
             response = within_deadline(exchange, f"Vault at {self.address}")
             document = _document(response)
@@ -99,7 +99,7 @@ class Api:
             if status == 204 or (document is not None and (status == 200 or absent)):
                 if not (absent or _is_whole(status, document or {}, has_data or method in ("GET", "LIST"))):
                     raise empty_reply(f"{method} {path}", "Vault")
-                return Reply(not absent, document or {})
+                return VaultReply(not absent, document or {})
             said = self._quoted(reason, hide or ()) if body is None or hide is not None else ""
             raise self._failure(method, path, response, reason, said)
 

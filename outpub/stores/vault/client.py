@@ -11,13 +11,13 @@ from outpub.model.values import Json, Value, as_text, compact_json, parse_json
 from outpub.remote.statuses import DeniedError
 from outpub.stores.base import Client
 from outpub.stores.ownership import check_deletable
-from outpub.stores.vault.api import Api
+from outpub.stores.vault.api import VaultApi
 from outpub.stores.vault.names import bundle_of, folder_of
-from outpub.stores.vault.settings import VALUE_FIELD, Settings
+from outpub.stores.vault.settings import VALUE_FIELD, VaultSettings
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Secret:
+class VaultSecret:
     """One path in Vault. `fields` leaves out the mark, and is None if there are none or none were read."""
 
     mark: Mark | None
@@ -34,25 +34,27 @@ class Secret:
 
 
 class VaultClient(Client):
-    def __init__(self, api: Api, settings: Settings, bundled: bool, tags: Mapping[str, str]) -> None:
+    def __init__(
+        self, api: VaultApi, settings: VaultSettings, bundled: bool, tags: Mapping[str, str]
+    ) -> None:
         self._api = api
         self._settings = settings
         self._bundled = bundled
         self._tags = tags
 
     @abstractmethod
-    def _fetch(self, name: str) -> Secret | None:
+    def _fetch(self, name: str) -> VaultSecret | None:
         """The secret with its fields."""
 
     @abstractmethod
-    def _describe(self, name: str) -> Secret | None:
+    def _describe(self, name: str) -> VaultSecret | None:
         """The secret, without its fields where the engine keeps the mark apart from them."""
 
     @abstractmethod
     def _remove(self, name: str) -> None: ...
 
     @abstractmethod
-    def _release(self, name: str, secret: Secret, others: dict[str, Json]) -> None:
+    def _release(self, name: str, secret: VaultSecret, others: dict[str, Json]) -> None:
         """Take out our value and then our mark, and leave the other fields."""
 
     def read(self, scopes: Sequence[str], names: Sequence[str]) -> list[Stored]:
@@ -117,7 +119,7 @@ class VaultClient(Client):
             for key, data in wanted.items()
         }
 
-    def _stored(self, name: str, secret: Secret | None) -> Stored | None:
+    def _stored(self, name: str, secret: VaultSecret | None) -> Stored | None:
         if secret is None:
             return None
         text = None
@@ -147,7 +149,7 @@ class VaultClient(Client):
         except DeniedError:
             return []
 
-    def _describe_if_allowed(self, name: str) -> Secret | None:
+    def _describe_if_allowed(self, name: str) -> VaultSecret | None:
         try:
             return self._describe(name)
         except DeniedError:

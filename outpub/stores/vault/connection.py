@@ -10,18 +10,18 @@ from outpub.model.values import Json
 from outpub.remote.pacing import Pacer
 from outpub.remote.statuses import DeniedError
 from outpub.stores.base import Client
-from outpub.stores.vault.api import Api, header_value, members
+from outpub.stores.vault.api import VaultApi, header_value, members
 from outpub.stores.vault.kv1 import Kv1Client
 from outpub.stores.vault.kv2 import Kv2Client
 from outpub.stores.vault.rules import VaultRules
-from outpub.stores.vault.settings import Settings
+from outpub.stores.vault.settings import VaultSettings
 
 SERVICE_ACCOUNT_TOKEN = "/var/run/secrets/kubernetes.io/serviceaccount/token"
 
 
 def connect(rules: VaultRules, pacer: Pacer) -> Client:
     settings = rules.settings
-    api = Api(settings, pacer)
+    api = VaultApi(settings, pacer)
     api.use_token(_given_token() if settings.auth == "token" else _log_in(api, settings))
     _check_mount(api, settings)
     return (Kv2Client if settings.kv == 2 else Kv1Client)(api, settings, rules.bundled, rules.tags)
@@ -57,7 +57,7 @@ def _ask(helper: str) -> str:
     return done.stdout.decode(errors="replace")
 
 
-def _log_in(api: Api, settings: Settings) -> str:
+def _log_in(api: VaultApi, settings: VaultSettings) -> str:
     credentials = _approle() if settings.auth == "approle" else {"jwt": _jwt(settings.auth)}
     body: dict[str, Json] = {**credentials, **({"role": settings.role} if settings.role else {})}
     reply = api.send("POST", f"auth/{settings.auth_mount}/login", body, hide=list(credentials.values()))
@@ -94,7 +94,7 @@ def _read(path: Path, what: str) -> str:
         raise ConfigError(f"cannot read {what}: {error.strerror}.") from None
 
 
-def _check_mount(api: Api, settings: Settings) -> None:
+def _check_mount(api: VaultApi, settings: VaultSettings) -> None:
     """A KV 2 write to a KV 1 mount succeeds, at the wrong path and without check-and-set.
 
     `vault kv` asks the same endpoint, which answers any token that has some right within the mount.

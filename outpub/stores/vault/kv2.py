@@ -13,11 +13,11 @@ from outpub.model.marks import Mark
 from outpub.model.values import Json, Number, Value
 from outpub.remote.statuses import DeniedError
 from outpub.stores.ownership import changed_meanwhile, check_deletable, check_writable
-from outpub.stores.vault.api import Reply, VersionMismatchError, members
-from outpub.stores.vault.client import Secret, VaultClient
+from outpub.stores.vault.api import VaultReply, VersionMismatchError, members
+from outpub.stores.vault.client import VaultClient, VaultSecret
 from outpub.stores.vault.settings import MARK_KEY
 
-_ABSENT = Secret(None, None)
+_ABSENT = VaultSecret(None, None)
 
 
 class Kv2Client(VaultClient):
@@ -42,9 +42,9 @@ class Kv2Client(VaultClient):
             check_deletable(secret.mark, stored)
             self._unmark(stored.name, secret)
 
-    def _look(self, entry: Entry, previous: Stored | None) -> Secret:
+    def _look(self, entry: Entry, previous: Stored | None) -> VaultSecret:
         """The secret that is about to be written, with its fields."""
-        seen = previous.detail if previous and isinstance(previous.detail, Secret) else _ABSENT
+        seen = previous.detail if previous and isinstance(previous.detail, VaultSecret) else _ABSENT
         now = self._describe(entry.name)
         if now is None:
             return _ABSENT
@@ -55,7 +55,7 @@ class Kv2Client(VaultClient):
         check_writable(now.mark, entry, previous, value_changed=not is_expected)
         return replace(now, fields=fields)
 
-    def _mark_then_put(self, entry: Entry, now: Secret, fields: dict[str, Json]) -> None:
+    def _mark_then_put(self, entry: Entry, now: VaultSecret, fields: dict[str, Json]) -> None:
         self._put_mark(entry, now)
         version = now.version
         try:
@@ -81,7 +81,7 @@ class Kv2Client(VaultClient):
         if entry.mark.sensitive and not (now.mark and now.mark.sensitive):
             self._put_mark(entry, now)
 
-    def _put_mark(self, entry: Entry, now: Secret) -> bool:
+    def _put_mark(self, entry: Entry, now: VaultSecret) -> bool:
         """Returns whether there was anything to change."""
         metadata: dict[str, Json] = {**now.metadata, **self._tags, MARK_KEY: entry.mark.encode()}
         if metadata != now.metadata:
@@ -97,7 +97,7 @@ class Kv2Client(VaultClient):
             return None
         return Value(secret.fields, secret.sensitive)
 
-    def _fetch(self, name: str) -> Secret | None:
+    def _fetch(self, name: str) -> VaultSecret | None:
         try:
             secret = _with_fields(self._api.send("GET", self._settings.data_path(name)))
         except DeniedError as denial:
@@ -107,7 +107,7 @@ class Kv2Client(VaultClient):
         # A run that stopped between the mark and the value leaves metadata that only its own path shows.
         return secret or self._describe(name)
 
-    def _describe(self, name: str) -> Secret | None:
+    def _describe(self, name: str) -> VaultSecret | None:
         reply = self._api.send("GET", self._settings.metadata_path(name))
         if not reply.found:
             return None
@@ -116,7 +116,7 @@ class Kv2Client(VaultClient):
         deleted = (
             _is_deleted(members(reply.data, "versions"), version) if version else self._settings.soft_delete
         )
-        return Secret(
+        return VaultSecret(
             Mark.decode(metadata.get(MARK_KEY)),
             None,
             metadata,
@@ -129,7 +129,7 @@ class Kv2Client(VaultClient):
         path = self._settings.data_path if self._settings.soft_delete else self._settings.metadata_path
         self._api.send("DELETE", path(name))
 
-    def _release(self, name: str, secret: Secret, others: dict[str, Json]) -> None:
+    def _release(self, name: str, secret: VaultSecret, others: dict[str, Json]) -> None:
         if others != secret.fields:
             self._put(name, others, secret.version)
         self._unmark(name, secret)
@@ -147,7 +147,7 @@ class Kv2Client(VaultClient):
             return now.version
         return version + 1
 
-    def _put_metadata(self, name: str, metadata: dict[str, Json], now: Secret) -> None:
+    def _put_metadata(self, name: str, metadata: dict[str, Json], now: VaultSecret) -> None:
         body: dict[str, Json] = {"custom_metadata": metadata}
         try:
             self._api.send("POST", self._settings.metadata_path(name), body, hide=())
@@ -165,20 +165,20 @@ class Kv2Client(VaultClient):
         if secret is not None and secret.mark == entry.mark:
             self._unmark(entry.name, secret)
 
-    def _unmark(self, name: str, secret: Secret) -> None:
+    def _unmark(self, name: str, secret: VaultSecret) -> None:
         self._put_metadata(
             name, {key: text for key, text in secret.metadata.items() if key != MARK_KEY}, secret
         )
 
 
-def _with_fields(reply: Reply) -> Secret | None:
+def _with_fields(reply: VaultReply) -> VaultSecret | None:
     """A soft-deleted or destroyed version is a 404 that still carries its metadata."""
     about = members(reply.data, "metadata")
     if not about:
         return None
     metadata = members(about, "custom_metadata")
     fields = members(reply.data, "data") if reply.found else None
-    return Secret(
+    return VaultSecret(
         Mark.decode(metadata.get(MARK_KEY)), fields, metadata, _whole(about.get("version")), not reply.found
     )
 

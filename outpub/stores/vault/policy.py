@@ -3,16 +3,16 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from outpub.model.identity import Role
+from outpub.model.identity import PolicyRole
 from outpub.stores.paths import segments_of
 from outpub.stores.vault.names import bundle_of, folder_of
-from outpub.stores.vault.settings import Settings
+from outpub.stores.vault.settings import VaultSettings
 
 _ORDER = ("create", "read", "update", "delete", "list")
 
 
 def policy_for(
-    role: Role, scopes: Sequence[str], names: Sequence[str], settings: Settings, bundled: bool
+    role: PolicyRole, scopes: Sequence[str], names: Sequence[str], settings: VaultSettings, bundled: bool
 ) -> str:
     grants: list[tuple[str, str]] = []
     for scope in sorted(scopes):
@@ -25,7 +25,7 @@ def policy_for(
         depths = range(len(segments_of(settings.prefix)), len(segments))
         folders = ["".join(f"{segment}/" for segment in segments[:depth]) for depth in depths]
         grants += _grants(role, "/".join(segments), folders, settings)
-    if role is Role.READER:
+    if role is PolicyRole.READER:
         # ESO calls both, and only the default policy would otherwise allow them.
         grants += [("auth/token/lookup-self", "read"), ("auth/token/revoke-self", "update")]
     granted: dict[str, set[str]] = {}
@@ -38,15 +38,17 @@ def policy_for(
     )
 
 
-def _grants(role: Role, name: str, folders: Sequence[str], settings: Settings) -> Iterator[tuple[str, str]]:
+def _grants(
+    role: PolicyRole, name: str, folders: Sequence[str], settings: VaultSettings
+) -> Iterator[tuple[str, str]]:
     data, metadata = settings.data_path(name), settings.metadata_path(name)
-    if role is Role.READER:
+    if role is PolicyRole.READER:
         yield data, "read"
         return
     for folder in folders:
         yield settings.metadata_path(folder), "list"
     yield metadata, "read"
-    if role is Role.WRITER:
+    if role is PolicyRole.WRITER:
         yield metadata, "create update"
         yield data, "create read update"
         yield data if settings.soft_delete else metadata, "delete"

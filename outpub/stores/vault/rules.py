@@ -8,7 +8,7 @@ from pathlib import Path
 
 from outpub.model.entries import Entry, RemoteRef, Stored
 from outpub.model.errors import ConfigError
-from outpub.model.identity import Identity, Role
+from outpub.model.identity import Identity, PolicyRole
 from outpub.model.urls import Url
 from outpub.model.values import Json, Number, means_the_same
 from outpub.stores.base import Rules
@@ -111,7 +111,7 @@ class VaultRules(Rules):
         )
         return {"vault": provider}
 
-    def policy(self, role: Role, scopes: Sequence[str], names: Sequence[str] = ()) -> str:
+    def policy(self, role: PolicyRole, scopes: Sequence[str], names: Sequence[str] = ()) -> str:
         return policy_for(role, scopes, names, self.settings, self.bundled)
 
     def starter(self) -> StarterStore:

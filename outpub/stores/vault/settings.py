@@ -20,7 +20,7 @@ _ADDRESS = re.compile(r"https?://[^\s/@?#]+(/[^\s?#]*)?")
 
 
 @dataclass(frozen=True, slots=True)
-class Settings:
+class VaultSettings:
     mount: str
     prefix: str
     kv: int
@@ -44,7 +44,7 @@ def is_address(text: str) -> bool:
     return bool(_ADDRESS.fullmatch(text))
 
 
-def read_settings(url: Url, tags: Mapping[str, str]) -> Settings:
+def read_settings(url: Url, tags: Mapping[str, str]) -> VaultSettings:
     path = checked_path(url, url.path)
     mount = checked_path(url, url.options.get("mount", path.partition("/")[0]))
     if not mount:
@@ -54,7 +54,7 @@ def read_settings(url: Url, tags: Mapping[str, str]) -> Settings:
             f"{url}: the path must start with the mount, as in vault://{mount}/{path}?mount={mount}."
         )
     auth = url.choice("auth", "token", "approle", "jwt", "kubernetes")
-    settings = Settings(
+    settings = VaultSettings(
         mount=mount,
         prefix=path[len(mount) + 1 :],
         kv=int(url.choice("kv", "2", "1")),
@@ -72,7 +72,7 @@ def read_settings(url: Url, tags: Mapping[str, str]) -> Settings:
     return settings
 
 
-def _option_problems(settings: Settings, url: Url) -> list[str]:
+def _option_problems(settings: VaultSettings, url: Url) -> list[str]:
     checks = {
         "endpoint must be an address such as https://vault.example.com:8200.": (
             settings.endpoint is not None and not is_address(settings.endpoint)
