@@ -1,7 +1,7 @@
 """The mark that says whose an entry is. Its encoding is a stored format: see docs/reference/formats.md."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 # An entry that is named by its scope has version 1, which every release reads. An exact name needs version 2.
@@ -48,6 +48,12 @@ class Mark:
     # In version 2: the config's environment, and the fields that outpub wrote, or None if they were too many.
     env: str = ""
     fields: tuple[str, ...] | None = ()
+    renamed: bool = False  # by the config's `rename`; in a bundle, whether any field is
+
+    @property
+    def is_named_by_config(self) -> bool:
+        """Whether a run without the config has no output of this name, though its source is as it was."""
+        return self.derived or self.renamed
 
     @property
     def is_exact(self) -> bool:
@@ -83,6 +89,7 @@ class Mark:
         else:
             keys |= {"output": self.output, "sensitive": self.sensitive, "derived": self.derived}
             keys |= {"fields": " ".join(self.derived_fields) or None, "foreign": _listed(self.foreign_fields)}
+            keys["renamed"] = self.renamed or None
         keys |= {"lineage": self.owner.lineage, "serial": self.owner.serial, "anchor": self.owner.anchor}
         keys["holder"] = self.owner.holder
         return {key: value for key, value in keys.items() if value is not None}
@@ -109,9 +116,10 @@ def _mark_of(keys: Any) -> Mark | None:
             if owner := _owner_of(keys):
                 derived = tuple(str(keys.get("fields", "")).split())
                 foreign = _names(keys.get("foreign"))
-                return Mark(
+                mark = Mark(
                     scope, output, sensitive, keys.get("derived") is True, owner, BY_SCOPE, derived, foreign
                 )
+                return replace(mark, renamed=keys.get("renamed") is True)
         case {"outpub": 2, "scope": str(scope), "name": str(name), "sensitive": bool(sensitive)}:
             if owner := _owner_of(keys):
                 env, fields = str(keys.get("env", "")), _names(keys.get("fields"))

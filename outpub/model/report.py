@@ -25,6 +25,7 @@ class Guard(StrEnum):
     OTHER_SCOPE = "other-scope"
     MANAGED = "managed"
     STALE = "stale-state"
+    STALE_VALUE = "stale-value"
     EMPTY_SOURCE = "empty-source"
     TOO_MANY_DELETES = "too-many-deletes"
     MISSING_OUTPUT = "missing-output"

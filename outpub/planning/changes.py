@@ -175,7 +175,7 @@ class _Comparison:
             return NOT_PUBLISHED_HERE
         if stored.managed:
             return f"kept: {stored.managed}"
-        if mark.derived and not self.needs.knows_derived:
+        if mark.is_named_by_config and not self.needs.knows_derived:
             return "kept: it is derived, and only a run with the config knows if it is still needed"
         if mark.fields is None:
             return NO_ROOM

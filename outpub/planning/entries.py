@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from outpub.model.entries import Entry
 from outpub.model.marks import Mark, Owner
@@ -28,6 +28,7 @@ class DesiredScope:
     problems: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     env: str = ""  # as in the marks of exact entries
+    empty_keys: frozenset[str] = frozenset()  # whose values are empty, which the store cannot hold
 
     @property
     def keys(self) -> list[str]:
@@ -39,14 +40,16 @@ def desired_entries(
 ) -> DesiredScope:
     scope = store.scope(source)
     items, problems = _one_for_each_name(store, _named_items(store, source, snapshot, fetches, publish_all))
-    entries, warnings = [], []
+    entries, warnings, empty_keys = [], [], set()
     for named in items:
         item = named.item
         assert item.value is not None
         if item.value.data == "" and not store.layout.accepts_empty:
             warnings.append(f"{named.name} is not published: it is empty, which {store.rules.title} refuses.")
+            empty_keys.add(item.key)
         else:
             mark = Mark(scope, item.key, item.value.sensitive, item.derived, snapshot.owner)
+            mark = replace(mark, renamed=not item.derived and item.key in source.rename.values())
             entries.append(Entry(named.name, item.value, mark))
     entries.sort(key=lambda entry: entry.name)
     return DesiredScope(
@@ -59,6 +62,7 @@ def desired_entries(
         source_is_empty=not snapshot.outputs,
         problems=(*problems, *_name_problems(store, scope, entries)),
         warnings=tuple(warnings),
+        empty_keys=frozenset(empty_keys),
     )
 
 

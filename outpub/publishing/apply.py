@@ -49,12 +49,14 @@ def carry_out(
         raise RefusedError(plan.report)
     _require_readable(plan)
     _require_writable(plan)
-    writes = list(_writes(plan))
+    # A run without the config takes an unchanged output to mean that what is derived from it is current.
+    derived, writes = list(_writes(plan, derived=True)), list(_writes(plan, derived=False))
     deletes = [job for scope in plan.scopes for job in _deletions(scope)]
     changes_files = any(file.action.is_change for file in plan.report.files)
-    with progress(sum(len(job.names) for job in writes + deletes)) as advance:
+    with progress(sum(len(job.names) for job in derived + writes + deletes)) as advance:
         writer = _Writer(connections, advance)
         try:
+            writer.run(derived)
             writer.run(writes)
             check_not_overtaken()
             if changes_files:
@@ -87,9 +89,10 @@ def _require_writable(plan: Plan) -> None:
         raise ConfigError(*dict.fromkeys(problems))
 
 
-def _writes(plan: Plan) -> Iterator[_Job]:
+def _writes(plan: Plan, *, derived: bool) -> Iterator[_Job]:
     for scope in plan.scopes:
-        writes, size = scope.writes, scope.store.rules.write_batch
+        writes = [write for write in scope.writes if write.entry.mark.is_named_by_config == derived]
+        size = scope.store.rules.write_batch
         for start in range(0, len(writes), size):
             batch = writes[start : start + size]
             yield _Job(scope.store, [name for write in batch for name in write.covers], partial(send, batch))

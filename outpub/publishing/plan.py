@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from outpub.model.errors import ConfigError
 from outpub.model.report import Action, EntryChange, Refusal, Report
-from outpub.planning import guards, rivals
+from outpub.planning import guards, rivals, stale_values
 from outpub.planning.changes import TAKEN_OVER, Permissions, ScopePlan, compare
 from outpub.planning.entries import content_problems
 from outpub.publishing.contents import StoreContents
@@ -59,6 +59,10 @@ def _refusals(
         edits = desired.edits_by_source.get(scope.source.name, ())
         dropped = {ref for edit in edits for ref in edit.dropped_refs}
         yield from guards.refusals(scope, plan, permissions, changes_files=bool(edits), dropped=dropped)
+        yield from stale_values.wrong_workspace(scope, plan, permissions)
+        # The provider decides for itself what becomes of a value that it no longer has.
+        if desired.config.removable is None:
+            yield from stale_values.emptied_outputs(scope, plan, permissions, dropped)
 
 
 def _problems(desired: DesiredState, plans: Sequence[ScopePlan]) -> Iterator[str]:

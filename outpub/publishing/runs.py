@@ -9,6 +9,7 @@ from outpub.planning.changes import Permissions
 from outpub.publishing.apply import Progress, carry_out, no_progress
 from outpub.publishing.connections import Connections
 from outpub.publishing.contents import assumed_contents, read_stores
+from outpub.publishing.derived import with_derived
 from outpub.publishing.desired import DesiredState, desired_state
 from outpub.publishing.destroy import plan_destroy
 from outpub.publishing.inputs import read_snapshots
@@ -22,6 +23,7 @@ def apply(
     connections = Connections()
     desired = desired_state(config, read_snapshots(config, connections, adopting=permissions.adopt))
     contents = read_stores(desired, connections, searching=permissions.prune)
+    desired = with_derived(desired, contents, connections)
     planned = make_plan(desired, contents, permissions)
     recheck = partial(check_not_overtaken, desired, planned.scopes, connections)
     return carry_out(planned, connections, progress, recheck), desired
@@ -35,6 +37,8 @@ def plan(config: Config, permissions: Permissions) -> Report:
         if config.offline
         else read_stores(desired, connections, searching=permissions.prune)
     )
+    if not config.offline:
+        desired = with_derived(desired, contents, connections)
     return make_plan(desired, contents, permissions).report
 
 

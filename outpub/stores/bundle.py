@@ -65,6 +65,8 @@ class BundleLayout(Layout):
         derived |= {name for name in kept if bundle and _is_derived(bundle.mark, name)}
         sensitive = any(entry.mark.sensitive for entry in written.values())
         mark = replace(first.mark, output="", sensitive=sensitive, foreign_fields=_foreign(bundle, kept))
+        marks = [*(entry.mark for entry in written.values()), bundle.mark if bundle else None]
+        mark = replace(mark, renamed=any(each and each.renamed for each in marks))
         fields = held | {
             name: _typed_like(held.get(name), entry.value.text) for name, entry in written.items()
         }

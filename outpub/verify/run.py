@@ -12,6 +12,7 @@ from outpub.model.values import Value
 from outpub.planning.changes import Needs, Permissions, compare
 from outpub.publishing.connections import Connections
 from outpub.publishing.contents import StoreContents, read_stores
+from outpub.publishing.derived import with_derived
 from outpub.publishing.desired import DesiredState, desired_state
 from outpub.publishing.inputs import read_snapshots
 from outpub.verify import delivery
@@ -40,6 +41,7 @@ def verify(config: Config, choice: ClusterChoice | None = None) -> Verification:
     with Cluster(choice, config.eso) if choice else nullcontext() as cluster:
         desired = desired_state(config, read_snapshots(config, connections), publishing=False)
         stored = read_stores(desired, connections, searching=True)
+        desired = with_derived(desired, stored, connections, always_read=True)
         verifier = _Verifier(desired, stored, dict(_entry_rows(desired, stored)), cluster)
         consumers = list(links_by_consumer(desired))
         rows_by_consumer = connections.gather(verifier.rows, consumers)

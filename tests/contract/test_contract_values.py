@@ -107,8 +107,9 @@ def test_an_edit_by_hand_is_put_right(target):
 def test_null_is_absent_and_so_is_an_empty_string_where_the_store_refuses_one(target):
     target.apply({"host": "db", "suffix": "x", "proxy": "p"})
     outputs = {"host": "db", "suffix": "", "proxy": None, "never": None}
-    report = target.apply(outputs, serial=2)
     holds_empty = target.bundled or target.backend.accepts_empty
+    report = target.apply(outputs, serial=2, code=0 if holds_empty else 3)
+    assert report.guards == ([] if holds_empty else ["stale-value"])
     assert report.actions == {
         "host": "unchanged",
         "suffix": "update" if holds_empty else "orphaned",
