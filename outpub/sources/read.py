@@ -55,7 +55,10 @@ def read_source(location: str, base: Path, environment: str | None = None) -> Sn
 
 def _implies_default_workspace(location: str) -> bool:
     url = Url.parse(location)
-    return url.scheme in ("s3", "gs", "azurerm", "kubernetes") and "workspace" not in url.options
+    has_workspaces = url.scheme in ("s3", "gs", "azurerm") or (
+        url.scheme == "kubernetes" and "/secret/" not in url.path
+    )
+    return has_workspaces and "workspace" not in url.options
 
 
 def _read_path(location: str, base: Path, environment: str | None) -> Snapshot:

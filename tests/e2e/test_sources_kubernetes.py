@@ -61,11 +61,14 @@ def test_what_the_kubernetes_backend_wrote_is_read_back(program, kube, namespace
         f"kubernetes://{namespace}/eks"
     )
     run(program, "init", cwd=folder)
+    assert not read(f"kubernetes://{namespace}/eks").outputs
     run(program, "workspace", "new", "dev", cwd=folder)
     run(program, "apply", "-auto-approve", cwd=folder)
     assert_same_as_output_json(
         read(f"kubernetes://{namespace}/eks?workspace=dev&context=lab"), program, folder
     )
+    assert "there is also dev" in refusal(f"kubernetes://{namespace}/eks")
+    assert not read(f"kubernetes://{namespace}/eks?workspace=default").outputs
     assert "holds a state" in refusal(f"kubernetes://{namespace}/secret/tfstate-dev-eks")
 
 
@@ -120,6 +123,24 @@ def test_an_outputs_secret_is_sensitive_except_for_the_listed_keys(kube, namespa
     assert texts(found.outputs) == {"name": "eks", "id": "012", "token": CANARY, "ports": "[80,1.50]"}
     assert hidden(found.outputs) == {"id", "token"} and "plain lists tokn" in found.warnings[0]
     assert url in refusal(f"kubernetes://{namespace}/eks-outputs")
+
+
+@pytest.mark.parametrize(
+    ("owner", "more", "expected"),
+    [
+        ("Terraform", {}, str),
+        ("Workspace", {"port": "1", "port__type": '"number"'}, str),
+        ("Workspace", {}, dict),
+    ],
+)
+def test_json_text_stays_text_where_the_secrets_writer_gives_types(kube, namespace, owner, more, expected):
+    url = f"kubernetes://{namespace}/secret/eks-outputs"
+    assert "there is no Secret" in refusal(url) and "workspace" not in refusal(url)
+    owners = [{"apiVersion": "example.com/v1", "kind": owner, "name": "eks", "uid": "1"}]
+    metadata = {"name": "eks-outputs", "namespace": namespace, "ownerReferences": owners}
+    data = {"policy": '{"a":1}', **more}
+    kube.apply({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data})
+    assert type(read(url).outputs["policy"].data) is expected
 
 
 def test_each_way_of_not_getting_in_is_named(kube, namespace, edit_kubeconfig, tmp_path, monkeypatch):

@@ -97,3 +97,25 @@ def test_a_selected_workspace_reaches_no_other_environment(outpub):
     for source, selected in (("infra", "prod"), ("infra?workspace=${env}", "dev")):
         said = for_prod(source, selected)
         assert "prod" in said.stdout and not said.stderr
+
+
+def hook(line):
+    return f'terraform {{\nbefore_hook "w" {{\ncommands = ["plan", "apply"]\nexecute = {line}\n}}\n}}\n'
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        extra_arguments('TF_WORKSPACE = "blue"').replace(', "output"', ""),
+        hook('["tofu", "workspace", "select", "-or-create=true", "blue"]'),
+    ],
+    ids=["extra_arguments", "hook"],
+)
+def test_the_workspace_that_only_apply_is_given_is_read(outpub, config):
+    unit(outpub, "dns", config, default="old", blue="blue")
+    assert values(outpub, "live/dns") == ["blue"]
+
+
+def test_a_workspace_that_a_hooks_shell_chooses_must_be_named(outpub):
+    unit(outpub, "dns", hook('["sh", "-c", "tofu workspace select $STAGE"]'), default="old", blue="blue")
+    assert "?workspace=NAME" in outpub("outputs", "live/dns", code=1).stderr

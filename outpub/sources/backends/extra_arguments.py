@@ -1,13 +1,14 @@
-"""The variables that a unit's `extra_arguments` give `terragrunt output`, and that `state pull` would lack."""
+"""What a unit's `extra_arguments` and hooks give `output` and `apply`, and `state pull` would lack."""
 
 import json
+import re
 import shlex
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from outpub.model.errors import SourceError
 from outpub.sources import terragrunt
@@ -20,12 +21,18 @@ case "$1" in state | workspace) eval "$OUTPUB_UNIT_VARIABLES" ;; esac
 [ "$1" != workspace ] || export TF_WORKSPACE=default
 exec "$OUTPUB_UNIT_PROGRAM" "$@"
 """
+_SELECTION = re.compile(r"\bworkspace\s+(?:select|new)\s+(?:-\S+\s+)*([^\s;&|]+)")
 
 
 @dataclass(frozen=True, slots=True, repr=False)
 class OutputSettings:
     variables: Mapping[str, str] = field(default_factory=dict)
     program: str = ""
+    selected: str | None = None  # the workspace that a hook selects, as the hook spells it
+
+
+def may_have_settings(configuration: str) -> bool:
+    return "extra_arguments" in configuration or ("_hook" in configuration and "workspace" in configuration)
 
 
 def output_settings(folder: Path, env: Mapping[str, str]) -> OutputSettings:
@@ -38,19 +45,38 @@ def _parsed(stdout: IO[bytes]) -> OutputSettings:
         # It is one line, after whatever a run_cmd printed.
         line = text.rstrip().rpartition("\n")[2]
         config = json.loads(line[line.index('{"') :])
-        blocks = ((config.get("terraform") or {}).get("extra_arguments") or {}).values()
-        chosen = [
-            block.get("env_vars") or {} for block in blocks if "output" in (block.get("commands") or ())
-        ]
-    except (ValueError, AttributeError):
+        terraform = config.get("terraform") or {}
+        for_output, for_apply = _variables(terraform, "output"), _variables(terraform, "apply")
+        selected = _selected_by_hooks(terraform)
+    except (ValueError, AttributeError, TypeError):
         raise SourceError(
             "`terragrunt render --json` did not show its extra_arguments. Give the state's URL."
         ) from None
-    workspaces = {variables["TF_WORKSPACE"] for variables in chosen if "TF_WORKSPACE" in variables}
+    merged = {name: str(value) for variables in for_output for name, value in variables.items()}
+    # The outputs are in the workspace that apply uses, even if `terragrunt output` would look elsewhere.
+    workspaces = {str(each["TF_WORKSPACE"]) for each in for_output + for_apply if each.get("TF_WORKSPACE")}
     if len(workspaces) > 1:
         raise SourceError("two of its extra_arguments set TF_WORKSPACE differently. Keep one.")
-    merged = {name: str(value) for variables in chosen for name, value in variables.items()}
-    return OutputSettings(merged, config.get("terraform_binary") or "")
+    if workspaces:
+        merged["TF_WORKSPACE"] = workspaces.pop()
+    return OutputSettings(merged, config.get("terraform_binary") or "", selected)
+
+
+def _blocks(terraform: Mapping[str, Any], kind: str, *commands: str) -> list[Mapping[str, Any]]:
+    """The blocks of one kind that apply to any of the commands."""
+    blocks = (terraform.get(kind) or {}).values()
+    return [block for block in blocks if set(commands) & set(block.get("commands") or ())]
+
+
+def _variables(terraform: Mapping[str, Any], command: str) -> list[Mapping[str, Any]]:
+    return [dict(block.get("env_vars") or {}) for block in _blocks(terraform, "extra_arguments", command)]
+
+
+def _selected_by_hooks(terraform: Mapping[str, Any]) -> str | None:
+    hooks = [*_blocks(terraform, "after_hook", "init"), *_blocks(terraform, "before_hook", "apply")]
+    lines = [" ".join(hook.get("execute") or ()) for hook in hooks if hook.get("if") is not False]
+    names = [name.strip("\"'") for line in lines for name in _SELECTION.findall(line)]
+    return names[-1] if names else None
 
 
 @contextmanager

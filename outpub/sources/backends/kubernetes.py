@@ -6,11 +6,12 @@ from contextlib import suppress
 from outpub.model.errors import SourceError, TransientError
 from outpub.model.outputs import Snapshot
 from outpub.model.urls import Url
+from outpub.model.values import Json
 from outpub.remote import kubernetes as cluster
 from outpub.sources.backends import remote
 from outpub.sources.formats import secrets
 from outpub.sources.formats.documents import Document
-from outpub.sources.formats.parse import parse_secrets
+from outpub.sources.formats.parse import MissingStateError, parse_secrets
 
 _MOST_PARTS = 256
 
@@ -26,6 +27,8 @@ class KubernetesState:
         self._holds_outputs = bool(kind)
         url.allow(["context", "plain" if kind else "workspace"])
         self._name = name if kind else f"tfstate-{remote.workspace_of(url) or 'default'}-{name}"
+        self._suffix = name
+        self._names_workspace = "workspace" in url.options
         self._other_form = f"kubernetes://{self._namespace}/secret/{name}"
         self._context = url.options.get("context")
         self._plain = [key.strip() for key in url.options.get("plain", "").split(",") if key.strip()]
@@ -35,12 +38,44 @@ class KubernetesState:
             try:
                 if self._holds_outputs:
                     return secrets.from_outputs_secret(self._get(client, self._name), self._plain)
-                return remote.retrying(lambda: self._state(client))
+                snapshot = remote.retrying(lambda: self._state(client))
             except cluster.NotFoundError:
-                problem = remote.missing(f"the Secret {self._namespace}/{self._name}")
-                if not self._holds_outputs:
-                    problem = type(problem)(f"{problem} For a Secret of outputs, use {self._other_form}")
-                raise problem from None
+                raise self._missing() from None
+            if not (snapshot.outputs or self._names_workspace):
+                self._check_default_is_meant(client)
+            return snapshot
+
+    def _missing(self) -> MissingStateError:
+        secret = f"{self._namespace}/{self._name}"
+        if self._holds_outputs:
+            return MissingStateError(
+                f"there is no Secret {secret}. Check the name, and that the object which writes it is applied "
+                "and has not been deleted."
+            )
+        problem = remote.missing(f"the Secret {secret}")
+        return MissingStateError(f"{problem} For a Secret of outputs, use {self._other_form}")
+
+    def _check_default_is_meant(self, client: cluster.Kubernetes) -> None:
+        """Under `spec.workspace`, tofu-controller leaves an empty default state beside the real one."""
+        problem = "the default workspace has no outputs"
+        try:
+            found = client.call(
+                f"list the states in {self._namespace}",
+                client.core.list_namespaced_secret,
+                self._namespace,
+                label_selector=f"tfstate=true,tfstateSecretSuffix={self._suffix}",
+            )
+        except (cluster.ForbiddenError, cluster.NotFoundError):
+            problem += ", and there may be others"
+        else:
+            names = {
+                (item.metadata.labels or {}).get("tfstateWorkspace", "default") for item in found.items or ()
+            }
+            others = sorted(names - {"default"})
+            if not others:
+                return
+            problem += f", and there is also {', '.join(others)}"
+        raise SourceError(f"{problem}. Say which to read: add ?workspace=NAME, or ?workspace=default.")
 
     def _cluster(self) -> cluster.Kubernetes:
         """A state is where Terraform's backend finds it, whichever cluster kubectl is set to."""
@@ -68,4 +103,6 @@ class KubernetesState:
         secret = client.call(action, client.core.read_namespaced_secret, name, self._namespace)
         if getattr(secret, "kind", None) != "Secret":
             raise SourceError("the reply is not a Secret. Check the kubeconfig's server.")
-        return {"metadata": {"name": name}, "data": secret.data}
+        owners = getattr(secret.metadata, "owner_references", None) or ()
+        metadata: Json = {"name": name, "ownerReferences": [{"kind": owner.kind} for owner in owners]}
+        return {"metadata": metadata, "data": secret.data}

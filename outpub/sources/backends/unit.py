@@ -12,7 +12,12 @@ from outpub.model.errors import SourceError
 from outpub.model.outputs import Snapshot
 from outpub.sources import terragrunt
 from outpub.sources.backends import directory, programs
-from outpub.sources.backends.extra_arguments import OutputSettings, applying, output_settings
+from outpub.sources.backends.extra_arguments import (
+    OutputSettings,
+    applying,
+    may_have_settings,
+    output_settings,
+)
 from outpub.sources.formats.parse import MissingStateError
 
 # With any other backend, such as gcs, azurerm or kubernetes, `init` creates the state if it is missing.
@@ -75,7 +80,8 @@ def _through_terragrunt(folder: Path, text: str, workspace: str | None) -> Snaps
     # A stale cache may point at another state. Without providers, though, Terragrunt always calls it stale.
     stale = _STALE if backends and (folder / ".terraform.lock.hcl").is_file() else None
     try:
-        settings = output_settings(folder, env) if "extra_arguments" in text else OutputSettings()
+        settings = output_settings(folder, env) if may_have_settings(text) else OutputSettings()
+        settings = _with_hooks_workspace(settings, env)
         own = settings.variables.get("TF_WORKSPACE")
         if workspace and own and own != workspace:
             raise SourceError(
@@ -94,6 +100,19 @@ def _through_terragrunt(folder: Path, text: str, workspace: str | None) -> Snaps
         if not may_init and _STALE in error.stderr:
             raise _needs_init() from None
         raise
+
+
+def _with_hooks_workspace(settings: OutputSettings, env: dict[str, str]) -> OutputSettings:
+    """A hook that selects a workspace does not run for `state pull`. TF_WORKSPACE beats it, as in Terraform."""
+    name = settings.selected
+    if name is None or env.get("TF_WORKSPACE") or settings.variables.get("TF_WORKSPACE"):
+        return settings
+    if not re.fullmatch(r"[\w.~+:=@-]+", name):
+        raise SourceError(
+            "a hook selects its workspace, and only running it would tell which. Set TF_WORKSPACE, or end the "
+            "unit's path with ?workspace=NAME."
+        )
+    return replace(settings, variables={**settings.variables, "TF_WORKSPACE": name})
 
 
 def _workspace(folder: Path, env: dict[str, str]) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from outpub.model.errors import SourceError, suggestion
 from outpub.model.outputs import Snapshot
-from outpub.model.values import Json, as_text, decoded, parse_json
+from outpub.model.values import Json, as_text, decoded, member, parse_json
 from outpub.sources.formats.documents import Document
 from outpub.sources.formats.outputs import checked
 
@@ -37,6 +37,7 @@ def from_outputs_secret(secret: Document, plain: Collection[str]) -> Snapshot:
         raise SourceError("this Secret holds a state. Use: kubernetes://NAMESPACE/SUFFIX")
     # tofu-controller writes anything but a string as JSON, with its type under a second key.
     names = [key for key in data if not (key.endswith(_TYPE) and key.removesuffix(_TYPE) in data)]
+    has_types = len(names) < len(data) or _is_tofu_controllers(secret)
     outputs = {}
     for name in names:
         content: Json = data[name].decode(errors="surrogateescape")
@@ -45,7 +46,7 @@ def from_outputs_secret(secret: Document, plain: Collection[str]) -> Snapshot:
                 content = parse_json(data[name])
             except (ValueError, RecursionError):
                 raise SourceError(f"the key {name} has a type but is not JSON. Write it again.") from None
-        elif name + _TYPE not in data and as_text(decoded(content)) == content:
+        elif not has_types and as_text(decoded(content)) == content:
             # Crossplane writes a list or a map as compact JSON, with no type.
             content = decoded(content)
         if content is not None:
@@ -55,6 +56,11 @@ def from_outputs_secret(secret: Document, plain: Collection[str]) -> Snapshot:
         f"plain lists {name}, but the Secret has no such key.{suggestion(name, names)}" for name in unknown
     )
     return Snapshot(outputs, warnings=tuple(warnings))
+
+
+def _is_tofu_controllers(secret: Document) -> bool:
+    owners = member(secret, "metadata", "ownerReferences")
+    return isinstance(owners, list) and any(member(owner, "kind") == "Terraform" for owner in owners)
 
 
 def _name_of(secret: Document) -> str:
