@@ -8,6 +8,7 @@ from outpub.manifests.argocd_config import member_warning
 from outpub.manifests.external_secret import external_secret_file
 from outpub.manifests.generated import Generated
 from outpub.manifests.secret_store import secret_store_file
+from outpub.manifests.texts import with_whole_texts
 from outpub.manifests.values_file import generated_data, values_file
 from outpub.model.consumers import (
     ConfigMap,
@@ -30,15 +31,19 @@ def declaration_problems(consumers: Sequence[Consumer], eso: Eso) -> list[str]:
 
 
 def content_problems(resolved: ResolvedConsumer) -> list[str]:
-    return _placed(resolved.consumer, _content_problems(resolved))
+    return _placed(resolved.consumer, _content_problems(with_whole_texts(resolved)))
 
 
-def content_warnings(resolved: ResolvedConsumer) -> list[str]:
-    consumer = resolved.consumer
-    warnings = list(filter(None, map(member_warning, consumer.assignments)))
-    if _is_for_flux(consumer):
-        warnings += flux.content_warnings(resolved)
-    return _placed(consumer, warnings)
+def content_warnings(all_resolved: Sequence[ResolvedConsumer]) -> Iterator[str]:
+    uses_flux = any(_is_for_flux(resolved.consumer) for resolved in all_resolved)
+    for resolved in all_resolved:
+        consumer = resolved.consumer
+        warnings = list(filter(None, map(member_warning, consumer.assignments)))
+        if _is_for_flux(consumer):
+            warnings += flux.content_warnings(with_whole_texts(resolved))
+        elif uses_flux and isinstance(consumer, ValuesFile):
+            warnings += flux.file_warnings(resolved)
+        yield from _placed(consumer, warnings)
 
 
 def files_for(

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from outpub.manifests import objects
-from outpub.manifests.external_secret import NO_FLUX_SUBSTITUTION
 from outpub.manifests.generated import Generated, file_name
 from outpub.manifests.values_file import data_in, new_values
 from outpub.model.consumers import Assignment, ConfigMap, ResolvedConsumer, Section
@@ -48,7 +47,7 @@ def _render(resolved: ResolvedConsumer, config_map: ConfigMap, notice: str, exis
         _section(resolved, section, existing) for section in (Section.LABEL, Section.ANNOTATION, Section.DATA)
     )
     if config_map.for_flux:
-        annotations |= NO_FLUX_SUBSTITUTION
+        annotations |= objects.NO_FLUX_SUBSTITUTION
     return objects.document(
         notice,
         "v1",

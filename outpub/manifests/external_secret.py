@@ -7,13 +7,11 @@ from functools import partial
 from outpub.manifests.argocd_config import needs_encoding
 from outpub.manifests.external_secret_spec import ExternalSecretSpec, Fields, mapping_at
 from outpub.manifests.generated import Generated, file_name
-from outpub.manifests.objects import SYNC_WAVE, document, without_blanks
+from outpub.manifests.objects import NO_FLUX_SUBSTITUTION, SYNC_WAVE, document, without_blanks
 from outpub.manifests.template import encodes, input_keys, is_fetched, target_template
 from outpub.model.consumers import Assignment, Eso, ExternalSecret, ResolvedConsumer, ResolvedKey, Section
 from outpub.model.entries import RemoteRef
 from outpub.model.references import Fixed, Reference, Text, references_in
-
-NO_FLUX_SUBSTITUTION = {"kustomize.toolkit.fluxcd.io/substitute": "disabled"}
 
 
 def external_secret_file(resolved: ResolvedConsumer, secret: ExternalSecret, eso: Eso) -> Generated:

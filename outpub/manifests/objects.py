@@ -7,6 +7,7 @@ from outpub.yaml_files.text import dump_yaml
 
 MANAGED_BY = {"app.kubernetes.io/managed-by": "outpub"}
 SYNC_WAVE = "argocd.argoproj.io/sync-wave"
+NO_FLUX_SUBSTITUTION = {"kustomize.toolkit.fluxcd.io/substitute": "disabled"}
 
 _DNS_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 _WORD = r"[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?"
@@ -23,10 +24,21 @@ def document(
     labels: Mapping[str, str] = MANAGED_BY,
     annotations: Mapping[str, str] | None = None,
 ) -> str:
-    metadata = without_blanks(name=name, namespace=namespace, labels=labels, annotations=annotations)
-    return f"# {notice}\n" + dump_yaml(
-        {"apiVersion": api_version, "kind": kind, "metadata": metadata, **body}
-    )
+    """The text of one object. It opts out of Flux's substitution if that would change it."""
+
+    def text_with(annotations: Mapping[str, str] | None) -> str:
+        metadata = without_blanks(name=name, namespace=namespace, labels=labels, annotations=annotations)
+        return dump_yaml({"apiVersion": api_version, "kind": kind, "metadata": metadata, **body})
+
+    text = text_with(annotations)
+    if flux_would_substitute(text):
+        text = text_with({**NO_FLUX_SUBSTITUTION, **(annotations or {})})
+    return f"# {notice}\n{text}"
+
+
+def flux_would_substitute(text: str) -> bool:
+    """Flux takes `${` for the start of a variable, and turns `$$` into `$`."""
+    return "${" in text or "$$" in text
 
 
 def without_blanks(**fields: object) -> dict[str, object]:

@@ -62,6 +62,9 @@ class FileChange:
     path: str
     action: Action
     diff: tuple[str, ...] = ()
+    # Of a generated file that was there before.
+    gained_keys: tuple[str, ...] = ()
+    lost_keys: tuple[str, ...] = ()
     done: bool = False
 
 

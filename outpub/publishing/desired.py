@@ -160,8 +160,7 @@ def _warnings(
     for snapshot in snapshots.values():
         yield from snapshot.warnings
     yield from resolution.warnings
-    for resolved in resolution.resolved:
-        yield from catalog.content_warnings(resolved)
+    yield from catalog.content_warnings(resolution.resolved)
     for scope in scopes:
         yield from scope.warnings
 

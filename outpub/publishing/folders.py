@@ -9,6 +9,7 @@ from pathlib import Path
 from outpub.config.types import Config
 from outpub.disk import locked, read_text, write_atomically, yaml_files
 from outpub.manifests.generated import KUSTOMIZATION, Generated, is_resource, notice, origin_of
+from outpub.manifests.keys import gained_and_lost
 from outpub.manifests.kustomization import kustomization
 from outpub.model.entries import RemoteRef
 from outpub.model.errors import ConfigError, OutpubError, in_file
@@ -39,7 +40,14 @@ class Edit:
         diff = self.new_values
         if diff is None and self.old is not None and self.new is not None and self.old != self.new:
             diff = line_diff(self.old, self.new)
-        return FileChange(path=os.path.normpath(self.path), action=self.action, diff=tuple(diff or ()))
+        gained, lost = gained_and_lost(self.old, self.new)
+        return FileChange(
+            path=os.path.normpath(self.path),
+            action=self.action,
+            diff=tuple(diff or ()),
+            gained_keys=gained,
+            lost_keys=lost,
+        )
 
 
 @dataclass(slots=True)

@@ -35,7 +35,8 @@ def remarks(report: Report, item: EntryChange | FileChange) -> list[str]:
     if report.applied and item.action.is_change and not item.done:
         said.append("NOT DONE")
     if isinstance(item, FileChange):
-        return said
+        keys = {"loses": item.lost_keys, "gains": item.gained_keys}
+        return said + [f"{verb} {', '.join(names)}" for verb, names in keys.items() if names]
     if item.sensitive:
         said.append("sensitive")
     if item.action is Action.NOT_COMPARED:

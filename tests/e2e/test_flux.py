@@ -1,6 +1,7 @@
 """What the real flux CLI makes of the variables that outpub generates."""
 
 import json
+import re
 
 import pytest
 import yaml
@@ -12,6 +13,7 @@ from tests.lab.programs import need, run
 pytestmark = pytest.mark.xdist_group("cluster")
 
 CHANGED = ["#alerts", "blue #2", "&more", "!important", "{team}", "012345670123", "true", "1e3", "~", " a"]
+CHANGED += ["", "'a'", "#1 isn't \"\\", "a\t"]
 REJECTED = ["*.example.com", "@oncall", "a: b"]
 HARMLESS = ["shop-prod", "arn:aws:iam::111122223333:role/a", "https://a.example/#b?c=d&e", "a,b", "1.2.3"]
 
@@ -56,7 +58,7 @@ def test_outpub_warns_of_just_the_values_that_flux_changes_and_its_remedy_keeps_
     )
     eso_project.secret("hidden")
     warnings = eso_project.outpub("render").stderr
-    warned = {text for name, text in texts.items() if f"${{{name}}}" in warnings}
+    warned = {text for name, text in texts.items() if f"where ${{{name}}}" in warnings}
     assert warned == {*CHANGED, *REJECTED} and "PORT" not in warnings and "ZONES" not in warnings
 
     bare = {name: f"${{{name}}}" for name in [*texts, *typed, "T"]}
@@ -67,4 +69,5 @@ def test_outpub_warns_of_just_the_values_that_flux_changes_and_its_remedy_keeps_
     for name in (name for name, text in texts.items() if text in REJECTED):
         assert "YAMLToJSON" in build(eso_project, {name: bare[name]})
 
-    assert build(eso_project, {name: f"${{quote}}{bare[name]}${{quote}}" for name in texts}) == texts
+    advised = {name: text for text, name in re.findall(r"Write (\$\{quote}\$\{(\w+)\S*),", warnings)}
+    assert build(eso_project, advised) == {name: text for name, text in texts.items() if text in warned}
