@@ -1,12 +1,16 @@
 """Chooses, for one value of an entry, the output that will fill it."""
 
-import re
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
 
-from outpub.importing.hcl import NewOutput, expression_for, without_indexes
+from outpub.importing.addresses import keys_in, without_indexes
+from outpub.importing.hcl import NewOutput, expression_for, free_name
+from outpub.importing.nearness import Surroundings, words
 from outpub.importing.state import Origin, State
 from outpub.model.references import format_steps
 from outpub.model.values import Json, Number, as_text
+from outpub.reports.summary import printable
 
 # A value shorter than this may be the same as another by chance.
 _SHORTEST_TELLING_VALUE = 12
@@ -36,15 +40,20 @@ class Chooser:
     source: str
     new_outputs: dict[str, NewOutput] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    _names: dict[NewOutput, str] = field(default_factory=dict)
 
-    def reference_for(self, need: Need) -> str | dict[str, str]:
-        origins = self.candidates(need)
+    def reference_for(self, need: Need, around: Surroundings) -> str | dict[str, str]:
+        origins = self.candidates(need, around)
         if not origins:
-            return self._new(need.output_name, NewOutput(None, "", need.sensitive, need.described))
+            return self._gap(need, "Nothing has the same value or, for a short one, a like name too.")
         origin = origins[0]
-        if others := [other for other in origins[1:] if _is_a_rival(other, origin)]:
+        rivals = [other for other in origins[1:] if _is_a_rival(other, origin)]
+        rivals = [other for other in rivals if around.ties(other) >= around.ties(origin)]
+        if twin := next((other for other in rivals if _is_as_likely(other, origin, need, around)), None):
+            return self._gap(need, printable(f"{_shown(origin)} and {_shown(twin)} both have this value."))
+        if rivals:
             self.notes.append(
-                f"{need.described}: {_shown(origin)} was chosen, and {_shown(others[0])} has the same value. Check it."
+                f"{need.described}: {_shown(origin)} was chosen, and {_shown(rivals[0])} has the same value. Check it."
             )
         if origin.address:
             return self._through_new_output(need, origin)
@@ -56,33 +65,67 @@ class Chooser:
         is_text_of_it = need.keeps_type and origin.kind is not str and isinstance(need.data, str)
         return {"text": f"{{{reference}}}"} if is_text_of_it else reference
 
-    def candidates(self, need: Need) -> list[Origin]:
-        """The best first: outputs, then resources that make values up, then the most alike in name."""
+    def candidates(self, need: Need, around: Surroundings) -> list[Origin]:
+        """The best first: outputs, then resources that make values up, then the most alike in name.
+
+        Where several instances have the value, the one that belongs with this entry comes before all those.
+        """
         if need.data is None:
             return []
         is_telling = len(as_text(need.data)) >= _SHORTEST_TELLING_VALUE
-        found = [
+        holders = [
             origin
             for origin in self.state.origins_of(need.data)
             if (is_telling or _likeness(need, origin)) and _can_give(origin, need)
         ]
-        return sorted(found, key=lambda origin: _rank(need, origin))
+        # A made-up value is not the same by chance, so instances that have it really share it.
+        found = [o for o in holders if (is_telling and _is_generated(o)) or not around.excludes(o)]
+        found.sort(key=lambda origin: _rank(need, origin, around))
+        if _has_twins(holders):
+            found.sort(key=around.ties, reverse=True)
+        return found
+
+    def with_suppliers(self, needs: Iterable[Need], around: Surroundings) -> Surroundings:
+        """Adds the resources that alone of their type hold one of these values, such as a password."""
+        found = [self.candidates(need, around) for need in needs]
+        suppliers = {origin.address for origins in found if not _has_twins(origins) for origin in origins}
+        return replace(around, suppliers=frozenset(suppliers - {""}))
+
+    def _gap(self, need: Need, why: str) -> str:
+        name = free_name(need.output_name, self.state.outputs, self.new_outputs)
+        self.new_outputs[name] = NewOutput(None, "", need.sensitive, name, f"{need.described}. {why}")
+        return f"{self.source}.{name}"
 
     def _through_new_output(self, need: Need, origin: Origin) -> str:
         expression = expression_for(origin)
         if need.keeps_type and origin.kind is not type(need.data):
             expression = f"{_conversion(need.data, origin)}({expression})"
-        name = "_".join([*without_indexes(origin.address).split(".")[-1:], origin.label])
-        return self._new(name, NewOutput(expression, origin.module, need.sensitive, need.described))
+        resource = without_indexes(origin.address).rpartition(".")[2]
+        stem = "_".join([resource, *keys_in(origin.address.removeprefix(origin.module)), origin.label])
+        output = NewOutput(expression, origin.module, need.sensitive, stem.replace('"', ""))
+        if output not in self._names:
+            wanted = "_".join([*keys_in(origin.module), stem]).replace('"', "")
+            self._names[output] = free_name(wanted, self.state.outputs, self.new_outputs)
+            self.new_outputs[self._names[output]] = output
+        return f"{self.source}.{self._names[output]}"
 
-    def _new(self, name: str, output: NewOutput) -> str:
-        name = re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_") or "value"
-        name = f"_{name}" if name[0].isdigit() else name
-        free, number = name, 1
-        while free in self.state.outputs or not output.is_same_as(self.new_outputs.setdefault(free, output)):
-            number += 1
-            free = f"{name}_{number}"
-        return f"{self.source}.{free}"
+
+@cache
+def _kind_of(origin: Origin) -> tuple[object, ...]:
+    """Equal for one attribute of two resources of a type."""
+    return without_indexes(origin.address).split(".")[-2], origin.steps
+
+
+def _has_twins(origins: Sequence[Origin]) -> bool:
+    kinds = [_kind_of(origin) for origin in origins if origin.address]
+    return len(set(kinds)) < len(kinds)
+
+
+def _is_as_likely(other: Origin, chosen: Origin, need: Need, around: Surroundings) -> bool:
+    """Whether nothing tells two resources of a type apart, so that choosing one would be a guess."""
+    if not (other.address and chosen.address) or _kind_of(other) != _kind_of(chosen):
+        return False
+    return _rank(need, other, around) == _rank(need, chosen, around)
 
 
 def _is_a_rival(other: Origin, chosen: Origin) -> bool:
@@ -108,27 +151,28 @@ def _conversion(data: Json, origin: Origin) -> str:
     return "tonumber" if isinstance(data, Number) else "tobool" if isinstance(data, bool) else "jsondecode"
 
 
-def _rank(need: Need, origin: Origin) -> tuple[object, ...]:
-    is_generated = origin.address.removeprefix(f"{origin.module}.").startswith(_GENERATORS)
+def _is_generated(origin: Origin) -> bool:
+    return origin.address.removeprefix(f"{origin.module}.").startswith(_GENERATORS)
+
+
+def _rank(need: Need, origin: Origin, around: Surroundings) -> tuple[object, ...]:
     return (
         bool(origin.address),
         bool(origin.module),
-        not is_generated,
+        not _is_generated(origin),
         -_likeness(need, origin),
+        [-tie for tie in around.ties(origin)],
+        -around.shared_words(origin),
         len(origin.steps),
     )
 
 
 def _likeness(need: Need, origin: Origin) -> int:
     """How many words the two names share."""
-    ours = _words(need.name)
+    ours = words(need.name)
     ours = ours.union(*(group for group in _SYNONYMS if group & ours))
     resource = without_indexes(origin.address).rpartition(".")[2]
-    return 2 * len(ours & _words(origin.label)) + len(ours & _words(resource))
-
-
-def _words(name: str) -> set[str]:
-    return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", name)}
+    return 2 * len(ours & words(origin.label)) + len(ours & words(resource))
 
 
 def _shown(origin: Origin) -> str:

@@ -1,21 +1,22 @@
 """Proposes the config and the Terraform that hand a state's store entries over to outpub. Keeps no value."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from outpub.config.scopes import spelled
 from outpub.importing import hcl
+from outpub.importing.addresses import without_indexes
+from outpub.importing.nearness import Surroundings, keys_by_block
 from outpub.importing.references import Chooser, Need
+from outpub.importing.selection import Candidate, selected
 from outpub.importing.state import State, Written, read_state
+from outpub.importing.store_urls import store_notes, store_url
 from outpub.model.errors import ConfigError, SourceError
-from outpub.model.links import EntryName
-from outpub.model.urls import Url
 from outpub.model.values import decoded
 from outpub.reports.summary import printable
 from outpub.sources.locations import shown
-from outpub.sources.resource_types import StoreResource
 from outpub.stores.exact import fields_of
 from outpub.yaml_files.text import dump_yaml
 
@@ -34,13 +35,13 @@ def propose(location: str, source: str | None) -> Proposal:
     if not re.fullmatch(r"[\w-]+", source):
         raise ConfigError("--as: a source's name may hold only letters, digits, - and _.")
     state = read_state(location)
-    takeover = _Takeover(state, Chooser(state, source))
-    for writer in state.writers:
-        takeover.add(writer)
-    if not takeover.entries:
-        raise SourceError(
-            *takeover.skipped, f"{shown(location)} has no store resource to take over. Is it the right state?"
-        )
+    candidates, left = selected(state)
+    if not candidates:
+        doubt = "" if left else " Is it the right state?"
+        raise SourceError(*left, f"{shown(location)} has no store resource to take over.{doubt}")
+    takeover = _Takeover(state, Chooser(state, source), keys_by_block(state.written))
+    for candidate in candidates:
+        takeover.add(candidate)
     config = {
         "version": 1,
         "sources": {source: shown(location)},
@@ -50,13 +51,14 @@ def propose(location: str, source: str | None) -> Proposal:
     }
     outputs = takeover.chooser.new_outputs
     blocks = hcl.output_blocks(outputs)
-    root = [*blocks.pop(""), *hcl.removed_blocks(takeover.addresses)]
+    addresses = (address for candidate in candidates for address in candidate.addresses)
+    root = [*blocks.pop(""), *hcl.removed_blocks(addresses)]
     return Proposal(
         config=dump_yaml(config).replace("${", "$${"),
         terraform="\n".join(root),
         modules={module: "\n".join(found) for module, found in blocks.items()},
         gaps=tuple(name for name, output in outputs.items() if output.expression is None),
-        warnings=(*takeover.skipped, *takeover.chooser.notes),
+        warnings=(*left, *takeover.chooser.notes),
     )
 
 
@@ -64,49 +66,34 @@ def propose(location: str, source: str | None) -> Proposal:
 class _Takeover:
     state: State
     chooser: Chooser
+    sibling_keys: Mapping[str, frozenset[str]]  # by block
     stores: dict[str, str] = field(default_factory=dict)  # each URL's name
     entries: dict[str, object] = field(default_factory=dict)
-    addresses: list[str] = field(default_factory=list)
-    skipped: list[str] = field(default_factory=list)
 
-    def add(self, writer: StoreResource) -> None:
-        name, written = writer.entry.below_mount, self.state.written[writer.version_address or writer.address]
-        if why := self._why_not(writer, written):
-            self.skipped.append(f"{writer.address} is left to Terraform: {why}.")
-            return
-        url = spelled(_store_url(writer.entry, written.type))
+    def add(self, candidate: Candidate) -> None:
+        entry, (writer,) = candidate.entry, candidate.current
+        name, written = entry.below_mount, self.state.written[writer.address]
+        url = spelled(store_url(entry, written.type, self.state))
         if url not in self.stores:
-            self.chooser.notes += _store_notes(url, written.type)
-            alike = sum(other.startswith(f"{writer.entry.store}:") for other in self.stores)
-            self.stores[url] = writer.entry.store + (f"-{alike + 1}" if alike else "")
-        self.entries[name] = {"store": self.stores[url], **self._content(name, written)}
-        self.addresses += filter(None, [writer.address, writer.version_address])
+            self.chooser.notes += store_notes(url, entry, written.type, self.state)
+            alike = sum(other.startswith(f"{entry.store}:") for other in self.stores)
+            self.stores[url] = entry.store + (f"-{alike + 1}" if alike else "")
+        around = Surroundings(
+            writer.address, writer.module, name, self.sibling_keys[without_indexes(writer.address)]
+        )
+        self.entries[name] = {"store": self.stores[url], **self._content(name, written, around)}
 
-    def _why_not(self, writer: StoreResource, written: Written) -> str | None:
-        if writer.entry.key in self.state.rotated:
-            return "Secrets Manager rotates it"
-        if not writer.has_value:
-            return "its value does not come from Terraform"
-        if written.is_binary:
-            return "its value is binary, and outpub writes text"
-        if writer.entry.below_mount in self.entries:
-            return "another resource has an entry of the same name. Give this one a config of its own"
-        if writer.entry.store in ("gcp", "azure") and not writer.entry.account:
-            return "the state does not name its project or vault"
-        return None
-
-    def _content(self, name: str, written: Written) -> dict[str, object]:
+    def _content(self, name: str, written: Written, around: Surroundings) -> dict[str, object]:
         value = written.value
         sensitive = value is None or value.sensitive
         whole = Need(
             decoded(value.data) if value else None, name, name, printable(name), sensitive, keeps_type=False
         )
         fields = fields_of(value)
-        if not fields or self.chooser.candidates(whole):
-            return {"from": self.chooser.reference_for(whole)}
-        references: dict[str, object] = {}
-        for key, data in fields.items():
-            need = Need(
+        if not fields or self.chooser.candidates(whole, around):
+            return {"from": self.chooser.reference_for(whole, around)}
+        needs = [
+            Need(
                 data,
                 key,
                 f"{name}_{key}",
@@ -114,31 +101,14 @@ class _Takeover:
                 sensitive,
                 keeps_type=True,
             )
-            references[key] = {"value": None} if data is None else self.chooser.reference_for(need)
+            for key, data in fields.items()
+        ]
+        around = self.chooser.with_suppliers(needs, around)
+        references = {
+            need.name: {"value": None} if need.data is None else self.chooser.reference_for(need, around)
+            for need in needs
+        }
         return {"fields": references}
-
-
-def _store_notes(url: str, resource_type: str) -> Iterator[str]:
-    if resource_type in ("vault_generic_secret", "vault_kv_secret"):
-        yield (
-            f"{url} is a guess: the state does not say where the mount ends. For a mount with a slash, write "
-            "vault://A/B?mount=A/B, and start each name below it."
-        )
-    if resource_type == "vault_kv_secret":
-        yield "on KV 1 the mark is a field, outpub.mark, which a reader of every field will get too."
-
-
-def _store_url(entry: EntryName, resource_type: str) -> Url:
-    if entry.store == "vault":
-        mount = entry.name.removesuffix(entry.below_mount).rstrip("/")
-        options = {"mount": mount if "/" in mount else None, "namespace": entry.account}
-        options["kv"] = "1" if resource_type == "vault_kv_secret" else None
-        path = mount
-    elif entry.store in ("gcp", "azure"):
-        path, options = entry.account or "", {"location": entry.region}
-    else:
-        path, options = "", {"region": entry.region, "account": entry.account}
-    return Url(entry.store, path, {name: value for name, value in options.items() if value})
 
 
 def _name_for(location: str) -> str:

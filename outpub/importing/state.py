@@ -7,13 +7,13 @@ from hashlib import blake2b
 from pathlib import Path
 
 from outpub.model.errors import SourceError
+from outpub.model.links import vault_namespace
 from outpub.model.references import Steps
-from outpub.model.values import Json, Value, as_text, compact_json, decoded
+from outpub.model.values import Json, Value, as_text, compact_json, decoded, member
 from outpub.sources.formats.resources import Resource, Scan, scanning
 from outpub.sources.locations import shown
 from outpub.sources.read import read_source
 from outpub.sources.resource_types import TYPES, StoreResource, store_resources
-from outpub.sources.resources import store_use
 
 _VALUE_ATTRIBUTES = ("insecure_value", "value", "secret_string", "data_json", "secret_data")
 _DEEPEST = 3
@@ -42,11 +42,22 @@ class Written:
     type: str
     value: Value | None  # None if the state does not hold it
     is_binary: bool
+    is_disabled: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Mount:
+    """A Vault mount that the state makes or names."""
+
+    path: str
+    namespace: str | None
+    kv_version: int | None  # None for another engine
 
 
 @dataclass(slots=True, repr=False)
 class State:
-    writers: tuple[StoreResource, ...] = ()
+    store_resources: list[StoreResource] = field(default_factory=list)
+    mounts: set[Mount] = field(default_factory=set)
     written: dict[str, Written] = field(default_factory=dict)  # by address
     rotated: set[object] = field(default_factory=set)
     outputs: Mapping[str, Value] = field(default_factory=dict)
@@ -56,6 +67,7 @@ class State:
         return self._origins.get(_digest(data), [])
 
     def note(self, resource: Resource) -> list[StoreResource] | None:
+        self.mounts.update(_mounts(resource))
         if resource.type not in TYPES:
             for steps, data in _members(dict(resource.attributes), ()):
                 self._origins[_digest(data)].append(
@@ -80,12 +92,11 @@ def read_state(location: str) -> State:
     scan: Scan[list[StoreResource]]
     with scanning(state.note) as scan:
         snapshot = read_source(location, Path())
-    use = store_use(scan)
-    if use is None:
+    if scan.resources is None:
         raise SourceError(
             f"{shown(location)} has outputs only, and import needs the resources. Give it the state itself."
         )
-    state.writers = use.writers
+    state.store_resources = [resource for found in scan.resources for resource in found]
     state.note_outputs(snapshot.outputs)
     return state
 
@@ -97,7 +108,25 @@ def _written(resource: Resource) -> Written:
     )
     is_plain = resource.type == "aws_ssm_parameter" and attributes.get("type") != "SecureString"
     is_binary = bool(attributes.get("secret_binary") or attributes.get("is_secret_data_base64"))
-    return Written(resource.type, None if text is None else Value(text, not is_plain), is_binary)
+    value = None if text is None else Value(text, not is_plain)
+    return Written(resource.type, value, is_binary, is_disabled=attributes.get("enabled") is False)
+
+
+def _mounts(resource: Resource) -> Iterator[Mount]:
+    attributes = resource.attributes
+    if resource.type == "vault_kv_secret_v2":
+        path, version = attributes.get("mount"), 2
+    elif resource.type == "vault_mount":
+        engine = str(attributes.get("type"))
+        is_kv2 = engine == "kv-v2" or (engine == "kv" and member(attributes.get("options"), "version") == "2")
+        path, version = (
+            attributes.get("path"),
+            2 if is_kv2 else 1 if engine in ("kv", "kv-v1", "generic") else 0,
+        )
+    else:
+        return
+    if isinstance(path, str):
+        yield Mount(path.strip("/"), vault_namespace(str(attributes.get("namespace") or "")), version or None)
 
 
 def _members(data: Json, steps: Steps) -> Iterator[tuple[Steps, Json]]:
@@ -109,13 +138,13 @@ def _members(data: Json, steps: Steps) -> Iterator[tuple[Steps, Json]]:
         members = data
     elif isinstance(data, list) and len(data) == 1:
         members = {0: data[0]}
-    for step, member in members.items():
+    for step, inner in members.items():
         # A state wraps a value of no fixed type.
-        if isinstance(member, dict) and member.keys() == {"type", "value"} and not steps:
-            member = member["value"]
-        if member not in (None, "", [], {}):
-            yield (*steps, step), member
-            yield from _members(member, (*steps, step))
+        if isinstance(inner, dict) and inner.keys() == {"type", "value"} and not steps:
+            inner = inner["value"]
+        if inner not in (None, "", [], {}):
+            yield (*steps, step), inner
+            yield from _members(inner, (*steps, step))
 
 
 def _digest(data: Json) -> bytes:
