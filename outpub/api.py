@@ -75,7 +75,7 @@ def render(source: PathText | None = None, *, check: bool = False, **request: Un
 
 
 def destroy(**request: Unpack[Request]) -> Report:
-    """Remove outpub's entries of exactly these scopes, without asking."""
+    """Remove outpub's entries of exactly these scopes, without asking. Raises RefusedError if one is still read."""
     return runs.destroy(load_scopes(from_caller(request)))
 
 

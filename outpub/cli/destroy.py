@@ -21,7 +21,8 @@ from outpub.reports.text import as_terminal_text
 def destroy(yes: bool, live: bool, context: str | None, form: str, **request: Unpack[Request]) -> None:
     """Remove outpub's entries of exactly these scopes.
 
-    Reads no source, and leaves files, external sources and unmarked entries alone.
+    Reads no source, and leaves files, external sources and other owners' entries alone. Refuses an entry that
+    a hand-written or live manifest reads, unless --ignore names it.
 
     \b
     Examples:
@@ -33,7 +34,7 @@ def destroy(yes: bool, live: bool, context: str | None, form: str, **request: Un
     if not yes and not sys.stdin.isatty():
         raise OutpubError("destroy cannot ask here, since stdin is not a terminal. Pass --yes.")
     plan = plan_destroy(config, connections)
-    if not yes and plan.report.has_changes:
+    if not yes and plan.report.has_changes and not plan.report.refusals:
         show(as_terminal_text(plan.report), err=True)
         complain("warning", plan.report.warnings)
         click.confirm("Delete these entries?", abort=True, err=True)

@@ -5,6 +5,7 @@ import click
 from outpub.cli import options
 from outpub.cli.console import complain, show
 from outpub.config.request import Request, load
+from outpub.model.passwords import without_passwords
 from outpub.publishing.connections import Connections
 from outpub.publishing.inputs import read_snapshots
 from outpub.reports.table import as_table
@@ -28,7 +29,7 @@ def outputs(source: str | None, form: str, **request: Unpack[Request]) -> None:
             "source": origin,
             "name": name,
             "sensitive": value.sensitive,
-            "value": hidden if value.sensitive else value.text,
+            "value": hidden if value.sensitive else without_passwords(value.text),
         }
         for origin, snapshot in snapshots.items()
         for name, value in snapshot.outputs.items()

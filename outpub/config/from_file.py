@@ -75,6 +75,7 @@ def _config(whole: Document, env: str | None, variables: Mapping[str, str], *, d
     findings.stop_on_problems()
     return Config(
         file=document.file,
+        id=file.id,
         env=env,
         environments=tuple(environments_of(whole)),
         naming_variables=tuple(sorted(document.naming_variables)),

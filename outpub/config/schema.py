@@ -239,6 +239,9 @@ class ConfigFile(Block):
     model_config = ConfigDict(title="outpub.yaml")
 
     version: Annotated[Literal["1"], WithJsonSchema({"const": 1})] = _about("The config's format.", ...)
+    id: str | None = _about(
+        "Tells this config's entries from those of others. Default: its repository and path."
+    )
     environments: dict[str, dict[str, Text] | None] = _about("Each environment's ${variables}.", {})
     sources: dict[
         str,

@@ -18,6 +18,7 @@ DEFAULT_SECRET_STORE = "outpub"
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Config:
     file: Path | None = None
+    id: str | None = None
     env: str | None = None
     environments: tuple[str, ...] = ()  # all that the config has
     naming_variables: tuple[str, ...] = ()  # as NAME=VALUE, each --var that is used in a key

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from outpub.model.consumers import Assignment, Consumer, ExternalSecret, ResolvedConsumer, Section
+from outpub.model.passwords import passwords_in
 from outpub.model.references import Binding, Steps, Text, format_steps, literal_of
 from outpub.model.values import Json, Number, as_text
 
-_URL_PASSWORD = re.compile(r"://[^\s/@:?#\"']{0,256}+:([^\s/@\"']{1,1024}+)@")
 # What something else fills in later: $(VAR), ${VAR}, {{ .x }}, <path:...> or %s.
 _PLACEHOLDER = re.compile(r"\$[({]|\{\{|^\$[A-Z_]+$|^<.*>$|^%\(?\w*\)?s$")
 _CREDENTIAL = re.compile(
@@ -57,7 +57,7 @@ def _committed(binding: Binding) -> Json:
 
 
 def _holds_password(data: Json) -> bool:
-    passwords = (password for _, text in _texts(data, ()) for password in _URL_PASSWORD.findall(text))
+    passwords = (password for _, text in _texts(data, ()) for password in passwords_in(text))
     return any(not _PLACEHOLDER.search(password) for password in passwords)
 
 

@@ -49,6 +49,9 @@ class Mark:
     env: str = ""
     fields: tuple[str, ...] | None = ()
     renamed: bool = False  # by the config's `rename`; in a bundle, whether any field is
+    # In a bundle: the digests of the names of outpub's fields. None if it has no room, or is from before 0.3.0.
+    own_fields: str | None = None
+    digest: str | None = None  # of a plain value, as outpub wrote it
 
     @property
     def is_named_by_config(self) -> bool:
@@ -91,7 +94,7 @@ class Mark:
             keys |= {"fields": " ".join(self.derived_fields) or None, "foreign": _listed(self.foreign_fields)}
             keys["renamed"] = self.renamed or None
         keys |= {"lineage": self.owner.lineage, "serial": self.owner.serial, "anchor": self.owner.anchor}
-        keys["holder"] = self.owner.holder
+        keys |= {"holder": self.owner.holder, "own": self.own_fields, "digest": self.digest}
         return {key: value for key, value in keys.items() if value is not None}
 
 
@@ -105,6 +108,7 @@ def split_description(description: object) -> tuple[Mark | None, str]:
         except (ValueError, RecursionError):
             continue
         if mark := _mark_of(keys):
+            mark = replace(mark, own_fields=_text(keys.get("own")), digest=_text(keys.get("digest")))
             around = description[:start].removesuffix(" ") + description[end:]
             return mark, around if around.strip() else str(keys.get("description", ""))
     return None, description
@@ -139,6 +143,10 @@ def _owner_of(keys: dict[str, Any]) -> Owner | None:
         ]:
             return Owner(lineage, serial, anchor, holder)
     return None
+
+
+def _text(found: object) -> str | None:
+    return found if isinstance(found, str) else None
 
 
 def _listed(names: tuple[str, ...] | None) -> object:

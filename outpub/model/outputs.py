@@ -32,6 +32,7 @@ class Snapshot:
     nulls: frozenset[str] = frozenset()
     # Those that it is known to turn sensitive. Both their values are then hidden.
     turning_sensitive: frozenset[str] = frozenset()
+    left_out: frozenset[str] = frozenset()  # by the source's include, exclude or rename
     writers: tuple[Writer, ...] = ()  # looked for only when the run might take over their entries
     # For a published scope: its derived entries by key, and the keys that are stored as base64.
     derived: Mapping[str, Value] = field(default_factory=dict)

@@ -30,6 +30,7 @@ class Guard(StrEnum):
     TOO_MANY_DELETES = "too-many-deletes"
     MISSING_OUTPUT = "missing-output"
     EXPOSED_SECRET = "exposed-secret"
+    STILL_READ = "still-read"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,14 +1,16 @@
 """Compares a scope's desired entries with what its store holds."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from outpub.model.entries import Entry, Stored
 from outpub.model.marks import Mark, Owner
+from outpub.model.passwords import without_passwords
 from outpub.model.report import Action, EntryChange
 from outpub.model.values import UNKNOWN, Value
 from outpub.planning.entries import DesiredScope
 from outpub.planning.fields import Merge, merged_with
+from outpub.planning.holders import ConfigId, described, holders_of
 from outpub.stores.exact import fields_of, one_field
 from outpub.stores.layout import Write
 from outpub.stores.store import Store
@@ -17,6 +19,7 @@ DEFAULT_MAX_DELETES = 10
 TAKEN_OVER, NOT_OURS = "taken over", "somebody else's"
 NOT_PUBLISHED_HERE = "kept: it has this owner, but this resource did not publish it"
 NO_ROOM = "kept: its mark has no room to say which fields are outpub's"
+GARBLED = "kept: it is not valid JSON, so outpub's fields cannot be told from other people's"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -45,6 +48,7 @@ class Needs:
     # Whether the config gives that name in the store to another of its entries.
     is_declared: Callable[[Store, str], bool] = lambda *_: False
     knows_derived: bool = False
+    config: ConfigId = field(default_factory=ConfigId)  # the run's own, among those that read its states
     removable: frozenset[str] | None = None  # None for every name
 
 
@@ -53,6 +57,12 @@ class Step:
     change: EntryChange
     entry: Entry | None
     stored: Stored | None
+    renews_mark: bool = False  # the entry is unchanged, and its mark is written all the same
+    overwritten: tuple[str, ...] = ()  # as in Merge
+
+    @property
+    def is_written(self) -> bool:
+        return self.entry is not None and (self.change.action.is_change or self.renews_mark)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +74,8 @@ class ScopePlan:
     @property
     def writes(self) -> list[Write]:
         return self.store.layout.pack(
-            [(s.entry, s.stored) for s in self.steps if s.entry and s.change.action.is_change]
+            [(step.entry, step.stored) for step in self.steps if step.entry and step.is_written],
+            unchanged=[step.entry for step in self.steps if step.entry and not step.is_written],
         )
 
     @property
@@ -73,12 +84,9 @@ class ScopePlan:
 
 
 def newest_serial(desired: DesiredScope, contents: Iterable[Stored | None]) -> int:
-    """The highest that this state has marked in the scope."""
+    """The highest that this state has marked on these entries."""
     marks = (stored.mark for stored in contents if stored and stored.mark)
-    ours = (mark for mark in marks if mark.owner.same_as(desired.owner))
-    return max(
-        (mark.owner.serial or 0 for mark in ours if mark.is_exact or mark.scope == desired.scope), default=0
-    )
+    return max((mark.owner.serial or 0 for mark in marks if mark.owner.same_as(desired.owner)), default=0)
 
 
 def may_update(desired: DesiredScope, stored: Stored) -> bool:
@@ -118,6 +126,13 @@ def belongs_to(store: Store, scope: str, env: str, stored: Stored) -> bool:
     )
 
 
+def why_fields_are_unknown(stored: Stored) -> str:
+    """The note for an entry that cannot be removed, since other people's fields might go with it."""
+    if stored.is_garbled:
+        return GARBLED
+    return NO_ROOM if stored.mark and stored.mark.fields is None else ""
+
+
 def leftover_step(store: Store, scope: str, stored: Stored, kept: str) -> Step:
     """Deletes the entry, unless `kept` gives a reason."""
     notes = [kept] if kept else []
@@ -143,16 +158,38 @@ class _Comparison:
 
     def steps_for(self, entry: Entry, stored: Stored | None) -> Iterator[Step]:
         """The entry's own step, then one for each field that it no longer has."""
-        store = self.desired.store
+        store, config = self.desired.store, self.needs.config
         ours = stored is not None and may_update(self.desired, stored)
+        earlier = self._continued_mark(stored, ours)
         if stored is not None:
             entry = _continuing(entry, stored, ours)
-        merge = merged_with(store.rules, entry, stored, ours=ours) if store.layout.exact else Merge(entry)
-        yield Step(self._change(merge, stored, ours), merge.entry, stored)
+            entry = replace(entry, changes_owner=stored.mark is not None and earlier is None)
+        merge = Merge(entry)
+        if store.layout.exact:
+            merge = merged_with(store.rules, entry, stored, ours=earlier is not None)
+        entry = replace(merge.entry, mark=config.added_to(merge.entry.mark, earlier))
+        change = self._change(replace(merge, entry=entry), stored, ours)
+        # Somebody's edit has become Terraform's value too, and the teams that read this scope may now show it.
+        is_vindicated = change.action is Action.UNCHANGED and stored is not None and stored.was_edited
+        yield Step(change, entry, stored, is_vindicated and not store.layout.exact, merge.overwritten)
         for name in merge.dropped:
             assert stored is not None
-            kept = self.needs.why_read(store, entry.name, name) or self._unless_pruning()
-            yield leftover_step(store, self.desired.scope, one_field(stored, merge.entry.mark, name), kept)
+            kept = self._why_field_is_kept(entry.name, name, config.others_in(earlier))
+            yield leftover_step(store, self.desired.scope, one_field(stored, entry.mark, name), kept)
+
+    def _continued_mark(self, stored: Stored | None, ours: bool) -> Mark | None:
+        """The stored mark, unless the run takes the entry from another owner or another config."""
+        if stored is None or stored.deleted or not (ours or self.permissions.inherits(stored)):
+            return None
+        is_taken = (
+            self.permissions.adopt and self.needs.config.name and self.needs.config.others_in(stored.mark)
+        )
+        return None if is_taken else stored.mark
+
+    def _why_field_is_kept(self, name: str, field: str, other_configs: set[str]) -> str:
+        if other_configs:
+            return f"kept: {described(other_configs)} may write it"
+        return self.needs.why_read(self.desired.store, name, field) or self._unless_pruning()
 
     def leftover_steps(self, stored: Stored) -> Iterator[Step]:
         desired, store = self.desired, self.desired.store
@@ -177,11 +214,40 @@ class _Comparison:
             return f"kept: {stored.managed}"
         if mark.is_named_by_config and not self.needs.knows_derived:
             return "kept: it is derived, and only a run with the config knows if it is still needed"
-        if mark.fields is None:
-            return NO_ROOM
         return (
-            self.needs.why_read(store, name, mark.output if store.layout.bundled else None)
+            why_fields_are_unknown(stored)
+            or self._why_another_configs(stored, mark)
+            or self.needs.why_read(store, name, mark.output if store.layout.bundled else None)
             or self._unless_pruning()
+        )
+
+    def _why_another_configs(self, stored: Stored, mark: Mark) -> str:
+        """Why the entry is, or may be, that of another config that reads this state."""
+        config, layout = self.needs.config, self.desired.store.layout
+        others = config.others_in(mark)
+        is_output_gone = self._is_output_gone(mark)
+        if not holders_of(mark):
+            if mark.owner.anchor or not config.name or is_output_gone or self.permissions.adopt:
+                return ""
+            return "kept: its mark does not say which config wrote it; if this one did, --adopt --prune removes it"
+        if not config.is_in(mark):
+            return "" if is_output_gone and not config.name else f"kept: it belongs to {described(others)}"
+        # A bundle's holders may each have other fields.
+        if others and not (self.permissions.adopt or (is_output_gone and not layout.bundled)):
+            return (
+                f"kept: {described(others)} published it too; if that has ended, --adopt --prune removes it"
+            )
+        return ""
+
+    def _is_output_gone(self, mark: Mark) -> bool:
+        """Whether the state lacks the output that the entry is named after, so that no config can publish it."""
+        output = mark.output.partition(".")[0] if mark.derived else mark.output
+        if mark.is_exact or mark.renamed or (mark.derived and output == mark.output):
+            return False  # its name does not tell its output
+        layout = self.desired.store.layout
+        return not any(
+            layout.fold(layout.name(self.desired.scope, key)) in self.desired.output_names
+            for key in {output, mark.output}
         )
 
     def _unless_pruning(self) -> str:
@@ -191,6 +257,7 @@ class _Comparison:
         entry, notes = merge.entry, []
         if stored is not None:
             notes = _reasons_to_rewrite(entry, stored, merge) if ours else self._adoption_notes(merge, stored)
+            notes += self._holder_notes(entry, stored) if ours else []
         action = _action(entry, stored, must_rewrite=bool(notes))
         if not entry.value.known:
             notes.append(UNKNOWN.value)
@@ -208,15 +275,25 @@ class _Comparison:
         is_object = entry.mark.is_exact and fields_of(entry.value) is not None
         if action.is_change and not entry.mark.sensitive and not is_object:
             # Somebody else's value is not ours to print, whatever its type.
-            change = _with_values(change, stored.value if stored and ours else None, entry.value)
+            before = stored.value if stored and ours and stored.is_as_written else None
+            change = _with_values(change, before, entry.value)
         return change
+
+    def _holder_notes(self, entry: Entry, stored: Stored) -> list[str]:
+        """A mark that names no config gains one with its next write, or with --adopt."""
+        name, held = self.needs.config.name, holders_of(stored.mark)
+        if not name or stored.deleted:
+            return []
+        if self.permissions.adopt and held != holders_of(entry.mark):
+            return ["now this config's alone"]
+        return ["its mark gains this config"] if held and name not in held else []
 
     def _adoption_notes(self, merge: Merge, stored: Stored) -> list[str]:
         if not self.permissions.may_adopt(stored):
             return [NOT_OURS]
         if stored.unreadable or not merge.entry.value.known:
             return [TAKEN_OVER, "value not compared"]
-        if stored.value is None:
+        if not stored.has_value:
             return [TAKEN_OVER, "it has no value yet"]
         if not differs(merge.entry, stored):
             return [TAKEN_OVER, "same value"]
@@ -226,13 +303,15 @@ class _Comparison:
 
 def differs(entry: Entry, stored: Stored) -> bool:
     """Whether the store is known to hold another value."""
+    if stored.is_binary:
+        return True
     return stored.value is not None and entry.value.known and stored.value.text != entry.value.text
 
 
 def _action(entry: Entry, stored: Stored | None, *, must_rewrite: bool) -> Action:
     if stored is not None and stored.unreadable:
         return Action.UPDATE if must_rewrite else Action.NOT_COMPARED
-    if stored is None or stored.value is None:
+    if stored is None or not stored.has_value:
         return Action.CREATE
     return (
         Action.UPDATE if must_rewrite or not entry.value.known or differs(entry, stored) else Action.UNCHANGED
@@ -240,7 +319,11 @@ def _action(entry: Entry, stored: Stored | None, *, must_rewrite: bool) -> Actio
 
 
 def _with_values(change: EntryChange, before: Value | None, after: Value) -> EntryChange:
-    return replace(change, before=before.text if before else None, after=after.text if after.known else None)
+    return replace(
+        change,
+        before=without_passwords(before.text) if before else None,
+        after=without_passwords(after.text) if after.known else None,
+    )
 
 
 def _continuing(entry: Entry, stored: Stored, ours: bool) -> Entry:
@@ -262,6 +345,7 @@ def _reasons_to_rewrite(entry: Entry, stored: Stored, merge: Merge) -> list[str]
     unlisted = set(new.fields or ()) - set(old.fields or ()) - {change.name for change in merge.changes}
     reasons = {
         "gains the state's lineage": not new.owner.same_as(old.owner),
+        "holds binary data": stored.is_binary,
         "turns sensitive": new.sensitive and not old.sensitive,
         # Otherwise a run without the config would take it for an output that is gone.
         "now derived": new.derived and not old.derived,

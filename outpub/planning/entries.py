@@ -29,6 +29,8 @@ class DesiredScope:
     warnings: tuple[str, ...] = ()
     env: str = ""  # as in the marks of exact entries
     empty_keys: frozenset[str] = frozenset()  # whose values are empty, which the store cannot hold
+    # The folded names that all the state's outputs would have here, published by this run or not.
+    output_names: frozenset[str] = frozenset()
 
     @property
     def keys(self) -> list[str]:
@@ -52,6 +54,7 @@ def desired_entries(
             mark = replace(mark, renamed=not item.derived and item.key in source.rename.values())
             entries.append(Entry(named.name, item.value, mark))
     entries.sort(key=lambda entry: entry.name)
+    outputs = (*snapshot.outputs, *snapshot.left_out)
     return DesiredScope(
         store=store,
         scope=scope,
@@ -63,6 +66,7 @@ def desired_entries(
         problems=(*problems, *_name_problems(store, scope, entries)),
         warnings=tuple(warnings),
         empty_keys=frozenset(empty_keys),
+        output_names=frozenset(store.layout.fold(store.layout.name(scope, name)) for name in outputs),
     )
 
 

@@ -39,7 +39,10 @@ def as_applied(snapshot: Snapshot) -> Snapshot:
 
 
 def as_stored(entries: Iterable[Entry]) -> list[Stored]:
-    return [Stored(entry.name, entry.mark, entry.value, entry.mark.sensitive) for entry in entries]
+    return [
+        Stored(entry.name, entry.mark, entry.value, entry.mark.sensitive, is_as_written=True)
+        for entry in entries
+    ]
 
 
 def as_published(

@@ -11,10 +11,10 @@ from outpub.planning.changes import (
     Step,
     differs,
     may_update,
-    newest_serial,
 )
 from outpub.planning.entries import DesiredScope
-from outpub.stores.exact import fields_of
+from outpub.planning.holders import ConfigId, described
+from outpub.stores.exact import fields_of, resembles_an_object
 
 
 def refusals(
@@ -24,13 +24,17 @@ def refusals(
     *,
     changes_files: bool,
     dropped: set[RemoteRef],
+    newest_serial: int,
+    config: ConfigId,
 ) -> list[Refusal]:
     """`dropped` is what the manifests that read this source will no longer fetch."""
     found = list(_ownership(desired, plan, permissions))
+    if not permissions.adopt:
+        found += _contradicting(desired, plan, config)
     if not (permissions.adopt or permissions.earlier_owner):
         found += _displacing(desired, plan, dropped)
     if not permissions.allow_stale and (changes_files or any(s.change.action.is_change for s in plan.steps)):
-        found += _staleness(desired, plan)
+        found += _staleness(desired, newest_serial)
     # The module's values are complete by construction, so it prunes its own entries with no limit.
     if permissions.prune and not desired.owner.anchor:
         found += _pruning(desired, plan, permissions)
@@ -49,9 +53,11 @@ def warnings(desired: DesiredScope, plan: ScopePlan, permissions: Permissions) -
             yield f"{step.change.name} turns sensitive. Its earlier plain values {history}: rotate it."
         if entry.mark.is_exact and differs(entry, stored):
             yield from _shape_warnings(step, entry, stored)
+        for name in step.overwritten if permissions.adopt else ():
+            yield f"{entry.name}#{name} was added by somebody else, and adopting replaces its value."
         if TAKEN_OVER in step.change.notes and not permissions.inherits(stored):
             yield from _adoption_warnings(plan, entry, stored)
-        if plan.store.layout.bundled and loses_fields and _changes_hands(desired, entry, stored, permissions):
+        if plan.store.layout.bundled and loses_fields and _gains_an_owner(desired, entry, stored):
             bundle = plan.store.layout.stored_name(plan.scope, "")
             yield f"taking over {bundle} takes all its fields: a later --prune removes those that are not outputs."
 
@@ -79,10 +85,9 @@ def _adoption_warnings(plan: ScopePlan, entry: Entry, stored: Stored) -> Iterato
         )
 
 
-def _changes_hands(desired: DesiredScope, entry: Entry, stored: Stored, permissions: Permissions) -> bool:
-    if stored.mark is None or stored.mark.owner.same_as(entry.mark.owner):
-        return False
-    return permissions.adopt or may_update(desired, stored)
+def _gains_an_owner(desired: DesiredScope, entry: Entry, stored: Stored) -> bool:
+    is_same = stored.mark is None or stored.mark.owner.same_as(entry.mark.owner)
+    return not is_same and may_update(desired, stored)
 
 
 def _ownership(
@@ -104,12 +109,8 @@ def _ownership(
             )
         elif not (may_update(desired, step.stored) or permissions.may_adopt(step.stored)):
             yield Guard.NOT_OURS, f"{name} {whose(desired, step.stored)}. {_adopt(desired)} to take it over."
-        elif _loses_its_fields(step.entry, step.stored):
-            yield (
-                Guard.NOT_OURS,
-                f"{name} is a JSON object, and the new value is not, so its fields would be lost. Declare it with "
-                "fields, or remove the entry first.",
-            )
+        elif loss := _lost_fields(desired, step, permissions):
+            yield Guard.NOT_OURS, f"{name} {loss}"
 
 
 def whose(desired: DesiredScope, stored: Stored) -> str:
@@ -124,10 +125,44 @@ def whose(desired: DesiredScope, stored: Stored) -> str:
     return f"belongs to {mark.owner}"
 
 
-def _loses_its_fields(entry: Entry, stored: Stored) -> bool:
-    was_text = stored.mark is not None and stored.mark.is_exact and stored.mark.fields == ()
-    is_text = entry.mark.is_exact and entry.value.known and fields_of(entry.value) is None
-    return is_text and not was_text and bool(fields_of(stored.value))
+def _lost_fields(desired: DesiredScope, step: Step, permissions: Permissions) -> str | None:
+    """The end of a sentence about a write that would cost fields which are not this run's."""
+    entry, stored = step.entry, step.stored
+    assert entry is not None and stored is not None
+    is_object = entry.mark.is_exact and fields_of(entry.value) is not None
+    if stored.is_garbled or (is_object and resembles_an_object(stored.value)):
+        return "is not a valid JSON object, so a write would lose its fields. Mend it or, to start anew, set it to {}."
+    if step.overwritten and not permissions.adopt:
+        names = ", ".join(step.overwritten)
+        return f"has fields that outpub did not write, with other values: {names}. {_adopt(desired)} to replace them."
+    if is_object or not (entry.mark.is_exact and entry.value.known and fields_of(stored.value)):
+        return None
+    if stored.mark and stored.mark.is_exact and stored.mark.fields == ():
+        edited = (
+            f"was turned into a JSON object by somebody else. {_adopt(desired)} to replace all its fields."
+        )
+        return None if permissions.adopt else edited
+    return (
+        "is a JSON object, and the new value is not, so its fields would be lost. Declare it with fields, or "
+        "remove the entry first."
+    )
+
+
+def _contradicting(desired: DesiredScope, plan: ScopePlan, config: ConfigId) -> Iterator[tuple[Guard, str]]:
+    """Two configs may share an entry. If one state gives them different values for it, they mean different things."""
+    for step in plan.steps:
+        entry, stored = step.entry, step.stored
+        if not (config.name and entry and stored and stored.mark) or config.is_in(stored.mark):
+            continue
+        others, owner = config.others_in(stored.mark), stored.mark.owner
+        is_same_state = owner.same_as(desired.owner) and owner.serial == desired.owner.serial
+        only_adds = step.change.fields and all(field.action is Action.CREATE for field in step.change.fields)
+        if others and is_same_state and differs(entry, stored) and not only_adds:
+            yield (
+                Guard.NOT_OURS,
+                f"{entry.name} belongs to {described(others)}, which gives it another value. Choose another "
+                "name, or pass --adopt to take it over.",
+            )
 
 
 def _displacing(
@@ -150,15 +185,12 @@ def _adopt(desired: DesiredScope) -> str:
     return "Set adopt = true" if desired.owner.anchor else "Pass --adopt"
 
 
-def _staleness(desired: DesiredScope, plan: ScopePlan) -> Iterator[tuple[Guard, str]]:
+def _staleness(desired: DesiredScope, newest: int) -> Iterator[tuple[Guard, str]]:
     owner = desired.owner
-    if owner.lineage is None or owner.serial is None:
-        return
-    newest = newest_serial(desired, (step.stored for step in plan.steps))
-    if owner.serial < newest:
+    if owner.lineage is not None and owner.serial is not None and owner.serial < newest:
         yield (
             Guard.STALE,
-            f"{plan.scope} was published from serial {newest}, and this state has serial {owner.serial}. "
+            f"{desired.scope} was published from serial {newest}, and this state has serial {owner.serial}. "
             "Use the current state, or pass --allow-stale to roll back.",
         )
 

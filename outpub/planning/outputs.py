@@ -21,6 +21,11 @@ def both_names(source: Source, output: str) -> list[str]:
     return [output, *(old for old, new in source.rename.items() if new == output)]
 
 
+def is_included(source: Source, names: Sequence[str]) -> bool:
+    """Whether an output that has these names passes the source's include and exclude."""
+    return not matches(names, source.exclude) and (not source.include or matches(names, source.include))
+
+
 def with_options(source: Source, snapshot: Snapshot) -> Snapshot:
     options = {
         "include": source.include,
@@ -48,9 +53,11 @@ def with_options(source: Source, snapshot: Snapshot) -> Snapshot:
         for name, glob in slips.items()
     )
     source = replace(source, sensitive=(*source.sensitive, *map(escape, slips)))
+    outputs = _chosen(source, snapshot.outputs)
     return replace(
         snapshot,
-        outputs=_chosen(source, snapshot.outputs),
+        outputs=outputs,
+        left_out=frozenset(snapshot.outputs.keys() - outputs.keys()),
         applied=None if snapshot.applied is None else _chosen(source, snapshot.applied),
         nulls=frozenset(source.rename.get(name, name) for name in snapshot.nulls),
         turning_sensitive=frozenset(source.rename.get(name, name) for name in snapshot.turning_sensitive),
@@ -73,7 +80,7 @@ def _chosen(source: Source, outputs: Mapping[str, Value]) -> dict[str, Value]:
     for original in sorted(outputs):
         value, name = outputs[original], source.rename.get(original, original)
         names = (original, name)
-        if matches(names, source.exclude) or (source.include and not matches(names, source.include)):
+        if not is_included(source, names):
             continue
         if name in kept:
             raise ConfigError(f"{source.name}: rename gives two outputs the name {name}. Choose another.")

@@ -20,7 +20,8 @@ def published_snapshot(entries: Iterable[Stored]) -> Snapshot:
         if is_encoded:
             key = key[: -len(".base64")]
             encoded[key] = stored.mark.output
-        value = Value(_data(stored, is_encoded), stored.sensitive)
+        # What somebody pasted over a plain entry may be a secret.
+        value = Value(_data(stored, is_encoded), stored.sensitive or stored.was_edited)
         if stored.mark.derived and not (is_encoded and "." not in key):
             derived[key] = value
         else:

@@ -126,7 +126,10 @@ class _Writer:
             folder.write(lambda edit: self._files.add(os.path.normpath(edit.path)))
 
     def report(self, planned: Report, problems: Sequence[str]) -> Report:
-        changes = [replace(c, done=(c.store, c.name) in self._entries) for c in planned.changes]
+        changes = [
+            replace(c, done=c.action.is_change and (c.store, c.name) in self._entries)
+            for c in planned.changes
+        ]
         files = [replace(f, done=f.action.is_change and f.path in self._files) for f in planned.files]
         errors = [*problems, "the run stopped before the end. Run it again to finish."] if problems else []
         return replace(

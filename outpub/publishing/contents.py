@@ -5,12 +5,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from outpub.model.declarations import name_matcher
 from outpub.model.entries import Stored
 from outpub.model.errors import StoreError
+from outpub.planning.changes import may_update
 from outpub.planning.consumers import EntryFetch, OutputFetch
 from outpub.planning.entries import DesiredScope
 from outpub.planning.exact import exact_entries
 from outpub.planning.forecast import as_applied, as_published, as_stored
+from outpub.planning.holders import ConfigId
+from outpub.publishing.config_id import config_id
 from outpub.publishing.connections import Connections
 from outpub.publishing.desired import DesiredState
 from outpub.stores.store import Store
@@ -24,6 +28,8 @@ class StoreContents:
     scopes: dict[tuple[str, bool, str], Sequence[Stored]] = field(default_factory=dict)
     # By store and folded name: each exact name that was read, with None if there is no such entry.
     named: dict[tuple[str, str], Stored | None] = field(default_factory=dict)
+    # By scope: the marks of exact entries that were listed only for their serials.
+    undeclared: dict[str, list[Stored]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
     def of(self, store: Store, scope: str) -> Sequence[Stored]:
@@ -60,6 +66,21 @@ def assumed_contents(desired: DesiredState) -> StoreContents:
     return contents
 
 
+def own_id(desired: DesiredState, contents: StoreContents) -> ConfigId:
+    """What the run's config is called in marks, and was called before."""
+    marks = []
+    for scope in desired.scopes:
+        fold = scope.store.layout.fold
+        declared = {fold(entry.name) for entry in scope.entries}
+        found = contents.of(scope.store, scope.scope)
+        marks += [
+            s.mark
+            for s in found
+            if fold(s.name) in declared and (s.has_value or s.unreadable) and may_update(scope, s)
+        ]
+    return config_id(desired.config, marks)
+
+
 def external_fetches(desired: DesiredState, store: Store) -> Iterator[tuple[str, OutputFetch]]:
     """Each entry of an external source that ESO reads from this store, with its scope."""
     for source in desired.config.chosen_sources:
@@ -91,6 +112,25 @@ class _Reader:
         if self.searching and keys:
             names += self._search(store, list(keys))
         self.contents.add(store.exact, store.exact.layout.unpack(keys, self._read_named(store, names)))
+        if not self.searching and self._may_bring_back(store):
+            for stored in self.connections.exact_names(store, self.desired.config.variant, must_know=False):
+                assert stored.mark is not None
+                self.contents.undeclared.setdefault(stored.mark.scope, []).append(stored)
+
+    def _may_bring_back(self, store: Store) -> bool:
+        """Whether the run creates an entry that a newer state may have pruned, under names that this one lacks."""
+        fold = store.rules.fold
+        may_vanish = [
+            entry
+            for entry in self.desired.config.entries
+            if entry.store == store.name and (entry.each or any(found.optional for found in entry.references))
+        ]
+        depends_on_state = name_matcher(may_vanish, fold)
+        scopes = (scope for scope in self._scopes(store.exact) if scope.owner.serial is not None)
+        found = {name: self.contents.named[store.name, fold(name)] for scope in scopes for name in scope.keys}
+        return any(
+            (stored is None or stored.deleted) and depends_on_state(name) for name, stored in found.items()
+        )
 
     def read_fetched(self, store: Store) -> None:
         """Other people's entries that a Secret names. outpub may well not be allowed to read those."""

@@ -1,45 +1,97 @@
 """Plans the removal of whole scopes. Reads no source."""
 
+import shlex
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from outpub.config.readers import known_readers
-from outpub.config.types import Config
-from outpub.disk import yaml_files
+from outpub.config.types import DEFAULT_FILE, Config
+from outpub.disk import read_text, yaml_files
 from outpub.manifests.argocd_secret import removal_warnings
 from outpub.manifests.external_secret_spec import ExternalSecretSpec
+from outpub.manifests.generated import origin_of
+from outpub.model.consumers import ExternalSecret
 from outpub.model.entries import Stored
-from outpub.model.errors import StoreError
-from outpub.model.report import Report
-from outpub.planning.changes import NO_ROOM, ScopePlan, leftover_step
+from outpub.model.errors import OutpubError, StoreError
+from outpub.model.report import Guard, Refusal, Report
+from outpub.planning.changes import ScopePlan, leftover_step, why_fields_are_unknown
 from outpub.publishing.connections import Connections
-from outpub.publishing.owned import DOUBTFUL, OwnedScope, owned_scopes
+from outpub.publishing.owned import OwnedScope, owned_scopes
 from outpub.publishing.plan import Plan
-from outpub.readers.known import listed
+from outpub.readers.known import KnownReaders, listed
+from outpub.stores.exact import fields_of
+
+if TYPE_CHECKING:
+    from outpub.readers.index import Reader
 
 
 def plan_destroy(config: Config, connections: Connections, anchor: str | None = None) -> Plan:
-    """Every entry marked with the config's scopes or, with `anchor`, only that module's."""
+    """Removes what `owned_scopes` finds, and is refused if somebody else's manifest still reads any of it."""
     scopes = [_removal(owned) for owned in owned_scopes(config, connections, anchor)]
     changes = tuple(step.change for plan in scopes for step in plan.steps)
-    warnings = [*_reader_warnings(config, scopes), *_webhook_warnings(config, scopes)]
+    readers = known_readers(config)
+    warnings, refusals = list(_webhook_warnings(config, scopes)), []
+    for plan in scopes:
+        for stored in plan.deletes:
+            found = _readers_of(readers, plan, stored)
+            # The module declares no readers, and has no --ignore.
+            others = [] if anchor else [reader for reader in found if not _is_own(config, reader)]
+            if others:
+                name = plan.store.layout.stored_name(plan.scope, stored.mark.output if stored.mark else "")
+                message = (
+                    f"{plan.store.name}: {stored.name} is still read by {listed(others)}. Remove that reader "
+                    f"first, or pass --ignore {shlex.quote(name)}."
+                )
+                refusals.append(Refusal(Guard.STILL_READ, message))
+            elif found:
+                warnings.append(
+                    f"{stored.name} is still read by {listed(found)}, which will stop refreshing."
+                )
+    if anchor is None and any(plan.deletes for plan in scopes):
+        readers.require_all_read()
     if not changes and config.file is None and anchor is None:
         warnings.append(
             "there is nothing of outpub's here. If there should be, check the URL and its layout."
         )
-    return Plan(tuple(scopes), (), Report(changes=changes, warnings=tuple(warnings)))
+    return Plan(
+        tuple(scopes), (), Report(changes=changes, refusals=tuple(refusals), warnings=tuple(warnings))
+    )
 
 
-def _reader_warnings(config: Config, scopes: list[ScopePlan]) -> Iterator[str]:
-    readers = known_readers(config)
-    for plan in scopes:
-        layout = plan.store.layout
-        for stored in plan.deletes:
-            key = stored.mark.output if stored.mark else ""
-            name, field = layout.stored_name(plan.scope, key), key if layout.bundled else None
-            if found := readers.of(plan.store.rules.url, name, field):
-                yield f"{stored.name} is still read by {listed(found)}, which will stop refreshing."
-    if any(plan.deletes for plan in scopes):
-        yield from (f"more readers may be in {unread}" for unread in readers.unread)
+def _readers_of(readers: KnownReaders, plan: ScopePlan, stored: Stored) -> list["Reader"]:
+    """Where other people's fields stay, only the readers of outpub's count."""
+    assert stored.mark is not None
+    layout, mark = plan.store.layout, stored.mark
+    fields: list[str | None] = [mark.output if layout.bundled else None]
+    if mark.fields and (fields_of(stored.value) or {}).keys() - set(mark.fields):
+        fields = list(mark.fields)
+    name = layout.stored_name(plan.scope, mark.output)
+    found = (reader for field in fields for reader in readers.of(plan.store.rules.url, name, field))
+    return list(dict.fromkeys(found))
+
+
+def _is_own(config: Config, reader: "Reader") -> bool:
+    """Whether the config generates this reader: by its file's header or, in a cluster or in Git, by its name."""
+    file, manifest = Path(reader.location.file), reader.manifest
+    if file.is_file():
+        try:
+            origin = origin_of(read_text(file) or "") or ""
+        except OutpubError:  # not UTF-8, so not generated
+            return False
+        # A run with URLs alone learns of these readers from the config in its folder, in any environment.
+        folders_config = replace(config, file=Path(DEFAULT_FILE)).origin(file.parent)
+        is_of_the_folder = config.file is None and origin.partition(" (")[0] == folders_config
+        return origin == config.origin(file.parent) or is_of_the_folder
+    if manifest.is_generated and any(
+        file.resolve().is_relative_to(out.resolve()) for out in config.out_folders
+    ):
+        return True
+    secrets = (consumer for consumer in config.consumers if isinstance(consumer, ExternalSecret))
+    return manifest.kind.endswith("ExternalSecret") and any(
+        secret.name == manifest.name and secret.namespace in (None, manifest.namespace) for secret in secrets
+    )
 
 
 def _webhook_warnings(config: Config, scopes: list[ScopePlan]) -> Iterator[str]:
@@ -57,11 +109,11 @@ def _removal(owned: OwnedScope) -> ScopePlan:
         if stored.unreadable and (store.layout.bundled or (stored.mark and stored.mark.fields)):
             raise StoreError(f"{store.name}: {scope}: {stored.unreadable}")
     steps = [leftover_step(store, scope, stored, _why_kept(stored)) for stored in owned.entries]
-    steps += [leftover_step(store, scope, stored, DOUBTFUL) for stored in owned.doubtful]
+    steps += [leftover_step(store, scope, stored, note) for stored, note in owned.kept]
     return ScopePlan(store, scope, tuple(steps))
 
 
 def _why_kept(stored: Stored) -> str:
     if stored.managed:
         return f"kept: {stored.managed}"
-    return NO_ROOM if stored.mark and stored.mark.fields is None else ""
+    return why_fields_are_unknown(stored)

@@ -1,16 +1,23 @@
 """Which entries are a config's own, told by their marks alone. Reads no source."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from outpub.config.types import Config
 from outpub.model.declarations import name_matcher
 from outpub.model.entries import Stored
+from outpub.model.marks import Mark
+from outpub.model.sources import Source
 from outpub.planning.changes import belongs_to
+from outpub.planning.holders import ConfigId, described
+from outpub.planning.outputs import both_names, is_included
+from outpub.planning.selection import item_for
+from outpub.publishing.config_id import config_id
 from outpub.publishing.connections import Connections
+from outpub.stores.bundle import field_name
 from outpub.stores.store import Store
 
-DOUBTFUL = "kept: this config does not declare it; apply --prune tells by the state whether it is its own"
+DOUBTFUL = "kept: this config does not declare it, and its mark does not say which config wrote it"
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,30 +25,71 @@ class OwnedScope:
     store: Store
     scope: str
     entries: Sequence[Stored]
-    # Exact names with this scope's mark that may as well be those of another config with such a source.
-    doubtful: Sequence[Stored] = ()
+    # Entries with this scope's mark that are, or may be, somebody else's, each with the note that says so.
+    kept: Sequence[tuple[Stored, str]] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class _MarkedScope:
+    store: Store
+    scope: str
+    entries: Sequence[Stored]
+    is_declared: Callable[[str], bool]  # by the output or the exact name in a mark
 
 
 def owned_scopes(config: Config, connections: Connections, anchor: str | None = None) -> list[OwnedScope]:
-    """Every entry marked with the config's scopes or, with `anchor`, only that module's."""
+    """A config's own entries, or a module's with `anchor`. With URLs alone, all that is marked with their scopes."""
 
-    def of_store(store: Store) -> list[OwnedScope]:
-        return [*_by_scope(config, connections, store, anchor), *_exact(config, connections, store, anchor)]
+    def of_store(store: Store) -> list[_MarkedScope]:
+        return [*_by_scope(config, connections, store), *_exact(config, connections, store)]
 
-    return [scope for scopes in connections.gather(of_store, config.chosen_stores) for scope in scopes]
-
-
-def _by_scope(
-    config: Config, connections: Connections, store: Store, anchor: str | None
-) -> Iterator[OwnedScope]:
-    contents = connections.read(store, {store.scope(source): [] for source in config.published_to(store)})
-    for scope, found in contents.items():
-        yield OwnedScope(store, scope, _marked(store, scope, "", anchor, found))
+    scopes = [scope for scopes in connections.gather(of_store, config.chosen_stores) for scope in scopes]
+    declared = [
+        s.mark for scope in scopes for s in scope.entries if s.mark and scope.is_declared(s.mark.output)
+    ]
+    own, states = config_id(config, declared), {mark.owner.lineage for mark in declared}
+    return [_owned(scope, own, states, anchor) for scope in scopes]
 
 
-def _exact(
-    config: Config, connections: Connections, store: Store, anchor: str | None
-) -> Iterator[OwnedScope]:
+def _owned(marked: _MarkedScope, own: ConfigId, states: set[str | None], anchor: str | None) -> OwnedScope:
+    entries, kept = [], []
+    for stored in sorted(marked.entries, key=lambda stored: stored.name):
+        assert stored.mark is not None
+        if own.name and (note := _why_not_own(stored.mark, own, states, marked)):
+            kept.append((stored, note))
+        elif anchor is None or stored.mark.owner.anchor == anchor:
+            entries.append(stored)
+    return OwnedScope(marked.store, marked.scope, entries, kept)
+
+
+def _why_not_own(mark: Mark, own: ConfigId, states: set[str | None], marked: _MarkedScope) -> str:
+    """`states` has the lineages of the entries that the config declares."""
+    if mark.owner.anchor or (mark.is_exact and states and mark.owner.lineage not in states):
+        return f"kept: it belongs to {mark.owner}"
+    if others := own.others_in(mark):
+        return f"kept: it belongs to {described(others)}" + (" too" if own.is_in(mark) else "")
+    return "" if own.is_in(mark) or marked.is_declared(mark.output) else DOUBTFUL
+
+
+def _by_scope(config: Config, connections: Connections, store: Store) -> Iterator[_MarkedScope]:
+    sources = {store.scope(source): source for source in config.published_to(store)}
+    for scope, found in connections.read(store, {scope: [] for scope in sources}).items():
+        marked = [stored for stored in found if belongs_to(store, scope, "", stored)]
+        yield _MarkedScope(store, scope, marked, _key_matcher(config, sources[scope]))
+
+
+def _key_matcher(config: Config, source: Source) -> Callable[[str], bool]:
+    """Tells whether the config would publish a key, as far as that is known without the state."""
+    references = (found for consumer in config.consumers for found in consumer.references)
+    referred = {field_name(item_for(r, source, None).key) for r in references if r.source == source.name}
+    takes_all = config.publish_all or any(source.name in consumer.all_of for consumer in config.consumers)
+    return lambda key: (
+        field_name(key) in referred
+        or (takes_all and is_included(source, both_names(source, key.partition(".")[0])))
+    )
+
+
+def _exact(config: Config, connections: Connections, store: Store) -> Iterator[_MarkedScope]:
     sources = {store.scope(source): source.name for source in config.naming_sources}
     if not sources:
         return
@@ -52,21 +100,5 @@ def _exact(
     found = connections.read_named(store, names)
     is_declared = name_matcher(declarations, store.rules.fold)
     for scope in sources:
-        marked = _marked(store.exact, scope, config.variant, anchor, found)
-        sure = {stored.name for stored in marked if anchor or is_declared(stored.name)}
-        states = {_lineage(stored) for stored in marked if stored.name in sure} - {None}
-        sure |= {stored.name for stored in marked if _lineage(stored) in states}
-        doubtful = [stored for stored in marked if stored.name not in sure]
-        yield OwnedScope(store.exact, scope, [stored for stored in marked if stored.name in sure], doubtful)
-
-
-def _lineage(stored: Stored) -> str | None:
-    return stored.mark.owner.lineage if stored.mark else None
-
-
-def _marked(store: Store, scope: str, env: str, anchor: str | None, found: Sequence[Stored]) -> list[Stored]:
-    ours = (stored for stored in found if belongs_to(store, scope, env, stored))
-    chosen = (
-        stored for stored in ours if anchor is None or (stored.mark and stored.mark.owner.anchor == anchor)
-    )
-    return sorted(chosen, key=lambda stored: stored.name)
+        marked = [stored for stored in found if belongs_to(store.exact, scope, config.variant, stored)]
+        yield _MarkedScope(store.exact, scope, marked, is_declared)

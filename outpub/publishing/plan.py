@@ -1,14 +1,17 @@
 """Compares the desired state with what the stores hold, and checks the result. Writes nothing."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from outpub.model.errors import ConfigError
 from outpub.model.report import Action, EntryChange, Refusal, Report
 from outpub.planning import guards, rivals, stale_values
-from outpub.planning.changes import TAKEN_OVER, Permissions, ScopePlan, compare
+from outpub.planning.changes import TAKEN_OVER, Permissions, ScopePlan, compare, newest_serial
 from outpub.planning.entries import content_problems
-from outpub.publishing.contents import StoreContents
+from outpub.planning.holders import ConfigId
+from outpub.planning.serials import with_serials_recorded
+from outpub.publishing.contents import StoreContents, own_id
 from outpub.publishing.desired import DesiredState
 from outpub.publishing.folders import Folder
 from outpub.publishing.needs import needs_of
@@ -23,12 +26,13 @@ class Plan:
 
 
 def make_plan(desired: DesiredState, contents: StoreContents, permissions: Permissions) -> Plan:
-    needs = needs_of(desired, permissions)
-    plans = tuple(compare(s, contents.of(s.store, s.scope), permissions, needs) for s in desired.scopes)
+    needs = replace(needs_of(desired, permissions), config=own_id(desired, contents))
+    compared = [compare(s, contents.of(s.store, s.scope), permissions, needs) for s in desired.scopes]
+    plans = tuple(with_serials_recorded(desired.scopes, compared))
     resources = list(rivals.rivals(desired.scopes, desired.snapshots, desired.exact.places))
     refusals = [
         *desired.report.refusals,
-        *_refusals(desired, plans, permissions),
+        *_refusals(desired, contents, plans, permissions, needs.config),
         *rivals.refusals(resources),
     ]
     if problems := list(_problems(desired, plans)):
@@ -53,12 +57,28 @@ def _as_refused(change: EntryChange) -> EntryChange:
 
 
 def _refusals(
-    desired: DesiredState, plans: Sequence[ScopePlan], permissions: Permissions
+    desired: DesiredState,
+    contents: StoreContents,
+    plans: Sequence[ScopePlan],
+    permissions: Permissions,
+    config: ConfigId,
 ) -> Iterator[Refusal]:
+    newest: dict[str, int] = defaultdict(int)  # by source
+    for scope in desired.scopes:
+        seen = [*contents.of(scope.store, scope.scope), *contents.undeclared.get(scope.scope, ())]
+        newest[scope.source.name] = max(newest[scope.source.name], newest_serial(scope, seen))
     for scope, plan in zip(desired.scopes, plans, strict=True):
         edits = desired.edits_by_source.get(scope.source.name, ())
         dropped = {ref for edit in edits for ref in edit.dropped_refs}
-        yield from guards.refusals(scope, plan, permissions, changes_files=bool(edits), dropped=dropped)
+        yield from guards.refusals(
+            scope,
+            plan,
+            permissions,
+            changes_files=bool(edits),
+            dropped=dropped,
+            newest_serial=newest[scope.source.name],
+            config=config,
+        )
         yield from stale_values.wrong_workspace(scope, plan, permissions)
         # The provider decides for itself what becomes of a value that it no longer has.
         if desired.config.removable is None:

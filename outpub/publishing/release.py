@@ -28,9 +28,10 @@ def plan_release(config: Config, connections: Connections, names: Sequence[str] 
         entries = [
             (owned.store, whole) for owned in scopes for whole in owned.store.layout.wholes(owned.entries)
         ]
-        doubtful = [stored.name for owned in scopes for stored in owned.doubtful]
         warnings += [
-            f"{name} keeps its mark: the config does not declare it. Pass --name." for name in doubtful
+            f"{stored.name} keeps its mark ({note}). To release it all the same, pass --name."
+            for owned in scopes
+            for stored, note in owned.kept
         ]
     if entries and config.file:
         warnings.append(f"apply refuses an entry without a mark. Take what is released out of {config.file}.")

@@ -31,9 +31,9 @@ def what_is_lacking(
     if key not in contents.named:
         return None
     stored, written = contents.named[key], desired.exact.by_name.get(key)
-    if stored and stored.unreadable:
+    if stored and (stored.unreadable or stored.is_binary):
         return None
-    if written is None and (stored is None or stored.value is None):
+    if written is None and (stored is None or not stored.has_value):
         return f"{store} has no such entry. Check its name and its store, or write it first."
     if _has_the_field(stored, reference):
         return None
@@ -55,7 +55,7 @@ def _unpublished(desired: DesiredState, contents: StoreContents) -> Iterator[Ref
         for scope, fetch in external_fetches(desired, store):
             name, reference = fetch.named.name, fetch.named.item.reference
             named = (stored for stored in contents.of(store, scope) if fold(stored.name) == fold(name))
-            if not any(stored.value or stored.unreadable for stored in named):
+            if not any(stored.has_value or stored.unreadable for stored in named):
                 yield Refusal(
                     Guard.MISSING_OUTPUT,
                     f"{reference.place}: {fetch.secret.label} needs {reference}, but {store.name} has no {name}. "

@@ -89,6 +89,7 @@ class Rules(ABC):
     write_batch: ClassVar[int] = 1
     delete_batch: ClassVar[int] = 1
     keeps_history: bool = True
+    writes_mark_apart: bool = False  # in a request of its own, so that a run can stop between mark and value
     # The field that holds an entry's value, where entries are objects.
     value_field: ClassVar[str | None] = None
 

@@ -9,6 +9,8 @@ from outpub.model.entries import Entry, RemoteRef, Stored
 from outpub.model.marks import Mark
 from outpub.model.values import Json, Value, as_text, compact_json, parse_json
 from outpub.stores.base import Client
+from outpub.stores.digests import name_digests, wrote_field
+from outpub.stores.exact import fields_of
 from outpub.stores.layout import Layout, Write, hand_back
 from outpub.stores.paths import segments_of
 
@@ -54,7 +56,14 @@ class BundleLayout(Layout):
                 contents[scope] = list(_as_entries(self.checked(bundle), keys))
         return contents
 
-    def pack(self, entries: Sequence[tuple[Entry, Stored | None]]) -> list[Write]:
+    def checked(self, stored: Stored) -> Stored:
+        may_have_fields = stored.value is not None or (stored.is_binary and stored.mark is not None)
+        is_garbled = may_have_fields and fields_of(stored.value) is None
+        return super().checked(replace(stored, is_garbled=is_garbled))
+
+    def pack(
+        self, entries: Sequence[tuple[Entry, Stored | None]], unchanged: Sequence[Entry] = ()
+    ) -> list[Write]:
         if not entries:
             return []
         first, previous = entries[0]
@@ -64,13 +73,19 @@ class BundleLayout(Layout):
         derived = {name for name, entry in written.items() if entry.mark.derived}
         derived |= {name for name in kept if bundle and _is_derived(bundle.mark, name)}
         sensitive = any(entry.mark.sensitive for entry in written.values())
-        mark = replace(first.mark, output="", sensitive=sensitive, foreign_fields=_foreign(bundle, kept))
         marks = [*(entry.mark for entry in written.values()), bundle.mark if bundle else None]
-        mark = replace(mark, renamed=any(each and each.renamed for each in marks))
+        mark = replace(
+            first.mark, output="", sensitive=sensitive, renamed=any(m and m.renamed for m in marks)
+        )
+        declared = {*written, *(_field_of(entry.name) for entry in unchanged)}
+        changes_owner = any(entry.changes_owner for entry in written.values())
+        mark = _with_writers(mark, None if changes_owner or not bundle else bundle.mark, declared, held)
         fields = held | {
             name: _typed_like(held.get(name), entry.value.text) for name, entry in written.items()
         }
         entry = _packed(first.name.rpartition("#")[0], fields, mark, derived, bundle)
+        keeps_fields = any(wrote_field(mark, name) is not False for name in held.keys() - declared)
+        entry = self.finished(entry, bundle, keeps_fields=keeps_fields)
         return [Write(entry, bundle, tuple(entry.name for entry, _ in entries))]
 
     def wholes(self, entries: Sequence[Stored]) -> Sequence[Stored]:
@@ -88,35 +103,36 @@ class BundleLayout(Layout):
         mark = own_write.mark if own_write else bundle.mark
         removed = {_field_of(stored.name) for stored in batch}
         if kept := {k: v for k, v in _fields(bundle).items() if k not in removed}:
+            mark = _with_writers(mark, mark, set(), kept)
             rest = _packed(bundle.name, kept, mark, {k for k in kept if _is_derived(mark, k)}, bundle)
-            client.write(rest, bundle)
-            if kept.keys() <= set(mark.foreign_fields or ()):
-                hand_back(client, bundle.name, rest.mark)
+            mark = self.write_fewer_fields(client, bundle, rest)
+            if all(wrote_field(mark, name) is False for name in kept):
+                hand_back(client, bundle.name, mark)
         else:
             client.delete([bundle])
 
 
 def _fields(bundle: Stored | None) -> dict[str, Json]:
-    try:
-        fields = parse_json(bundle.value.text) if bundle and bundle.value else None
-    except (ValueError, RecursionError):
-        return {}
-    return fields if isinstance(fields, dict) else {}
+    return dict(fields_of(bundle.value if bundle else None) or {})
 
 
 def _as_entries(bundle: Stored, keys: Iterable[str]) -> Iterator[Stored]:
     fields, wanted = _fields(bundle), {field_name(key): key for key in keys}
-    foreign = bundle.mark.foreign_fields if bundle.mark else ()
+    wrote = {name: wrote_field(bundle.mark, name) if bundle.mark else False for name in fields}
     # A bundle of ours with nothing in it still needs a name, or it could never be removed.
     for name in sorted({*fields, *wanted}) or [""]:
         stored, key = _as_entry(bundle, name, fields.get(name)), wanted.get(name)
-        if key is None and (foreign is None or name in foreign):
-            why = "the mark has no room to say who wrote it" if foreign is None else "outpub did not write it"
+        if key is None and not wrote.get(name, True):
+            why = (
+                "the mark has no room to say who wrote it"
+                if wrote[name] is None
+                else "outpub did not write it"
+            )
             stored = replace(stored, managed=stored.managed or why)
-        elif key != name and key in fields and (bundle.mark is None or key in (foreign or ())):
+        elif key and key != name and wrote.get(key) is False:
             why = f"its field {key} would go stale, since a bundle calls that {name}; `entries` keeps such names"
             stored = replace(stored, managed=why)
-        elif name in fields and name in (foreign or ()):
+        elif wrote.get(name) is False:
             stored = replace(stored, mark=None)
         yield stored
 
@@ -127,12 +143,19 @@ def _as_entry(bundle: Stored, field: str, data: Json) -> Stored:
     return replace(bundle, name=f"{bundle.name}#{field}", mark=mark, value=value, fields=None, detail=bundle)
 
 
-def _foreign(bundle: Stored | None, kept: Sequence[str]) -> tuple[str, ...] | None:
-    """Which of the kept fields outpub never wrote. Returns None if the mark has no room for them."""
-    if bundle and bundle.mark and not bundle.mark.is_exact:
-        listed = bundle.mark.foreign_fields
-        return listed and tuple(name for name in listed if name in kept)
-    return tuple(sorted(kept)) if len(json.dumps(kept)) <= _ROOM_FOR_FOREIGN_FIELDS else None
+def _with_writers(mark: Mark, earlier: Mark | None, declared: set[str], held: Iterable[str]) -> Mark:
+    """Records which fields are outpub's: the declared ones, and those that the `earlier` mark says are."""
+    is_bundle = earlier is not None and not earlier.is_exact
+    wrote = {name: wrote_field(earlier, name) if earlier and is_bundle else False for name in held}
+    wrote |= dict.fromkeys(declared, True)
+    if None in wrote.values():
+        return replace(mark, own_fields=None, foreign_fields=None)
+    foreign = sorted(name for name in wrote if not wrote[name])
+    return replace(
+        mark,
+        own_fields=name_digests(wrote.keys() - set(foreign)),
+        foreign_fields=tuple(foreign) if len(json.dumps(foreign)) <= _ROOM_FOR_FOREIGN_FIELDS else None,
+    )
 
 
 def _typed_like(held: Json, text: str) -> Json:

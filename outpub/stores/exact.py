@@ -1,5 +1,6 @@
 """Entries under exact names, which may be JSON objects that other people write fields of too."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +9,9 @@ from outpub.model.entries import Entry, RemoteRef, Stored
 from outpub.model.marks import Mark
 from outpub.model.values import Json, Value, decoded
 from outpub.stores.base import Client
-from outpub.stores.layout import Layout, hand_back
+from outpub.stores.layout import Layout, Write, hand_back
+
+_START_OF_AN_OBJECT = re.compile(r"""[\ufeff\s']*\{(?!\{)[^:]*:|\s*"[^"]*"\s*:""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +24,11 @@ def fields_of(value: Value | None) -> Mapping[str, Json] | None:
     """Returns None unless the value is a JSON object, or the text of one."""
     data = decoded(value.data) if value else None
     return data if isinstance(data, dict) else None
+
+
+def resembles_an_object(value: Value | None) -> bool:
+    """Whether the value is text that was meant as a JSON object, and has a slip in it."""
+    return bool(value and fields_of(value) is None and _START_OF_AN_OBJECT.match(value.text))
 
 
 def one_field(entry: Stored, mark: Mark, name: str) -> Stored:
@@ -40,10 +48,24 @@ class ExactLayout(Layout):
         return self.rules.exact_ref(name, None)
 
     def checked(self, stored: Stored) -> Stored:
+        if stored.fields is not None:
+            stored = replace(stored, value=Value(dict(stored.fields), stored.sensitive))
         stored = super().checked(stored)
-        if stored.fields is None:
-            return stored
-        return replace(stored, value=Value(dict(stored.fields), stored.sensitive))
+        was_object = stored.mark is not None and stored.mark.fields != ()
+        if was_object and stored.has_value and fields_of(stored.value) is None:
+            return replace(stored, is_garbled=True)
+        return stored
+
+    def pack(
+        self, entries: Sequence[tuple[Entry, Stored | None]], unchanged: Sequence[Entry] = ()
+    ) -> list[Write]:
+        writes = []
+        for entry, previous in entries:
+            keeps_fields = not entry.plain_fields.issuperset(entry.mark.fields or ())
+            writes.append(
+                Write(self.finished(entry, previous, keeps_fields=keeps_fields), previous, (entry.name,))
+            )
+        return writes
 
     def batches(self, entries: Sequence[Stored]) -> list[Sequence[Stored]]:
         """Objects go one at a time, since each is read again for other people's fields."""
@@ -61,27 +83,24 @@ class ExactLayout(Layout):
             client.delete(batch)
         elif current := self.read_again(client, seen, written.get(seen.name)):
             named = {stored.detail.name for stored in batch if isinstance(stored.detail, _Field)}
-            _remove_fields(client, current, named or None)
+            self._remove_fields(client, current, named or None)
 
-
-def _remove_fields(client: Client, current: Stored, names: Iterable[str] | None) -> None:
-    """With no `names`, removes all that is outpub's: its fields and its mark, or else the whole entry."""
-    assert current.mark is not None
-    ours = current.mark.fields or ()
-    removed = set(ours if names is None else names)
-    fields = fields_of(current.value) or {}
-    kept = {name: data for name, data in fields.items() if name not in removed}
-    if names is None and not kept:
-        client.delete([current])
-        return
-    mark = (
-        current.mark
-        if names is None
-        else replace(current.mark, fields=tuple(n for n in ours if n not in removed))
-    )
-    client.write(Entry(current.name, Value(kept, current.sensitive), mark, current.description), current)
-    if names is None:
-        hand_back(client, current.name, mark)
+    def _remove_fields(self, client: Client, current: Stored, names: Iterable[str] | None) -> None:
+        """With no `names`, removes all that is outpub's: its fields and its mark, or else the whole entry."""
+        assert current.mark is not None
+        mark, ours = current.mark, current.mark.fields or ()
+        removed = set(ours if names is None else names)
+        fields = fields_of(current.value) or {}
+        kept = {name: data for name, data in fields.items() if name not in removed}
+        if names is None and not kept:
+            client.delete([current])
+            return
+        if names is not None:
+            mark = replace(mark, fields=tuple(name for name in ours if name not in removed))
+        rest = Entry(current.name, Value(kept, current.sensitive), mark, current.description)
+        mark = self.write_fewer_fields(client, current, rest)
+        if names is None:
+            hand_back(client, current.name, mark)
 
 
 def _has_fields(stored: Stored) -> bool:

@@ -10,7 +10,8 @@ from outpub.model.marks import Mark
 from outpub.model.values import Value, decoded, means_the_same
 from outpub.remote.retries import CATCH_UP_ATTEMPTS, retry
 from outpub.stores.base import Client, Rules
-from outpub.stores.ownership import check_not_newer
+from outpub.stores.digests import is_as_written, with_digest
+from outpub.stores.ownership import changed_meanwhile, check_not_newer
 from outpub.stores.paths import segments_of
 
 
@@ -72,9 +73,27 @@ class Layout:
                     held[scope].append(stored)
         return held
 
-    def pack(self, entries: Sequence[tuple[Entry, Stored | None]]) -> list[Write]:
+    def pack(
+        self, entries: Sequence[tuple[Entry, Stored | None]], unchanged: Sequence[Entry] = ()
+    ) -> list[Write]:
         """The writes for one scope's new and changed entries."""
-        return [Write(entry, previous, (entry.name,)) for entry, previous in entries]
+        return [Write(self.finished(entry, previous), previous, (entry.name,)) for entry, previous in entries]
+
+    def finished(self, entry: Entry, previous: Stored | None, *, keeps_fields: bool = False) -> Entry:
+        """The entry with its digest, and without those parts of its mark that the store has no room for.
+
+        With `keeps_fields`, some of outpub's fields are copied from `previous`, where anybody may have edited them.
+        """
+        entry = replace(entry, mark=replace(entry.mark, digest=None))
+        if not keeps_fields or (previous and previous.is_as_written):
+            entry = with_digest(entry)
+        if not self.rules.limits.has_room_for_mark(entry):
+            entry = replace(entry, mark=replace(entry.mark, digest=None))
+        if not self.rules.limits.has_room_for_mark(entry):
+            entry = replace(entry, mark=replace(entry.mark, own_fields=None))
+        if not (self.rules.limits.has_room_for_mark(entry) or entry.mark.owner.anchor):
+            entry = replace(entry, mark=replace(entry.mark, owner=replace(entry.mark.owner, holder=None)))
+        return entry
 
     def wholes(self, entries: Sequence[Stored]) -> Sequence[Stored]:
         """The store's own entries behind those of one scope's plan."""
@@ -87,6 +106,22 @@ class Layout:
     def remove(self, client: Client, batch: Sequence[Stored], written: Mapping[str, Entry]) -> None:
         """`written` is what this run has written to the scope, by the name in the store."""
         client.delete(batch)
+
+    def write_fewer_fields(self, client: Client, current: Stored, rest: Entry) -> Mark:
+        """Replaces `current` with what is left of it, and returns the mark that it then has."""
+        assert current.mark is not None
+        rest = self.finished(rest, current, keeps_fields=True)
+        claimed = replace(rest.mark, fields=current.mark.fields, own_fields=current.mark.own_fields)
+        if self.rules.writes_mark_apart and claimed != rest.mark:
+            # The mark lists the fields until they are gone, or a run that stops here would disown them.
+            first = self.finished(replace(rest, mark=claimed), None, keeps_fields=True)
+            client.write(first, current)
+            now = self.read_again(client, current, first)
+            if now is None or not _holds(now, rest.value):
+                return first.mark
+            current = now
+        client.write(rest, current)
+        return rest.mark
 
     def read_again(self, client: Client, seen: Stored, written: Entry | None) -> Stored | None:
         """An entry that is about to lose some fields, as it is after this run's own write."""
@@ -105,6 +140,8 @@ class Layout:
         current = retry(read, attempts=CATCH_UP_ATTEMPTS)
         if current and current.unreadable:
             raise StoreError(f"{seen.name}: {current.unreadable}")
+        if current and current.is_garbled:
+            raise changed_meanwhile(seen.name)
         if current:
             check_not_newer(current, expected)
         return current
@@ -118,7 +155,7 @@ class Layout:
         if not mark.is_exact:
             own_name = self.rules.name([*segments_of(mark.scope), *filter(None, [mark.output])])
         if self.rules.fold(own_name) == self.rules.fold(stored.name):
-            return stored
+            return replace(stored, is_as_written=True) if is_as_written(stored) else stored
         return replace(stored, mark=None, copied_mark=mark)
 
 

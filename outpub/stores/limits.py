@@ -30,13 +30,16 @@ class Limits:
             return f"{self.service} allows only {self.allowed_in_name} in a name."
         return None
 
+    def has_room_for_mark(self, entry: Entry) -> bool:
+        return not self.largest_mark or len(entry.mark.in_description(entry.description)) <= self.largest_mark
+
     def size_problem(self, entry: Entry, remedy: str) -> str | None:
         """`remedy` is for a value that is too large."""
         size = len(entry.value.text.encode(errors="surrogatepass"))
         if self.largest_value and size > self.largest_value:
             return f"the value has {size} bytes, and {self.service} allows {self.largest_value}. {remedy}."
-        size = len(entry.mark.in_description(entry.description))
-        if self.largest_mark and size > self.largest_mark:
+        if not self.has_room_for_mark(entry):
+            size = len(entry.mark.in_description(entry.description))
             shorten = "the entry's description" if entry.description else "the scope or the output's name"
             return (
                 f"its mark is {size} bytes, and {self.service}'s {self.mark_place} takes {self.largest_mark}. "

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from outpub.model.consumers import ExternalSecret
 from outpub.model.references import EntryReference
 from outpub.planning.changes import belongs_to
-from outpub.publishing.contents import StoreContents
+from outpub.publishing.contents import StoreContents, own_id
 from outpub.publishing.desired import DesiredState
 from outpub.publishing.unfilled import what_is_lacking
 from outpub.verify.findings import OK, Hop, Row, Status, Verdict
@@ -32,10 +32,15 @@ def unfilled_entry_rows(desired: DesiredState) -> Iterator[Row]:
 
 
 def undeclared_entries(desired: DesiredState, contents: StoreContents) -> Iterator[str]:
+    config = own_id(desired, contents)
     for scope in (scope for scope in desired.scopes if scope.store.layout.exact):
         store = scope.store
         for stored in contents.of(store, scope.scope):
             is_ours = stored.mark is not None and stored.mark.owner.same_as(scope.owner)
             is_ours = is_ours and belongs_to(store, scope.scope, scope.env, stored)
-            if is_ours and not desired.exact.declares(store, stored.name):
+            if (
+                is_ours
+                and not config.others_in(stored.mark)
+                and not desired.exact.declares(store, stored.name)
+            ):
                 yield f"{store.name}: {stored.name} is no longer declared. --prune removes it unless it is read."

@@ -98,7 +98,7 @@ def external_verdict(store: str, name: str, stored: Stored | None) -> Verdict:
     """The Terraform module publishes these, so the store is all that we know of them."""
     if stored and stored.unreadable:
         return _unreadable(store, stored)
-    if stored and stored.value:
+    if stored and stored.has_value:
         return OK
     remedy = "Apply the Terraform that publishes it."
     return Verdict(Status.MISSING, f"{name} in {store} does not exist.", remedy)

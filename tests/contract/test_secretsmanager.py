@@ -166,12 +166,19 @@ def test_an_old_mark_in_the_listing_lets_nothing_be_overwritten_or_deleted(manag
         assert "somebody else" in manager.apply({"port": "2"}, "--prune", serial=2, code=1).errors
 
 
-@pytest.mark.parametrize("failure", ["denied", "partly throttled"])
+def test_a_policy_without_batches_is_an_error_that_names_the_permission(manager):
+    denied = error_reply("AccessDeniedException")
+    answer_first(manager.backend, "secretsmanager:BatchGetSecretValue", lambda *_: denied)
+    said = manager.plan({"password": Secret()}, code=1).errors
+    assert "Allow secretsmanager:BatchGetSecretValue" in said and "outpub policy" in said
+
+
+@pytest.mark.parametrize("failure", ["undecryptable", "partly throttled"])
 def test_what_a_batch_does_not_give_is_read_singly(manager, failure):
     manager.apply({"password": Secret()})
     errors = [{"SecretId": name_of(manager, "password"), "ErrorCode": "ThrottlingException"}]
     partly = Reply(200, {"SecretValues": [], "Errors": errors})
-    reply = error_reply("AccessDeniedException") if failure == "denied" else partly
+    reply = error_reply("DecryptionFailure") if failure == "undecryptable" else partly
     answer_first(manager.backend, "secretsmanager:BatchGetSecretValue", lambda *_: reply)
     assert manager.plan({"password": Secret()}).actions == {"password": "unchanged"}
 

@@ -3,6 +3,7 @@
 import pytest
 
 from outpub.stores.ssm import reading
+from tests.contract.test_contract_exact import Estate
 from tests.fakes.aws import error_reply
 from tests.lab.aws_stores import answer_first, before_first, connected
 from tests.lab.front import HANG_UP, Front, forward_to
@@ -59,20 +60,34 @@ def test_200_unchanged_outputs_take_at_most_45_requests_even_with_pages_of_ten(s
 
 @pytest.mark.parametrize("role", ["writer", "planner"])
 @pytest.mark.parametrize("may_read_by_path", [True, False])
-def test_a_crowded_account_is_scanned_only_if_the_policy_leaves_no_other_way(ssm, role, may_read_by_path):
+def test_a_crowded_account_is_read_by_path_and_a_policy_without_that_is_an_error(ssm, role, may_read_by_path):
     ssm.apply({"host": "db", "password": Secret(), "old": "x"})
     ssm.put_foreign("theirs", "y")
     policy = ssm.outpub("policy", role, "--to", ssm.url).stdout
     ssm.backend.strict.policy = policy if may_read_by_path else policy.replace("ByPath", "")
     ssm.backend.strict.unrelated = 1000
     ssm.backend.front.requests.clear()
+    if not may_read_by_path:
+        said = ssm.plan({"host": "db"}, code=1).errors
+        assert "Allow ssm:GetParametersByPath" in said and "outpub policy" in said
+        return
     assert ssm.plan({"host": "db", "password": Secret(), "new": "z"}, "--prune").actions == {
         "host": "unchanged",
         "password": "unchanged" if role == "writer" else "not-compared",
         "new": "create",
         "old": "delete",
     }
-    assert (len(ssm.backend.actions()) <= 12) == may_read_by_path
+    assert len(ssm.backend.actions()) <= 12
+
+
+def test_the_printed_policy_suffices_to_find_exact_entries_in_a_crowded_account(ssm):
+    estate = Estate(ssm.outpub, ssm.backend, ssm.scope)
+    estate.declare(**{"KEY/user": "{each: rds.users}"})
+    ssm.backend.strict.policy = ssm.outpub("policy", "writer").stdout
+    estate.run("apply", outputs={"users": {"ann": "1", "bob": "2"}})
+    ssm.backend.strict.unrelated = 200
+    pruned = estate.run("apply", "--prune", outputs={"users": {"ann": "1"}}, serial=2)
+    assert pruned.done == {estate.name("bob/user")}
 
 
 def test_the_standard_tier_is_asked_for_on_every_write(ssm):

@@ -44,6 +44,7 @@ def test_the_mark_is_where_the_manual_says(kv):
     kv.apply({"host": "db"}, serial=3)
     fields, _, about = kv.backend.secret(f"{kv.scope}/host")
     mark = {"scope": kv.scope, "output": "host", "sensitive": False, "derived": False, "lineage": LINEAGE}
+    mark["digest"] = "e9wl0W"
     assert (fields, json.loads(about["outpub.mark"])) == ({"value": "db"}, {"outpub": 1, **mark, "serial": 3})
 
 

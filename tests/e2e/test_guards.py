@@ -81,10 +81,10 @@ def test_a_deleted_entry_of_another_scope_is_free(outpub, open_backend, scope):
     assert second.held() == {"host": "new"}
 
 
-def test_adopting_another_states_bundle_warns_of_that_states_fields(outpub, open_backend):
+def test_a_state_that_gains_a_bundle_with_no_owner_warns_of_its_fields(outpub, open_backend):
     target = Target(outpub, open_backend("file"), "prod/eks", "bundle")
-    target.apply({"host": "db", "theirs": "x"}, lineage="another")
-    assert "takes all its fields" in target.plan({"host": "db"}, "--adopt").warnings
+    target.apply({"host": "db", "theirs": "x"}, lineage=None)
+    assert "takes all its fields" in target.plan({"host": "db"}).warnings
 
 
 @pytest.mark.parametrize("name", ["role_arn", "role"])

@@ -78,10 +78,31 @@ def test_a_run_with_flags_heeds_the_config_in_its_folder(orphaned):
     assert ROLE in orphaned.stored()
 
 
-def test_destroy_names_the_readers_that_it_breaks(orphaned):
-    orphaned.outpub.write("gitops/theirs.yaml", reader(FETCHES["data"]))
-    said = orphaned.outpub("destroy", "--yes", "--readers", "gitops").stderr
-    assert f"{ROLE} is still read by team/theirs" in said
+@pytest.mark.parametrize("spec", FETCHES.values(), ids=FETCHES)
+def test_destroy_is_refused_while_an_entry_is_read_until_that_is_ignored(orphaned, spec):
+    orphaned.outpub.write("gitops/theirs.yaml", reader(spec))
+    before = orphaned.stored()
+    said = orphaned.outpub("destroy", "--yes", "--readers", "gitops", code=3).stderr
+    assert f"{ROLE} is still read by team/theirs" in said and f"--ignore {ROLE}" in said
+    with pytest.raises(api.RefusedError):
+        api.destroy(to="file://store.json?scope=prod/eks", readers="gitops")
+    assert orphaned.stored() == before
+    orphaned.outpub("destroy", "--yes", "--readers", "gitops", "--ignore", "prod/eks/*")
+    assert orphaned.stored() == {}
+
+
+def test_only_the_configs_own_manifests_do_not_stop_destroy(project):
+    secret = "secrets: {team/own: {data: {ROLE: eks.role_arn}}}"
+    project.run(secret)
+    generated = project.text("out/team_own.yaml")
+    for text in (generated.replace("outpub.yaml", "other.yaml"), reader(FETCHES["data"])):
+        theirs = project.outpub.write("out/theirs.yaml", text)
+        project.outpub("destroy", "--yes", code=3)
+    theirs.write_text("spec: {data: [{remoteRef: {key: eks/token}")
+    assert "out/theirs.yaml" in project.outpub("destroy", "--yes", code=1).stderr
+    theirs.unlink()
+    assert "will stop refreshing" in project.outpub("destroy", "--yes", "--readers", "out").stderr
+    assert project.stored() == {}
 
 
 @pytest.mark.parametrize("key", ["include", "exclude"])

@@ -136,6 +136,7 @@ class GcpClient(Client):
         return replace(
             stored,
             value=None if text is None else Value(text, stored.sensitive),
+            is_binary=latest is not None and text is None,
             unreadable=unreadable,
             managed=stored.managed or metadata.why_misplaced(secret, self._rules.placement),
             outdated=outdated,

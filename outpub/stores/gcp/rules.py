@@ -41,6 +41,7 @@ class GcpRules(Rules):
         mark_place="annotation",
     )
     accepts_empty = False
+    writes_mark_apart = True
     quotas: ClassVar[Mapping[str, float]] = {"access": 1500, "read": 10, "write": 10}
 
     def __init__(self, url: Url) -> None:

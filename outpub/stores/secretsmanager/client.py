@@ -235,6 +235,7 @@ class SecretsManagerClient(Client):
             Value(read["SecretString"], sensitive) if "SecretString" in read else None,
             sensitive,
             deleted=deleted,
+            is_binary="SecretBinary" in read,
             unreadable=_UNREADABLE.get(read.get("ErrorCode", "")),
             managed=self._managed(secret),
             outdated=self._outdated(secret) if got else (),
@@ -275,8 +276,8 @@ class SecretsManagerClient(Client):
         try:
             reply = self._api.call("secretsmanager:BatchGetSecretValue", SecretIdList=list(names))
         except RejectedError as error:
-            # Older policies do not allow batches.
-            if error.code not in _ABOUT_ONE_SECRET:
+            # One secret's fault can fail the whole batch. A denial is about the batch itself.
+            if error.code in DENIED or error.code not in _ABOUT_ONE_SECRET:
                 raise
             reply = {}
         got = {found["Name"]: found for found in reply.get("SecretValues", [])}

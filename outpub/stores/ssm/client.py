@@ -209,7 +209,10 @@ def _lacks_only_tags(previous: Stored, entry: Entry) -> bool:
     """A newer serial alone is not worth a version."""
     if previous.outdated != ("tags",) or previous.mark is None or previous.value is None:
         return False
-    same_mark = previous.mark.owner.same_as(entry.mark.owner) and (
-        replace(previous.mark, owner=entry.mark.owner) == entry.mark
+    old, new = previous.mark, entry.mark
+    same_mark = (
+        old.owner.same_as(new.owner)
+        and not old.owner.has_other_holder_than(new.owner)
+        and replace(old, owner=new.owner, digest=new.digest, own_fields=new.own_fields) == new
     )
     return same_mark and previous.value.text == entry.value.text

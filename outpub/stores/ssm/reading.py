@@ -80,12 +80,13 @@ class ParameterReader:
                 partial(self._walk_folder, deep=listing.deep, decrypt=not has_values), listing.folders
             )
         except RejectedError as error:
-            if error.code not in DENIED:
+            # `outpub policy` does not grant a store's whole path, which would give other people's values too.
+            if error.code not in DENIED or not listing.deep:
                 raise
-            log.info("without ssm:GetParametersByPath, the whole account has to be listed.")
+            log.info(
+                "%s may not be read by path, so the whole account is listed.", ", ".join(listing.folders)
+            )
             listed |= listing.read_to_the_end()
-            if not has_values:
-                got |= self.values(names, decrypt=True)
             return
         walked = {name: found for walk in walks for name, found in walk.items()}
         listed |= listing.found

@@ -25,7 +25,9 @@ class Kv2Client(VaultClient):
         now = self._look(entry, previous)
         fields = self._fields(entry, now.fields)
         is_ours = now.mark is not None and now.mark.owner.same_as(entry.mark.owner)
-        if is_ours and not entry.mark.sensitive and fields != now.fields:
+        # A bundle's new field that its mark does not list yet would look like somebody else's.
+        lists_its_fields = now.mark is not None and now.mark.own_fields in (None, entry.mark.own_fields)
+        if is_ours and lists_its_fields and not entry.mark.sensitive and fields != now.fields:
             version = self._put(entry.name, fields, now.version)
             now = self._describe(entry.name) or _ABSENT
             check_writable(now.mark, entry, previous)

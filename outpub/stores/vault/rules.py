@@ -37,7 +37,7 @@ class VaultRules(Rules):
         super().__init__(url)
         self.settings = read_settings(url, self.tags)
         self.prefix = self.settings.prefix
-        self.keeps_history = self.settings.kv == 2
+        self.keeps_history = self.writes_mark_apart = self.settings.kv == 2
         self.limits = Limits(
             service=self.title,
             example_url="vault://secret/prod/eks",

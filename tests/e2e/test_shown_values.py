@@ -1,0 +1,57 @@
+"""No report shows a secret that Terraform did not mark. The fixture fails any run that prints the canary."""
+
+import json
+
+import pytest
+
+from tests.lab.product import CANARY, Secret
+
+HEAD = "version: 1\nsources: {rds: rds.tfstate}\nstores: {main: 'file://store.json'}\n"
+URLS = [
+    f"postgres://app:{CANARY}@db.example/shop",
+    f"redis://:{CANARY}@cache:6379",
+    f"postgres://app@server:p@{CANARY}@db.example/shop",
+    f"amqp://app:a/{CANARY}@broker",
+    f"jdbc:postgresql://db.example/shop?user=app&password={CANARY}&ssl=true",
+    f"app:{CANARY}@tcp(db.example:3306)/shop",
+]
+
+
+@pytest.mark.parametrize("url", URLS)
+def test_a_password_in_a_url_is_hidden_wherever_a_value_is_shown(project, url):
+    head = HEAD.replace("rds.tfstate", "{from: rds.tfstate, base64: [encoded]}")
+    body = "entries: {whole: rds.dsn, parts: {fields: {dsn: rds.dsn, all: rds.nested}}}"
+    for serial, text in enumerate([url, url + "2", "none"]):
+        project.outputs("rds", {"dsn": text, "encoded": text, "nested": {"urls": [text]}}, serial=serial)
+        assert ("***" in project.run(body, "outputs", head=head).stdout) == (text != "none")
+        project.outpub("plan", "--format", "json")
+        project.outpub("apply")
+        assert project.stored()["whole"] == text
+
+
+@pytest.mark.parametrize(
+    "url", ["https://host:8443/a@b", "ssh://git@host:22/repo", "oci://registry:5000/a@sha256:1"]
+)
+def test_a_url_without_a_password_is_shown_whole(project, url):
+    project.outputs("rds", {"url": url})
+    assert url in project.run("", "plan", head=HEAD).stdout
+
+
+@pytest.mark.parametrize("item", [CANARY, {"password": CANARY}], ids=["text", "object"])
+def test_the_items_of_a_sensitive_map_are_sensitive(project, item):
+    project.outputs("rds", {"users": Secret({"ann": item})})
+    body = "publish: referenced\nentries: {'users/{key}': {each: rds.users}}"
+    (change,) = project.run(body, "apply", "--format", "json", head=HEAD).json["changes"]
+    mark = json.loads(project.text("store.json"))["entries"]["users/ann"]["mark"]
+    assert change["sensitive"] and mark["sensitive"] and "digest" not in mark
+
+
+def test_what_was_pasted_over_a_published_entry_is_sensitive_until_terraform_has_it_too(project, outpub):
+    url = "file://store.json?scope=rds"
+    project.run("", head=HEAD)
+    outpub.write("store.json", project.text("store.json").replace("db.example", "pasted"))
+    outpub.write("theirs.yaml", f"version: 1\nsources: {{rds: '{url}'}}\n")
+    assert "pasted" not in outpub("outputs", "-c", "theirs.yaml").stdout
+    project.outputs("rds", {"endpoint": "pasted"}, serial=2)
+    outpub("apply")
+    assert "pasted" in outpub("outputs", "-c", "theirs.yaml").stdout
