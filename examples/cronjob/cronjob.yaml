@@ -16,6 +16,7 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [secrets]
+    # With spec.workspace, put that name in place of default.
     # A state of more than 1 MiB, compressed, goes on in tfstate-default-eks-part-1 and so on. Add those.
     resourceNames: [tfstate-default-eks]
     verbs: [get]
@@ -58,7 +59,8 @@ spec:
           restartPolicy: Never
           containers:
             - name: outpub
-              image: registry.example.com/outpub:0.1.0 # built from the Dockerfile at the top of this repository
+              image: registry.example.com/outpub:0.3.0 # built from the Dockerfile at the top of this repository
+              # With spec.workspace, end the source with ?workspace=NAME: the default state is then empty.
               args: [apply, "kubernetes://flux-system/eks", --to, "ssm://prod/eks?region=eu-west-1"]
               resources:
                 requests: {cpu: 50m, memory: 128Mi}

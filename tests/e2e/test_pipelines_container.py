@@ -58,6 +58,10 @@ def test_the_cronjob_is_accepted_and_its_account_can_publish_the_state(outpub, k
     outpub(*arguments, env=env)
     assert not ssm.writes()
 
+    # What spec.workspace leaves in the default workspace. The Role does not let the job look for others.
+    run("tofu", "destroy", "-auto-approve", env={"TF_VAR_token": CANARY})
+    assert "?workspace=NAME" in outpub(*arguments, env=env, code=1).stderr
+
 
 @pytest.mark.full_run_only
 def test_the_dockerfiles_commands_install_a_working_outpub(outpub, tmp_path):
