@@ -20,15 +20,18 @@ class Surroundings:
     sibling_keys: frozenset[str]  # the keys of all instances of the resource
     suppliers: frozenset[str] = frozenset()  # the resources that surely give the entry other fields
 
-    def excludes(self, origin: Origin) -> bool:
-        """Whether the place belongs to another instance of the same `for_each`."""
+    def is_in_another_instance(self, origin: Origin) -> bool:
+        """Whether the place lies in another instance of a module that holds the resource."""
         for ours, theirs in zip(module_calls(self.module), module_calls(origin.module), strict=False):
             if ours != theirs and without_indexes(ours) == without_indexes(theirs):
                 return True
             if ours != theirs:
                 break
-        named = {key for key in _keys_of(origin) if key.startswith('"') and key in self.sibling_keys}
-        return bool(named) and named.isdisjoint(keys_in(self.address))
+        return False
+
+    def instances_named_by(self, origin: Origin) -> list[str]:
+        """The `for_each` keys of the resource that the place has too. It belongs to those instances alone."""
+        return [key for key in _keys_of(origin) if key.startswith('"') and key in self.sibling_keys]
 
     def ties(self, origin: Origin) -> tuple[int, ...]:
         """What binds the place to this very instance: keys, other fields and modules. More is closer."""

@@ -9,7 +9,7 @@ from outpub.importing.hcl import NewOutput, expression_for, free_name
 from outpub.importing.nearness import Surroundings, words
 from outpub.importing.state import Origin, State
 from outpub.model.references import format_steps
-from outpub.model.values import Json, Number, as_text
+from outpub.model.values import Json, Number, as_text, compact_json
 from outpub.reports.summary import printable
 
 # A value shorter than this may be the same as another by chance.
@@ -34,12 +34,24 @@ class Need:
     keeps_type: bool  # whether "1" and 1 differ
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
+class _Holders:
+    """The places that hold one value."""
+
+    has_twins: bool  # whether two resources of a type do
+    # A random value is not the same by chance, so any instance that has it really shares it.
+    made_up: list[Origin] = field(default_factory=list)
+    by_key: dict[str, list[Origin]] = field(default_factory=dict)
+    without_key: list[Origin] = field(default_factory=list)
+
+
+@dataclass(slots=True, repr=False)
 class Chooser:
     state: State
     source: str
     new_outputs: dict[str, NewOutput] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    _holders: dict[object, _Holders] = field(default_factory=dict)
     _names: dict[NewOutput, str] = field(default_factory=dict)
 
     def reference_for(self, need: Need, around: Surroundings) -> str | dict[str, str]:
@@ -72,18 +84,36 @@ class Chooser:
         """
         if need.data is None:
             return []
+        holders = self._holders_of(need, around)
+        keyed = (origin for key in keys_in(around.address) for origin in holders.by_key.get(key, ()))
+        near = dict.fromkeys([*keyed, *holders.without_key])
+        found = [*holders.made_up, *(origin for origin in near if not around.is_in_another_instance(origin))]
+        found.sort(key=lambda origin: _rank(need, origin, around))
+        if holders.has_twins:
+            found.sort(key=around.ties, reverse=True)
+        return found
+
+    def _holders_of(self, need: Need, around: Surroundings) -> _Holders:
+        """Sorts them once for all the instances of a resource, which often have one value in common."""
+        key = compact_json(need.data), need.name, need.keeps_type, around.sibling_keys
+        if key in self._holders:
+            return self._holders[key]
         is_telling = len(as_text(need.data)) >= _SHORTEST_TELLING_VALUE
-        holders = [
+        origins = [
             origin
             for origin in self.state.origins_of(need.data)
             if (is_telling or _likeness(need, origin)) and _can_give(origin, need)
         ]
-        # A made-up value is not the same by chance, so instances that have it really share it.
-        found = [o for o in holders if (is_telling and _is_generated(o)) or not around.excludes(o)]
-        found.sort(key=lambda origin: _rank(need, origin, around))
-        if _has_twins(holders):
-            found.sort(key=around.ties, reverse=True)
-        return found
+        holders = self._holders[key] = _Holders(_has_twins(origins))
+        for origin in origins:
+            if is_telling and _is_generated(origin):
+                holders.made_up.append(origin)
+            elif instances := around.instances_named_by(origin):
+                for instance in instances:
+                    holders.by_key.setdefault(instance, []).append(origin)
+            else:
+                holders.without_key.append(origin)
+        return holders
 
     def with_suppliers(self, needs: Iterable[Need], around: Surroundings) -> Surroundings:
         """Adds the resources that alone of their type hold one of these values, such as a password."""

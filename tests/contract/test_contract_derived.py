@@ -8,7 +8,7 @@ import pytest
 from outpub.model.errors import StoreError
 from outpub.stores.vault.client import VaultClient
 from tests.lab.product import CANARY, Secret, state
-from tests.lab.project import HEAD
+from tests.lab.project import EKS, HEAD
 from tests.lab.target import OTHER_LINEAGE, Target
 
 REFUSED = 3
@@ -138,3 +138,19 @@ def test_a_change_that_only_the_config_can_follow_is_refused_until_it_has_run(
 ):
     result, _ = rerun(project, layout, reference, change, options, publish, code=REFUSED)
     assert "would keep an old value" in result.stderr
+
+
+def test_an_emptied_output_goes_in_two_prunes_unless_somebody_else_reads_it(project, open_backend, scope):
+    ssm = open_backend("ssm")
+    head = HEAD.replace("file://store.json?scope=prod", ssm.url(scope))
+    project.run("secrets: {a/b: {all: eks}}", head=head)
+    project.outputs("eks", EKS | {"token": Secret("")}, serial=2)
+    assert "--prune removes it" in project.outpub("apply", code=REFUSED).stderr
+    project.outpub("apply", "--prune")
+    theirs = project.outpub.write(
+        "out/team/a.yaml", f"spec: {{data: [{{remoteRef: {{key: /{scope}/eks/token}}}}]}}"
+    )
+    assert "would keep an old value" in project.outpub("apply", "--prune", code=REFUSED).stderr
+    theirs.unlink()
+    project.outpub("apply", "--prune")
+    assert ssm.get(f"{scope}/eks", "token") is None
