@@ -1,7 +1,8 @@
-"""Passwords inside URLs, which are secrets even where Terraform does not mark the output sensitive."""
+"""Secrets that nothing marks as such: a password inside a URL, and a token that is a JSON object's key."""
 
 import re
 from base64 import b64decode
+from collections.abc import Iterable
 
 HIDDEN = "***"
 # In each pattern, the first group is what leads up to the password, and the second is the password.
@@ -28,6 +29,18 @@ def without_passwords(text: str) -> str:
     for pattern in _PATTERNS:
         text = pattern.sub(rf"\1{HIDDEN}", text)
     return text
+
+
+def is_ordinary_name(field: str) -> bool:
+    """Whether a field that somebody else wrote is named in words. The keys of a map from token to user are not."""
+    words = re.split(r"[-_. ]|(?:(?<=[a-z]{2})|(?<=[a-z]{2}[0-9]))(?=[A-Z])", field)
+    return len(field) <= 40 and all(
+        re.fullmatch(r"([A-Z]?[a-z]*|[A-Z]*)[0-9]{0,3}[a-z]?", word) for word in words
+    )
+
+
+def listed_fields(fields: Iterable[str]) -> str:
+    return ", ".join(field if is_ordinary_name(field) else HIDDEN for field in fields)
 
 
 def _from_base64(text: str) -> str:

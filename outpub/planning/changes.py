@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 
 from outpub.model.entries import Entry, Stored
 from outpub.model.marks import Mark, Owner
-from outpub.model.passwords import without_passwords
+from outpub.model.passwords import HIDDEN, is_ordinary_name, listed_fields, without_passwords
 from outpub.model.report import Action, EntryChange
 from outpub.model.values import UNKNOWN, Value
 from outpub.planning.entries import DesiredScope
 from outpub.planning.fields import Merge, merged_with
-from outpub.planning.holders import ConfigId, described, holders_of
+from outpub.planning.holders import UNNAMED, ConfigId, described, holders_of, why_another_configs
 from outpub.stores.exact import fields_of, one_field
 from outpub.stores.layout import Write
 from outpub.stores.store import Store
@@ -147,6 +147,8 @@ def leftover_step(store: Store, scope: str, stored: Stored, kept: str) -> Step:
         sensitive=stored.sensitive,
         notes=tuple(notes),
     )
+    if store.layout.bundled and stored.managed and not is_ordinary_name(change.output):
+        change = replace(change, name=store.layout.stored_name(scope, "") + f"#{HIDDEN}", output=HIDDEN)
     return Step(change, None, stored)
 
 
@@ -167,14 +169,22 @@ class _Comparison:
         merge = Merge(entry)
         if store.layout.exact:
             merge = merged_with(store.rules, entry, stored, ours=earlier is not None)
-        entry = replace(merge.entry, mark=config.added_to(merge.entry.mark, earlier))
+        entry = merge.entry
+        # Naming this config in the mark would claim the fields that it does not declare.
+        is_unclaimed = self._names_no_config(earlier) and (store.layout.bundled or bool(merge.dropped))
+        if not is_unclaimed:
+            entry = replace(entry, mark=config.added_to(entry.mark, earlier))
         change = self._change(replace(merge, entry=entry), stored, ours)
         # Somebody's edit has become Terraform's value too, and the teams that read this scope may now show it.
-        is_vindicated = change.action is Action.UNCHANGED and stored is not None and stored.was_edited
-        yield Step(change, entry, stored, is_vindicated and not store.layout.exact, merge.overwritten)
+        renews_digest = change.action is Action.UNCHANGED and stored is not None and stored.was_edited
+        yield Step(change, entry, stored, renews_digest and not store.layout.exact, merge.overwritten)
         for name in merge.dropped:
             assert stored is not None
-            kept = self._why_field_is_kept(entry.name, name, config.others_in(earlier))
+            kept = (
+                UNNAMED
+                if is_unclaimed
+                else self._why_field_is_kept(entry.name, name, config.others_in(earlier))
+            )
             yield leftover_step(store, self.desired.scope, one_field(stored, entry.mark, name), kept)
 
     def _continued_mark(self, stored: Stored | None, ours: bool) -> Mark | None:
@@ -185,6 +195,11 @@ class _Comparison:
             self.permissions.adopt and self.needs.config.name and self.needs.config.others_in(stored.mark)
         )
         return None if is_taken else stored.mark
+
+    def _names_no_config(self, mark: Mark | None) -> bool:
+        """Whether a run with a config meets a mark from an earlier release, or from a run without one."""
+        is_unnamed = mark is not None and not (mark.owner.anchor or holders_of(mark))
+        return is_unnamed and bool(self.needs.config.name) and not self.permissions.adopt
 
     def _why_field_is_kept(self, name: str, field: str, other_configs: set[str]) -> str:
         if other_configs:
@@ -216,38 +231,9 @@ class _Comparison:
             return "kept: it is derived, and only a run with the config knows if it is still needed"
         return (
             why_fields_are_unknown(stored)
-            or self._why_another_configs(stored, mark)
+            or why_another_configs(self.needs.config, self.desired, mark, adopt=self.permissions.adopt)
             or self.needs.why_read(store, name, mark.output if store.layout.bundled else None)
             or self._unless_pruning()
-        )
-
-    def _why_another_configs(self, stored: Stored, mark: Mark) -> str:
-        """Why the entry is, or may be, that of another config that reads this state."""
-        config, layout = self.needs.config, self.desired.store.layout
-        others = config.others_in(mark)
-        is_output_gone = self._is_output_gone(mark)
-        if not holders_of(mark):
-            if mark.owner.anchor or not config.name or is_output_gone or self.permissions.adopt:
-                return ""
-            return "kept: its mark does not say which config wrote it; if this one did, --adopt --prune removes it"
-        if not config.is_in(mark):
-            return "" if is_output_gone and not config.name else f"kept: it belongs to {described(others)}"
-        # A bundle's holders may each have other fields.
-        if others and not (self.permissions.adopt or (is_output_gone and not layout.bundled)):
-            return (
-                f"kept: {described(others)} published it too; if that has ended, --adopt --prune removes it"
-            )
-        return ""
-
-    def _is_output_gone(self, mark: Mark) -> bool:
-        """Whether the state lacks the output that the entry is named after, so that no config can publish it."""
-        output = mark.output.partition(".")[0] if mark.derived else mark.output
-        if mark.is_exact or mark.renamed or (mark.derived and output == mark.output):
-            return False  # its name does not tell its output
-        layout = self.desired.store.layout
-        return not any(
-            layout.fold(layout.name(self.desired.scope, key)) in self.desired.output_names
-            for key in {output, mark.output}
         )
 
     def _unless_pruning(self) -> str:
@@ -359,4 +345,4 @@ def _reasons_to_rewrite(entry: Entry, stored: Stored, merge: Merge) -> list[str]
 
 
 def _stay(fields: Sequence[str]) -> list[str]:
-    return [f"fields that outpub did not write stay: {', '.join(fields)}"] if fields else []
+    return [f"fields that outpub did not write stay: {listed_fields(fields)}"] if fields else []

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from outpub.model.entries import Entry, RemoteRef, Stored
+from outpub.model.passwords import listed_fields
 from outpub.model.report import Action, Guard, Refusal
 from outpub.planning.changes import (
     TAKEN_OVER,
@@ -80,7 +81,7 @@ def _adoption_warnings(plan: ScopePlan, entry: Entry, stored: Stored) -> Iterato
     others = sorted((stored.fields or {}).keys() - {plan.store.rules.value_field})
     if others and not plan.store.layout.exact:
         yield (
-            f"{entry.name} has the fields {', '.join(others)}, which outpub does not update: it writes the field "
+            f"{entry.name} has the fields {listed_fields(others)}, which outpub does not update: it writes the field "
             f"{plan.store.rules.value_field}. To keep them current for their readers, declare it under entries."
         )
 

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, replace
 
 from outpub.model.marks import Mark
+from outpub.planning.entries import DesiredScope
 
 SEPARATOR = "|"
+UNNAMED = "kept: its mark does not say which config wrote it; if this one did, --adopt --prune removes it"
 
 
 def holders_of(mark: Mark | None) -> set[str]:
@@ -35,3 +37,28 @@ class ConfigId:
             return mark
         holder = SEPARATOR.join(sorted({self.name, *self.others_in(earlier)} - {""}))
         return replace(mark, owner=replace(mark.owner, holder=holder or None))
+
+
+def why_another_configs(config: ConfigId, desired: DesiredScope, mark: Mark, *, adopt: bool) -> str:
+    """The note for a leftover entry that is, or may be, another config's. Empty if this run may remove it."""
+    others, is_output_gone = config.others_in(mark), _is_output_gone(desired, mark)
+    if not holders_of(mark):
+        return "" if mark.owner.anchor or not config.name or is_output_gone or adopt else UNNAMED
+    if not config.is_in(mark):
+        return "" if is_output_gone and not config.name else f"kept: it belongs to {described(others)}"
+    if others and not (adopt or is_output_gone):
+        return f"kept: {described(others)} published it too; if that has ended, --adopt --prune removes it"
+    return ""
+
+
+def _is_output_gone(desired: DesiredScope, mark: Mark) -> bool:
+    """Whether the state lacks the output that the entry is named after, so that no config can publish it."""
+    layout, key = desired.store.layout, mark.output
+    dot = "-" if layout.bundled else "."
+    # Any other derived key may be a name that `as` chose.
+    starts_with_its_output = not mark.derived or key.endswith((f"{dot}base64", f"{dot}joined"))
+    if mark.is_exact or mark.renamed or not starts_with_its_output:
+        return False
+    starts = [key[:index] for index, character in enumerate(key) if mark.derived and character == dot]
+    names = (layout.fold(layout.name(desired.scope, output)) for output in (key, *starts))
+    return desired.output_names.isdisjoint(names)

@@ -29,13 +29,15 @@ def read_published(store: Store, connections: Connections, *, with_secrets: bool
         # A bundle's value holds the names of its outputs too.
         if stored.unreadable and (with_secrets or not stored.sensitive or store.layout.bundled):
             raise SourceError(f"{stored.name}: {stored.unreadable}")
-        if stored.is_binary or stored.is_garbled:
-            raise SourceError(
-                f"{stored.name} was replaced by what outpub cannot read. Have it published again."
-            )
-        if stored.value is None and stored.mark and stored.mark.output in keys:
-            raise SourceError(f"{stored.name} has no value. Have it published again.")
+        _require_value(stored, keys)
     return published_snapshot(entries)
+
+
+def _require_value(stored: Stored, keys: list[str]) -> None:
+    if stored.is_binary or stored.is_garbled:
+        raise SourceError(f"{stored.name} was replaced by what outpub cannot read. Have it published again.")
+    if stored.value is None and stored.mark and stored.mark.output in keys:
+        raise SourceError(f"{stored.name} has no value. Have it published again.")
 
 
 def _entries(store: Store, connections: Connections, keys: list[str]) -> list[Stored]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from outpub.model.entries import Entry, RemoteRef, Stored
 from outpub.model.marks import Mark
+from outpub.model.passwords import is_ordinary_name
 from outpub.model.values import Json, Value, as_text, compact_json, parse_json
 from outpub.stores.base import Client
 from outpub.stores.digests import name_digests, wrote_field
@@ -72,11 +73,7 @@ class BundleLayout(Layout):
         kept = [name for name in held if name not in written]
         derived = {name for name, entry in written.items() if entry.mark.derived}
         derived |= {name for name in kept if bundle and _is_derived(bundle.mark, name)}
-        sensitive = any(entry.mark.sensitive for entry in written.values())
-        marks = [*(entry.mark for entry in written.values()), bundle.mark if bundle else None]
-        mark = replace(
-            first.mark, output="", sensitive=sensitive, renamed=any(m and m.renamed for m in marks)
-        )
+        mark = _combined([entry.mark for entry in written.values()], bundle)
         declared = {*written, *(_field_of(entry.name) for entry in unchanged)}
         changes_owner = any(entry.changes_owner for entry in written.values())
         mark = _with_writers(mark, None if changes_owner or not bundle else bundle.mark, declared, held)
@@ -143,6 +140,17 @@ def _as_entry(bundle: Stored, field: str, data: Json) -> Stored:
     return replace(bundle, name=f"{bundle.name}#{field}", mark=mark, value=value, fields=None, detail=bundle)
 
 
+def _combined(marks: Sequence[Mark], bundle: Stored | None) -> Mark:
+    """The bundle's mark, from those of the fields that are written."""
+    was_renamed = bool(bundle and bundle.mark and bundle.mark.renamed)
+    return replace(
+        marks[0],
+        output="",
+        sensitive=any(mark.sensitive for mark in marks),
+        renamed=was_renamed or any(mark.renamed for mark in marks),
+    )
+
+
 def _with_writers(mark: Mark, earlier: Mark | None, declared: set[str], held: Iterable[str]) -> Mark:
     """Records which fields are outpub's: the declared ones, and those that the `earlier` mark says are."""
     is_bundle = earlier is not None and not earlier.is_exact
@@ -151,10 +159,12 @@ def _with_writers(mark: Mark, earlier: Mark | None, declared: set[str], held: It
     if None in wrote.values():
         return replace(mark, own_fields=None, foreign_fields=None)
     foreign = sorted(name for name in wrote if not wrote[name])
+    # A mark is not secret, and a field's name may be.
+    may_list = len(json.dumps(foreign)) <= _ROOM_FOR_FOREIGN_FIELDS and all(map(is_ordinary_name, foreign))
     return replace(
         mark,
         own_fields=name_digests(wrote.keys() - set(foreign)),
-        foreign_fields=tuple(foreign) if len(json.dumps(foreign)) <= _ROOM_FOR_FOREIGN_FIELDS else None,
+        foreign_fields=tuple(foreign) if may_list else None,
     )
 
 

@@ -79,6 +79,19 @@ def test_a_config_leaves_the_fields_of_another_in_a_bundle_and_in_an_entry(teams
     assert [json.loads(text).keys() for text in teams.held().values()] == [{"billing", "search"}] * 2
 
 
+def test_a_write_to_an_earlier_releases_entry_does_not_claim_the_fields_of_another_config(teams):
+    for team in ("billing", "search"):
+        teams.declare(
+            team, f"entries: {{app: {{fields: {{{team}: rds.{team}}}}}}}", f"include: [{team}]", "bundle"
+        )
+        teams.run(team)
+    teams.edit_marks(holder=None, own=None)
+    teams.state.write_text(state(OUTPUTS | {"billing": Secret("rotated")}, serial=2))
+    for _ in range(2):
+        teams.run("billing", "apply --prune")
+    assert [json.loads(text) for text in teams.held().values()] == [{"billing": "rotated", "search": "s"}] * 2
+
+
 @REMOVALS
 def test_an_entry_that_moves_to_another_config_stays_and_becomes_that_ones(teams, removal):
     teams.names("billing", "kept", "moving")
@@ -103,6 +116,15 @@ def test_configs_that_share_a_scope_settle_and_prune_an_output_that_is_gone(team
     teams.state.write_text(state({"host": "new"}, serial=2))
     teams.run("search", "apply --prune")
     assert teams.held() == {"rds/host": "new"}
+
+
+def test_a_config_leaves_what_another_derives_in_their_bundle(teams):
+    teams.declare("billing", layout="bundle")
+    teams.declare("search", "secrets: {a/b: {data: {A: {from: rds.host, as: db-host}}}}", layout="bundle")
+    teams.run("search")
+    teams.run("billing", "apply --prune")
+    teams.run("billing", "apply --prune")
+    assert "db-host" in teams.held()["rds"]
 
 
 def test_two_configs_cannot_give_one_name_two_values(teams):

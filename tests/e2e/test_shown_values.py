@@ -55,3 +55,21 @@ def test_what_was_pasted_over_a_published_entry_is_sensitive_until_terraform_has
     project.outputs("rds", {"endpoint": "pasted"}, serial=2)
     outpub("apply")
     assert "pasted" in outpub("outputs", "-c", "theirs.yaml").stdout
+
+
+@pytest.mark.parametrize("name", ["rds", "users"], ids=["bundle", "exact"])
+def test_a_token_that_somebody_added_as_a_fields_name_is_not_shown_or_marked(project, name):
+    head, body = (
+        HEAD.replace("store.json", "store.json?layout=bundle"),
+        "entries: {users: {fields: {a: rds.endpoint}}}",
+    )
+    project.run(body, head=head)
+    store = json.loads(project.text("store.json"))
+    entry = store["entries"][name]
+    entry["value"] = json.dumps(json.loads(entry["value"]) | {CANARY: "ann", "oauth2ClientId": "x"})
+    project.outpub.write("store.json", json.dumps(store))
+    project.outputs("rds", {"endpoint": "new"}, serial=2)
+    assert "oauth2ClientId" in project.outpub("apply", "--prune", "--format", "json").stdout
+    assert CANARY not in str(json.loads(project.text("store.json"))["entries"][name]["mark"])
+    project.outpub("destroy", "--yes")
+    assert CANARY in project.stored()[name]
