@@ -81,8 +81,12 @@ def destroy(**request: Unpack[Request]) -> Report:
 
 def check(*sources: PathText, **request: Unpack[EstateRequest]) -> Check:
     """Join writers with readers. Look at the result's `breaks` and `errors`: neither is raised."""
-    _require_bools(cluster=request.get("cluster", False), all_envs=request.get("all_envs", False))
-    return run_check(*load_estate(listed_paths(sources), request))
+    _require_bools(
+        **{name: request.get(name, False) for name in ("cluster", "all_envs", "fetch", "all_breaks")}
+    )
+    return run_check(
+        *load_estate(listed_paths(sources), request), all_breaks=request.get("all_breaks", False)
+    )
 
 
 def verify(

@@ -2,16 +2,8 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from enum import StrEnum
 
-
-class Verdict(StrEnum):
-    """From worst to best."""
-
-    BROKEN = "broken"
-    UNKNOWN = "unknown"
-    UNWRITTEN = "unwritten"
-    OK = "ok"
+from outpub.estate.findings import Verdict as Verdict
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -36,6 +28,9 @@ class Link:
     value_changes: bool = False  # in a plan
     ignored: bool = False
     env: str | None = None
+    deployer: str | None = None  # the Application, Kustomization or release that deploys the reader
+    may_break: bool = False  # whether the change may break it, which its verdict alone does not say
+    writer_location: str | None = None  # FILE:LINE, where the writer's source is known
 
     @property
     def entry_and_field(self) -> str | None:
@@ -59,12 +54,15 @@ class Check:
     warnings: tuple[str, ...] = ()
     errors: tuple[str, ...] = ()  # why the run cannot vouch for the estate
     has_plan: bool = False
+    all_breaks: bool = False  # whether a link that is broken without the plan fails the check too
+    environments: tuple[str, ...] = ()
+    not_fetched: tuple[str, ...] = ()  # the charts, bases and folders that lie elsewhere
 
     @property
     def breaks(self) -> tuple[Link, ...]:
         """The broken links that fail the check. With a plan, those are the ones that it breaks."""
         broken = (link for link in self.links if link.verdict is Verdict.BROKEN and not link.ignored)
-        return tuple(link for link in broken if link.by_plan or not self.has_plan)
+        return tuple(link for link in broken if link.by_plan or self.all_breaks or not self.has_plan)
 
     @property
     def counts(self) -> dict[Verdict, int]:

@@ -26,6 +26,8 @@ def as_data(found: Check) -> dict[str, object]:
         "warnings": found.warnings,
         "errors": found.errors,
         "has_plan": found.has_plan,
+        "environments": found.environments,
+        "not_fetched": found.not_fetched,
         "summary": {str(verdict): number for verdict, number in found.counts.items()}
         | {"breaks": len(found.breaks)},
     }
@@ -47,7 +49,7 @@ def as_text(found: Check) -> str:
     unknown = [
         f"{summary.title_of(link)}  ({link.reader} at {link.location}: {link.problem})"
         for link in found.links
-        if link.verdict is Verdict.UNKNOWN and not (link.by_plan and link.remedy)
+        if link.verdict is Verdict.UNKNOWN and not link.may_break
     ]
     blocks += [
         _listing("Values that the plan changes", changed),
@@ -57,6 +59,7 @@ def as_text(found: Check) -> str:
             "Entries that nobody reads", summary.entry_lines(found.entries_without_reader), _MOST_LISTED
         ),
         _listing("Could not be read", found.unreadable),
+        summary.not_fetched(found),
         f"{summary.tally(found)}\n{style(summary.headline(found), bold=True)}",
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"

@@ -1,85 +1,87 @@
-"""`outpub check`: reads the writers and the readers, and joins them. Writes nothing."""
+"""`outpub check`: gathers the facts, has the graph judge them, and makes the report. Writes nothing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields, replace
+from functools import cache, partial
 from typing import Any
 
-from outpub.check import entries
-from outpub.check.declared import declared
-from outpub.check.findings import Check, Link, Verdict
-from outpub.check.joining import join
-from outpub.check.states import read_states
+from outpub.check.findings import Check
+from outpub.check.links import merged_links
+from outpub.check.moments import Moment, moment_of
+from outpub.check.results import Judged, result_of
 from outpub.check.stores import look_up
-from outpub.check.verdicts import Judge
-from outpub.check.writers import Writers, Written
 from outpub.config.types import Config
+from outpub.estate.diff import changed
+from outpub.estate.environments import clusters_of, counterpart
+from outpub.estate.facts import Fact
+from outpub.estate.graph import Expectations
+from outpub.estate.judge import judge
+from outpub.estate.rendering.following import Progress, no_progress
+from outpub.estate.rendering.gather import Gatherer, Memo
 from outpub.model.errors import OutpubError
 from outpub.publishing.connections import Connections
-from outpub.readers.gather import Progress, gather, no_progress
-from outpub.readers.inputs import ReaderInputs
+from outpub.publishing.declared import declared_facts
+from outpub.publishing.states import read_states
 from outpub.stores.store import Store
 
-_ORDER = {verdict: index for index, verdict in enumerate(Verdict)}
 
-
-def check(configs: Sequence[Config], stores: Sequence[Store], progress: Progress = no_progress) -> Check:
+def check(
+    configs: Sequence[Config],
+    stores: Sequence[Store],
+    progress: Progress = no_progress,
+    *,
+    all_breaks: bool = False,
+) -> Check:
     """One report for all the configs, which are the environments of a fleet. `stores` are those of `--from`."""
-    if len(configs) == 1:
-        return _check_one(configs[0], stores, progress)
-    return _combined([_in_fleet(config, stores, progress) for config in configs])
+    check_one = partial(_check_one, stores=stores, progress=progress, memo=Memo())
+    found = (
+        check_one(configs[0])
+        if len(configs) == 1
+        else _combined([_in_fleet(each, check_one) for each in configs])
+    )
+    return replace(found, all_breaks=all_breaks)
 
 
-def _check_one(config: Config, stores: Sequence[Store], progress: Progress) -> Check:
-    connections = Connections()
-    states = read_states(config, connections, progress)
-    found = gather(config.readers, progress)
-    found.direct_reads += states.data_blocks
-
-    before, after = declared(config, states.snapshots)
+def _check_one(config: Config, stores: Sequence[Store], progress: Progress, memo: Memo) -> Check:
+    connections, inputs = Connections(), config.readers
+    states = read_states(
+        config, [each for each in config.sources.values() if not each.external], connections, progress
+    )
+    declared_before, declared_after = declared_facts(config, states.snapshots)
+    gatherer = Gatherer(inputs, progress, memo)
+    after = moment_of(gatherer, states.after, declared_after)
     has_plan = any(source.tfplan for source in config.sources.values())
-    writers = Writers([*states.after, *after.written])
-    earlier = Writers([*states.before, *before.written]) if has_plan else None
-    judge = Judge(writers, earlier, Writers(states.forgotten), config.readers.expect, states.is_whole)
-    joined = join(found, before, after, judge)
+    before = moment_of(gatherer, states.before, declared_before) if has_plan else None
+
+    expectations = Expectations(
+        expect=inputs.expect, elsewhere=inputs.elsewhere, sees_every_writer=states.is_whole
+    )
+    judged, errors = _judged(before, after, expectations), list(states.errors)
     if stores:
-        judge.stores = look_up(judge.unsettled, stores, connections)
-        joined = join(found, before, after, judge)
-
-    unread = entries.without_reader(writers, judge.read_writers)
-    errors = [*states.errors, *judge.stores.errors, *(str(each) for each in found.unread if each.is_named)]
-    if not (joined.links or errors):
-        errors.append(
-            "no reader was found, so nothing was checked. Name a folder of manifests with --readers PATH, or under "
-            "readers in the config."
-        )
-    return Check(
-        links=tuple(sorted(joined.links, key=lambda link: _ORDER[link.verdict])),
-        entries_without_reader=tuple(replace(entries.described(each), env=config.env) for each in unread),
-        entries_with_two_writers=tuple(
-            replace(each, env=config.env) for each in entries.with_two_writers(writers)
-        ),
-        unreadable=(*states.errors, *judge.stores.errors, *map(str, found.unread)),
-        warnings=_once(
-            [*config.warnings, *states.warnings, *joined.warnings, *entries.near_misses(joined.links, unread)]
-        ),
-        errors=_once(errors),
-        has_plan=has_plan,
-    )
+        unsettled = {entry for each in judged for entry in each.after.unsettled()}
+        seen, failures = look_up(unsettled, stores, connections)
+        judged, errors = _judged(before, after, expectations, seen), errors + failures
+    return result_of(config, judged, after, errors, [*config.warnings, *states.warnings])
 
 
-def breaks_between(before: Sequence[Written], after: Sequence[Written], readers: ReaderInputs) -> list[Link]:
-    """The links that break when the entries change in this way."""
-    nothing, _ = declared(Config(sources={}, stores={}, readers=readers), {})
-    judge = Judge(Writers(after), Writers(before), Writers(()), expect=(), sees_every_writer=False)
-    return list(
-        Check(links=tuple(join(gather(readers), nothing, nothing, judge).links), has_plan=True).breaks
-    )
+def _judged(
+    before: Moment | None, after: Moment, expectations: Expectations, seen: Sequence[Fact] = ()
+) -> list[Judged]:
+    """Each cluster's judgement and, with a change, its findings as the change makes them."""
+    earlier = clusters_of([*before.facts, *seen], expectations) if before else []
+    judge_earlier = cache(judge)
+    judged = []
+    for cluster in clusters_of([*after.facts, *seen], expectations):
+        now = judge(cluster.graph)
+        then = judge_earlier(counterpart(cluster, earlier).graph) if earlier else None
+        judged.append(Judged(then, now, changed(then, now) if then else now.findings))
+    return judged
 
 
-def _in_fleet(config: Config, stores: Sequence[Store], progress: Progress) -> Check:
+def _in_fleet(config: Config, check_one: Callable[[Config], Check]) -> Check:
     """One environment's failure does not hide the others."""
     try:
-        found = _check_one(config, stores, progress)
+        found = check_one(config)
     except OutpubError as error:
         found = Check(errors=error.problems, unreadable=error.problems)
 
@@ -92,13 +94,9 @@ def _in_fleet(config: Config, stores: Sequence[Store], progress: Progress) -> Ch
 
 
 def _combined(checks: Sequence[Check]) -> Check:
-    names = [field.name for field in fields(Check) if field.name != "has_plan"]
-    lists: dict[str, Any] = {
-        name: tuple(item for each in checks for item in getattr(each, name)) for name in names
-    }
-    lists["links"] = tuple(sorted(lists["links"], key=lambda link: _ORDER[link.verdict]))
-    return Check(**lists)
+    def all_of(name: str) -> Any:
+        return tuple(dict.fromkeys(item for each in checks for item in getattr(each, name)))
 
-
-def _once(messages: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(messages))
+    lists = {field.name: all_of(field.name) for field in fields(Check) if field.default == ()}
+    found = Check(**lists, has_plan=any(each.has_plan for each in checks))
+    return replace(found, links=merged_links(found.links))

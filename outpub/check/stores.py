@@ -1,46 +1,36 @@
 """`--from`: what a store holds under the names that no state settles. Only the names of fields are kept."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
 
-from outpub.check.writers import Written
+from outpub.estate.facts import Provides, Standing
+from outpub.estate.origins import Deployment, Location, Origin
 from outpub.model.entries import Stored
 from outpub.model.errors import OutpubError
 from outpub.model.links import EntryName, Fields, fields_in, fields_of
 from outpub.publishing.connections import Connections
-from outpub.readers.names import ANY_MOUNT
+from outpub.stores.spelling import ANY_MOUNT
 from outpub.stores.store import Store
 
 
-@dataclass(slots=True)
-class StoreFacts:
-    held: dict[EntryName, Written] = field(default_factory=dict)
-    lacking: dict[EntryName, str] = field(default_factory=dict)  # with the store that was asked
-    errors: list[str] = field(default_factory=list)
-
-
-def look_up(entries: Collection[EntryName], stores: Sequence[Store], connections: Connections) -> StoreFacts:
-    facts = StoreFacts()
+def look_up(
+    entries: Collection[EntryName], stores: Sequence[Store], connections: Connections
+) -> tuple[list[Provides], list[str]]:
+    """A fact on each entry that one of the stores could have, and the errors."""
+    facts, errors = list[Provides](), list[str]()
     for store in stores:
-        names = {entry: name for entry in entries if (name := _name_in(store, entry))}
+        names = dict.fromkeys(filter(None, (_name_in(store, entry) for entry in entries)))
         try:
-            found = connections.read_named(store, names.values())
+            found = connections.read_named(store, names)
         except OutpubError as error:
-            facts.errors += error.problems
+            errors += error.problems
             continue
-        fold = store.rules.fold
-        by_name = {fold(stored.name): stored for stored in found if not stored.deleted}
-        for entry, name in names.items():
-            if stored := by_name.get(fold(name)):
-                own_name = EntryName.at(store.rules.url, name)
-                facts.held[entry] = Written(own_name, store.name, _writer(stored), _fields(stored))
-            else:
-                facts.lacking[entry] = store.name
-    return facts
+        by_name = {store.rules.fold(stored.name): stored for stored in found if not stored.deleted}
+        facts += (_fact(store, name, by_name.get(store.rules.fold(name))) for name in names)
+    return facts, errors
 
 
 def _name_in(store: Store, entry: EntryName) -> str | None:
-    """The store's own name for the entry. Returns None if the entry cannot lie below the store's URL."""
+    """The store's own name for the entry, or None if the entry cannot lie below the store's URL."""
     url, name = store.rules.url, entry.below_mount
     here = EntryName.at(url, name)
     if not entry.may_lie_beside(here) or (entry.key != here.key and not entry.name.startswith(ANY_MOUNT)):
@@ -50,8 +40,14 @@ def _name_in(store: Store, entry: EntryName) -> str | None:
     return None if store.rules.exact_name_problem(name) else name
 
 
-def _writer(stored: Stored) -> str:
-    return f"outpub, for {stored.mark.scope}" if stored.mark else "(outside Terraform)"
+def _fact(store: Store, name: str, stored: Stored | None) -> Provides:
+    writer = f"outpub, for {stored.mark.scope}" if stored and stored.mark else "(outside Terraform)"
+    origin = Origin("store", None, writer, Location(store.name), Deployment(source=store.name))
+    entry = EntryName.at(store.rules.url, name)
+    if stored is None:
+        return Provides(origin, entry, None, standing=Standing.ABSENT)
+    has_value = bool(stored.value or stored.unreadable or stored.fields or stored.is_binary)
+    return Provides(origin, entry, _fields(stored), standing=Standing.SEEN, has_value=has_value)
 
 
 def _fields(stored: Stored) -> Fields:

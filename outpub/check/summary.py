@@ -12,17 +12,25 @@ def counted(number: int, one: str, several: str = "") -> str:
 
 def headline(found: Check) -> str:
     breaks = len(found.breaks)
-    if found.has_plan:
+    if found.has_plan and all(link.by_plan for link in found.breaks):
         verdict = f"The plan breaks {counted(breaks, 'link') if breaks else 'no link'}"
     else:
         verdict = f"{counted(breaks, 'link is', 'links are')} broken" if breaks else "No link is broken"
     if unsure := len(_unsure(found)):
-        verdict += f", and may break {unsure:,}"
+        verdict += f", and may break {unsure:,}" if verdict.startswith("The") else f", and {unsure:,} may be"
     if not found.links:
         verdict = "No link was found"
     if found.unreadable:
         return f"{verdict} in what could be read. {counted(len(found.unreadable), 'input')} could not be."
     return f"{verdict}."
+
+
+def not_fetched(found: Check) -> str:
+    """One line on all that lies in other repositories, or nothing."""
+    if not found.not_fetched:
+        return ""
+    count = counted(len(found.not_fetched), "chart or folder lies", "charts and folders lie")
+    return f"{count} in other repositories. --fetch renders remote charts and bases."
 
 
 def tally(found: Check) -> str:
@@ -36,14 +44,15 @@ def findings(found: Check) -> Iterator[tuple[str, list[Link]]]:
     """The links that need somebody's attention, under their titles."""
     breaks = set(found.breaks)
     other = [link for link in found.links if link.verdict is Verdict.BROKEN and link not in breaks]
-    yield "Broken by the plan" if found.has_plan else "Broken", list(found.breaks)
+    is_by_plan = found.has_plan and all(link.by_plan for link in found.breaks)
+    yield "Broken by the plan" if is_by_plan else "Broken", list(found.breaks)
     yield "May be broken by the plan", _unsure(found)
     yield "Broken with or without the plan", [link for link in other if not link.ignored]
     yield "Broken, and ignored", [link for link in other if link.ignored]
 
 
 def _unsure(found: Check) -> list[Link]:
-    return [link for link in found.links if link.verdict is Verdict.UNKNOWN and link.by_plan and link.remedy]
+    return [link for link in found.links if link.may_break and not link.ignored]
 
 
 def changed(found: Check) -> list[Link]:

@@ -161,5 +161,6 @@ estate = together(
         help="Look into this store for entries that no state writes. Repeatable.",
     ),
     _globs("--expect", "Names that Terraform must write."),
+    click.option("--fetch", is_flag=True, help="Fetch and render remote charts and bases."),
     fleet("env"),
 )

@@ -12,6 +12,7 @@ from outpub.config.request import Names, PathText, Request, listed, listed_paths
 from outpub.config.tfplans import with_tfplans
 from outpub.config.types import DEFAULT_FILE, DEFAULT_SECRET_STORE, Config
 from outpub.config.units import unit_sources
+from outpub.estate.inputs import ReaderInputs
 from outpub.model.consumers import Route
 from outpub.model.errors import ConfigError
 from outpub.model.sources import Source
@@ -36,6 +37,8 @@ class EstateRequest(TypedDict, total=False):
     env: Names
     all_envs: bool
     var: Mapping[str, str]
+    fetch: bool
+    all_breaks: bool
 
 
 def load_estate(sources: Sequence[str], request: EstateRequest) -> tuple[list[Config], list[Store]]:
@@ -45,9 +48,12 @@ def load_estate(sources: Sequence[str], request: EstateRequest) -> tuple[list[Co
     plans, readers = _plans(listed_paths(request.get("tfplan"))), listed_paths(request.get("readers"))
     if [*sources, *readers, *(str(path) for _, path in plans)].count("-") > 1:
         raise ConfigError("only one input can come from stdin. Give the others a path.")
-    configs = (
-        _from_file(plans, request) if _uses_config(sources, plans, request) else [_from_flags(sources, plans)]
-    )
+    if _uses_config(sources, plans, request):
+        configs = _from_file(plans, request)
+    else:
+        configs = [
+            replace(_from_flags(sources, plans), readers=ReaderInputs(envs=tuple(listed(request.get("env")))))
+        ]
     if len(configs) > 1 and (plans or "-" in readers):
         raise ConfigError("a plan, or readers from stdin, belong to one environment. Give one --env.")
     configs = [
@@ -58,6 +64,7 @@ def load_estate(sources: Sequence[str], request: EstateRequest) -> tuple[list[Co
             ignore=listed(request.get("ignore")),
             cluster=request.get("cluster", False),
             context=context_for(config, request.get("context")),
+            fetch=request.get("fetch", False),
         )
         for config in configs
     ]
@@ -77,7 +84,10 @@ def _plans(texts: Iterable[str]) -> list[tuple[str, Path]]:
 
 
 def _uses_config(sources: Sequence[str], plans: Sequence[tuple[str, Path]], request: EstateRequest) -> bool:
-    flags = [key for key in ("config", "env", "all_envs", "var") if request.get(key)]
+    # With no config, the environments are those of the deployers.
+    chooses_deployed = bool(request.get("readers")) and bool(sources or not Path(DEFAULT_FILE).exists())
+    keys = ("config", "var") if chooses_deployed else ("config", "env", "all_envs", "var")
+    flags = [key for key in keys if request.get(key)]
     if flags and sources:
         raise ConfigError(
             f"--{flags[0].replace('_', '-')} needs a config, and with SOURCE none is read. Use one way."
@@ -97,7 +107,9 @@ def _from_file(plans: Sequence[tuple[str, Path]], request: EstateRequest) -> lis
     configs = load_fleet(None, own, listed(request.get("env")), all_envs=request.get("all_envs", False))
     configs = [with_tfplans(config, dict(plans)) for config in configs]
     # Hand-written manifests may lie among the generated ones.
-    return [with_readers(config, [out for out in config.out_folders if out.is_dir()]) for config in configs]
+    return [
+        with_readers(config, [out for out in config.out_folders if any(out.glob("*"))]) for config in configs
+    ]
 
 
 def _from_flags(locations: Sequence[str], plans: Sequence[tuple[str, Path]]) -> Config:

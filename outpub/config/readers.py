@@ -1,22 +1,18 @@
-"""The `readers` key, the flags that add to it, and the readers that guard a run."""
+"""The `readers` key, and the flags that add to it."""
 
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from outpub.config.types import DEFAULT_FILE, Config
+from outpub.config.types import Config
 from outpub.disk import with_home
+from outpub.estate.inputs import STDIN, Chart, Overlay, ReaderInputs, ReaderPath
 from outpub.model.errors import ConfigError
-from outpub.readers.inputs import STDIN, Chart, Overlay, ReaderInputs, ReaderPath
-from outpub.readers.known import KnownReaders
 
 if TYPE_CHECKING:
     from outpub.config.schema import ConfigFile, ReaderBlock
     from outpub.config.validation import Findings
-    from outpub.readers.found import Found
 
 
 def with_readers(
@@ -27,6 +23,7 @@ def with_readers(
     ignore: Iterable[str] = (),
     cluster: bool = False,
     context: str | None = None,
+    fetch: bool = False,
 ) -> Config:
     """Adds to the config's own readers. A relative path starts at the current folder."""
     texts, own = [os.fspath(path) for path in paths], config.readers
@@ -45,6 +42,7 @@ def with_readers(
         ignore=(*own.ignore, *ignore),
         cluster=cluster or own.cluster,
         context=context or own.context,
+        fetch=fetch or own.fetch,
     )
     return replace(config, readers=readers)
 
@@ -54,7 +52,12 @@ def declared_readers(file: "ConfigFile", findings: "Findings") -> ReaderInputs:
     for index, block in enumerate(file.readers):
         with findings.at("readers", index):
             paths.append(_reader(block, findings))
-    return ReaderInputs(paths=tuple(paths), expect=tuple(file.expect), ignore=tuple(file.ignore))
+    return ReaderInputs(
+        paths=tuple(paths),
+        expect=tuple(file.expect),
+        ignore=tuple(file.ignore),
+        elsewhere=tuple(file.elsewhere),
+    )
 
 
 def _reader(block: "ReaderBlock", findings: "Findings") -> ReaderPath:
@@ -69,29 +72,3 @@ def _reader(block: "ReaderBlock", findings: "Findings") -> ReaderPath:
         values = tuple(chart / name if (chart / name).is_file() else path(name) for name in block.values)
         return Chart(chart, values, block.namespace, block.release)
     return Overlay(path(block.kustomize)) if block.kustomize else path(block.path or "")
-
-
-def known_readers(config: Config) -> KnownReaders:
-    return KnownReaders(config.readers.ignore, partial(_gathered, config))
-
-
-def _gathered(config: Config) -> "Found":
-    """A run with no config heeds the one in its folder too, in every environment."""
-    # Most runs have nothing to prune, and need not load the readers' parsers.
-    from outpub.readers.found import Unread
-    from outpub.readers.gather import gather_for_guard
-
-    configs, unread = [config], []
-    if config.file is None and Path(DEFAULT_FILE).is_file():
-        from outpub.config.from_file import validate_file
-
-        try:
-            configs += validate_file(Path(DEFAULT_FILE), None, {})
-        except ConfigError as error:
-            reason = f"this run heeds the readers of the config in its folder, but cannot load it: {error.problems[0]}"
-            unread.append(Unread(DEFAULT_FILE, reason))
-    paths = tuple(path for each in configs for path in each.readers.paths)
-    folders = dict.fromkeys(folder for each in configs for folder in each.out_folders)
-    found = gather_for_guard(replace(config.readers, paths=paths), list(folders))
-    found.unread += unread
-    return found

@@ -275,3 +275,4 @@ class ConfigFile(Block):
         "Globs: names that Terraform must write. A reader of one with no writer is broken.", []
     )
     ignore: Texts = _about("Globs: entry names, or NAME#FIELD, whose breaks are accepted.", [])
+    elsewhere: Texts = _about("Globs: entries, or NAMESPACE/SECRET, that something else makes.", [])

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from outpub.estate.inputs import ReaderInputs
 from outpub.model.consumers import Consumer, Eso
 from outpub.model.declarations import EntryDeclaration
 from outpub.model.sources import Source
-from outpub.readers.inputs import ReaderInputs
 from outpub.stores.store import Store
 
 DEFAULT_FILE = "outpub.yaml"

@@ -68,7 +68,7 @@ class State:
 
     def note(self, resource: Resource) -> list[StoreResource] | None:
         self.mounts.update(_mounts(resource))
-        if resource.type not in TYPES:
+        if resource.type not in TYPES or resource.type == "azurerm_key_vault_certificate":
             for steps, data in _members(dict(resource.attributes), ()):
                 self._origins[_digest(data)].append(
                     Origin(steps, type(data), resource.address, resource.module)

@@ -9,14 +9,14 @@ from itertools import combinations
 from outpub.manifests import objects
 from outpub.manifests.template import is_fetched
 from outpub.manifests.template_functions import FUNCTIONS, LAST_KNOWN_ESO
-from outpub.manifests.template_syntax import parse_template
+from outpub.manifests.template_syntax import Template, parse_template
 from outpub.model.consumers import Assignment, Eso, ExternalSecret, ResolvedConsumer, Section
 from outpub.model.errors import ConfigError, suggestion
 from outpub.model.references import Fixed
 from outpub.model.values import as_text
 
 MERGING = ("Merge", "CreateOrMerge")
-_DELETION_POLICIES = {
+DELETION_POLICIES = {
     "Owner": ("Retain", "Merge", "Delete"),
     "Orphan": ("Retain", "Merge"),  # Delete is admitted, but fails when it comes to delete
     "Merge": ("Retain", "Merge"),
@@ -24,7 +24,7 @@ _DELETION_POLICIES = {
     "None": ("Retain",),
 }
 # A Secret of each type needs one key of every group.
-_KEYS_OF_TYPE: dict[str, list[tuple[str, ...]]] = {
+KEYS_OF_TYPE: dict[str, list[tuple[str, ...]]] = {
     "kubernetes.io/tls": [("tls.crt",), ("tls.key",)],
     "kubernetes.io/dockerconfigjson": [(".dockerconfigjson",)],
     "kubernetes.io/dockercfg": [(".dockercfg",)],
@@ -64,7 +64,7 @@ def _name_problems(secret: ExternalSecret) -> Iterator[str]:
 
 
 def _setting_problems(secret: ExternalSecret, eso: Eso) -> Iterator[str]:
-    allowed = _DELETION_POLICIES[secret.creation_policy]
+    allowed = DELETION_POLICIES[secret.creation_policy]
     if secret.deletion_policy not in allowed:
         yield (
             f"ESO rejects creationPolicy {secret.creation_policy} with deletionPolicy "
@@ -130,7 +130,7 @@ def _key_problems(secret: ExternalSecret, assignments: Sequence[Assignment]) -> 
         if assignment.section is Section.DATA and not secret.template_only
     )
     keys = {*secret.templates, *plain}
-    for group in _KEYS_OF_TYPE.get(secret.type or "", ()):
+    for group in KEYS_OF_TYPE.get(secret.type or "", ()):
         if keys.isdisjoint(group) and secret.creation_policy not in MERGING:
             yield f"Kubernetes rejects a {secret.type} Secret with no {' or '.join(group)}. Add that key."
     inputs = [
@@ -145,17 +145,23 @@ def _key_problems(secret: ExternalSecret, assignments: Sequence[Assignment]) -> 
 def _field_problems(text: str, inputs: Sequence[str]) -> Iterator[str]:
     with suppress(ConfigError):  # _syntax_problems reports it
         template = parse_template(text)
-        if template.rebinds_dot:
-            return
-        for path in sorted(template.fields):
-            key = path.partition(".")[0]
-            if "." in path and path in inputs:
-                yield f'uses .{path}, which ESO takes for a member of {key}. Write index . "{path}".'
-            elif key not in inputs:
+        yield from member_problems(template, inputs)
+        for path in [] if template.rebinds_dot else sorted(template.fields):
+            if (key := path.partition(".")[0]) not in inputs and path not in inputs:
                 hint = suggestion(key, inputs) or " Add it there."
                 yield f"uses .{key}, which is not a reference under data.{hint}"
-            elif key != path:
-                yield f"uses .{path}, but ESO fetches {key} as text. Write (fromJson .{key}){path[len(key) :]}."
+
+
+def member_problems(template: Template, inputs: Sequence[str]) -> Iterator[str]:
+    """Where a template takes a member of what ESO fetches as text."""
+    if template.rebinds_dot:
+        return
+    for path in sorted(path for path in template.fields if "." in path):
+        key = path.partition(".")[0]
+        if path in inputs:
+            yield f'uses .{path}, which ESO takes for a member of {key}. Write index . "{path}".'
+        elif key in inputs:
+            yield f"uses .{path}, but ESO fetches {key} as text. Write (fromJson .{key}){path[len(key) :]}."
 
 
 def _syntax_problems(secret: ExternalSecret, eso: Eso) -> Iterator[str]:

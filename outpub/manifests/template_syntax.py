@@ -20,6 +20,13 @@ _TRIM = re.compile(r"-\s")
 _COMMENT = re.compile(r"/\*.*?\*/(?:\s-)?\}\}", re.DOTALL)
 _OPENING = ("if", "range", "with", "define", "block")
 _KEYWORDS = {*_OPENING, "else", "end", "template", "break", "continue", "true", "false", "nil"}
+_FORGIVING = frozenset({"default", "or", "and", "coalesce", "empty", "hasKey", "ternary"})
+_FROM_JSON = r"(?:(?:must)?[fF]romJson \.(\w+)|\.(\w+) \| (?:must)?[fF]romJson)"
+_JSON_MEMBER = re.compile(rf"\( {_FROM_JSON} \)\.([\w.]+)")
+_JSON_VARIABLE = re.compile(rf"(\$\w+) := (?:\( )?{_FROM_JSON}(?: \))?")
+_INDEXED = re.compile(r"""\bindex \$?\. ["`]([^"`]+)["`]""")
+_INDEXED_PATH = re.compile(r"""\bindex \$?\.([\w.]+) ["`]([^"`]+)["`]""")
+_PLAIN_ACTION = re.compile(r"\{\{\s*(\w+\.[^\s{}]+)\s*\}\}")
 _Action = list[re.Match[str]]
 
 
@@ -30,11 +37,57 @@ class Template:
     rebinds_dot: bool = False
     has_branches: bool = False
     needed: set[str] = field(default_factory=set)  # the keys that it fails without, whichever way it branches
+    indexed: set[str] = field(default_factory=set)  # those that it takes with `index . "KEY"`
+    # Each key that it parses as JSON, with a field that it then fails without.
+    json_fields: list[tuple[str, str]] = field(default_factory=list)
+
+    @property
+    def inputs(self) -> dict[str, bool]:
+        """The keys that it names, and whether it surely needs each.
+
+        ESO fails on a `.key` that is missing, even under `default`. `index` gives an empty text instead.
+        """
+        has_no_fallback = not (self.has_branches or self.functions & _FORGIVING)
+        named = dict.fromkeys((path.partition(".")[0] for path in sorted(self.fields)), False)
+        return (
+            named
+            | dict.fromkeys(sorted(self.indexed), has_no_fallback)
+            | dict.fromkeys(sorted(self.needed), True)
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Use:
+    """One use of a parameter, such as metadata.annotations.region."""
+
+    path: str
+    line: int
+    has_fallback: bool  # whether a branch or a default stands between it and the result
+
+
+def paths_used(text: str) -> Iterator[Use]:
+    """The parameters of an ApplicationSet's template, in Go's style or as `{{a.b}}`."""
+    if plain := list(_PLAIN_ACTION.finditer(text)):
+        yield from (Use(each[1], text.count("\n", 0, each.start()) + 1, False) for each in plain)
+        return
+    try:
+        actions = list(_actions(text))
+    except ConfigError:
+        return
+    depth = 0
+    for action in filter(None, actions):
+        names = {token["name"] for token in action}
+        depth += (action[0]["name"] in _OPENING) - (action[0]["name"] == "end")
+        line, spaced = text.count("\n", 0, action[0].start()) + 1, _spaced(action)
+        paths = [token["field"][1:] for token in action if token["field"]]
+        paths += (f"{start}.{key}" for start, key in _INDEXED_PATH.findall(spaced))
+        yield from (Use(path, line, depth > 0 or bool(names & {*_FORGIVING, "dig"})) for path in paths)
 
 
 def parse_template(text: str) -> Template:
     """Raises a ConfigError whose text continues "the template NAME ...". It quotes none of the fixed text."""
     template, variables, depth = Template(), {"$"}, 0
+    parsed: dict[str, str] = {}  # by variable, the key whose JSON it holds
     for action in _actions(text):
         _check_pipeline(action)
         _check_variables(action, variables)
@@ -42,6 +95,7 @@ def parse_template(text: str) -> Template:
         if depth == 0 and not any(token["name"] in ("or", "and") for token in action):
             paths = (token[0].strip() for token in action if token["field"] or token["variable"] == "$")
             template.needed.update(key for path in paths if (key := "".join(path.split(".")[1:2])))
+            template.json_fields += _json_fields(action, parsed)
         if keyword in _OPENING:
             depth += 1
             template.has_branches = True
@@ -100,7 +154,24 @@ def _check_variables(action: _Action, declared: set[str]) -> None:
             raise ConfigError(f"uses {name}, which it does not set. For a key of data, write .{name[1:]}.")
 
 
+def _spaced(action: _Action) -> str:
+    return " ".join(token[0].strip() for token in action)
+
+
+def _json_fields(action: _Action, parsed: dict[str, str]) -> list[tuple[str, str]]:
+    """The fields that the action takes out of JSON. Notes in `parsed` a variable that it sets to such JSON."""
+    found = [(one or other, path) for one, other, path in _JSON_MEMBER.findall(_spaced(action))]
+    for token in action:
+        variable, _, path = token[0].strip().partition(".")
+        if token["variable"] and variable in parsed and path:
+            found.append((parsed[variable], path))
+    if assigned := _JSON_VARIABLE.fullmatch(_spaced(action)):
+        parsed[assigned[1]] = assigned[2] or assigned[3]
+    return found
+
+
 def _record(action: _Action, template: Template) -> None:
+    template.indexed.update(_INDEXED.findall(_spaced(action)))
     for token in action:
         if token["hyphen"]:
             key = token[0].strip()[1:]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import TypeAlias
 
 from outpub.model.urls import Url
@@ -11,12 +12,56 @@ from outpub.model.values import Json, Unknown, parse_json
 # The names inside a JSON value, without the values. Text has none; None stands for "not known".
 Fields: TypeAlias = "Mapping[str, Fields] | None"
 NO_FIELDS: Fields = {}
+# What Helm, Flux, envsubst, argocd-vault-plugin or Terraform still has to fill in.
+UNFILLED = re.compile(r"\$\{[^}]*\}|\{\{.*?\}\}|\$\(\w+\)|<[^<>]+>|\$[A-Z_][A-Z0-9_]+", re.DOTALL)
+_BASE64 = re.compile(r"[A-Za-z0-9+/_\r\n-]*+[=\r\n]*+")
 _DEEPEST_FIELD = 8
 _ARN = re.compile(r"arn:[^:]*:(ssm|secretsmanager):([^:]*):([^:]*):(?:parameter|secret:)(.+)")
 _RANDOM_SUFFIX = re.compile(r"-[A-Za-z0-9]{6}\Z")
 # Operators of gjson, the path language of ESO's `property`.
 _PATH_OPERATOR = re.compile(r"[*?|#@!]|^[\[{.]")
 _PATH_DOT = re.compile(r"(?<!\\)\.")
+
+
+class Loss(Enum):
+    """How a plan loses a value while the entry's name stays in the configuration."""
+
+    REPLACED = auto()  # it replaces a secret that was filled by hand
+    STAND_IN = auto()  # it puts a stand-in over a real value
+    NO_VERSION = auto()  # it destroys or disables the only version
+    DELETED_LAST = auto()  # it writes the name, and then deletes an older object of that name
+
+
+class ListItems(dict[str, Fields]):
+    """The fields of a JSON list, which are its indexes."""
+
+
+class NotBase64(dict[str, Fields]):
+    """The fields of a text that no Base64 decoder accepts. Like any text, it has none."""
+
+
+class ObjectText(NotBase64):
+    """The fields of a field that holds a JSON object as text. No path leads into it."""
+
+
+_NOT_BASE64, _OBJECT_TEXT = NotBase64(), ObjectText()
+
+
+@dataclass(frozen=True, slots=True)
+class StoreView:
+    """A store as a SecretStore sees it."""
+
+    store: str  # outpub's name for the kind of store, or else ESO's
+    region: str | None = None
+    account: str | None = None
+    prefix: str = ""
+    mount: str | None = None
+    is_kv2: bool = True
+
+    def entry(self, name: str, store: str = "") -> "EntryName":
+        return EntryName(
+            store or self.store, name, self.region, self.account, self.mount and self.mount.strip("/")
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,34 +143,52 @@ def fields_of(data: Json, depth: int = 0) -> Fields:
     if isinstance(data, Unknown) or depth > _DEEPEST_FIELD:
         return None
     if isinstance(data, list):
-        return {str(index): fields_of(item, depth + 1) for index, item in enumerate(data)}
+        return ListItems((str(index), fields_of(item, depth + 1)) for index, item in enumerate(data))
     if isinstance(data, dict):
         return {name: fields_of(member, depth + 1) for name, member in data.items()}
-    return NO_FIELDS
+    return _fields_of_text(data) if isinstance(data, str) else NO_FIELDS
+
+
+def _fields_of_text(text: str) -> Fields:
+    if text.lstrip().startswith("{"):
+        return _OBJECT_TEXT
+    return NO_FIELDS if _BASE64.fullmatch(text) else _NOT_BASE64
 
 
 def fields_in(text: str) -> Fields:
     """The fields of a value that a store holds as text."""
     if not text.lstrip().startswith(("{", "[")):
-        return NO_FIELDS
+        return _fields_of_text(text)
     try:
         return fields_of(parse_json(text))
     except (ValueError, RecursionError):
         return None  # ESO finds properties even in JSON that is not valid
 
 
-def has_field(fields: Fields, path: str) -> bool | None:
-    """Whether ESO finds this `property`, as one name or as a path. Returns None if that cannot be told."""
+def fields_of_value(data: Json) -> Fields:
+    """The fields of a value as a store will hold it, where JSON text and an object are the same."""
+    return fields_in(data) if isinstance(data, str) else fields_of(data)
+
+
+def field_at(fields: Fields, path: str) -> tuple[bool | None, Fields]:
+    """Whether ESO finds this `property`, as one name or as a path, and its own fields. None means unknown."""
     if fields is None:
-        return None
+        return None, None
     if path in fields:
-        return True
+        return True, fields[path]
     if _PATH_OPERATOR.search(path):
-        return None
+        return None, None
     for step in _PATH_DOT.split(path):
         if fields is None:
-            return None
+            return None, None
         if (name := step.replace("\\", "")) not in fields:
-            return False
+            return False, None
         fields = fields[name]
-    return True
+    return True, fields
+
+
+def needs_field(path: str | None, field: str | None) -> bool:
+    """Whether a reader of this `property` needs the field. None stands for the whole entry."""
+    if path is None or field is None or _PATH_OPERATOR.search(path) or UNFILLED.search(path):
+        return True
+    return field in (path, path.replace("\\", "")) or path.startswith(f"{field}.")

@@ -39,12 +39,19 @@ class Permissions:
         return self.adopt or self.inherits(stored)
 
 
+@dataclass(frozen=True, slots=True)
+class StillRead:
+    """A reader is all that keeps an entry."""
+
+    note: str
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Needs:
     """Who else needs an entry that its scope no longer has."""
 
     # From the entry's name in the store, and a field or None for all of it, to why a reader keeps it.
-    why_read: Callable[[Store, str, str | None], str | None] = lambda *_: None
+    why_read: Callable[[Store, str, str | None], StillRead | None] = lambda *_: None
     # Whether the config gives that name in the store to another of its entries.
     is_declared: Callable[[Store, str], bool] = lambda *_: False
     knows_derived: bool = False
@@ -59,6 +66,7 @@ class Step:
     stored: Stored | None
     renews_mark: bool = False  # the entry is unchanged, and its mark is written all the same
     overwritten: tuple[str, ...] = ()  # as in Merge
+    is_kept_for_a_reader: bool = False
 
     @property
     def is_written(self) -> bool:
@@ -133,9 +141,9 @@ def why_fields_are_unknown(stored: Stored) -> str:
     return NO_ROOM if stored.mark and stored.mark.fields is None else ""
 
 
-def leftover_step(store: Store, scope: str, stored: Stored, kept: str) -> Step:
+def leftover_step(store: Store, scope: str, stored: Stored, kept: str | StillRead) -> Step:
     """Deletes the entry, unless `kept` gives a reason."""
-    notes = [kept] if kept else []
+    notes = [kept.note if isinstance(kept, StillRead) else kept] if kept else []
     if not kept and stored.mark and stored.mark.is_exact:
         notes += _stay(sorted((fields_of(stored.value) or {}).keys() - set(stored.mark.fields or ())))
     change = EntryChange(
@@ -149,7 +157,7 @@ def leftover_step(store: Store, scope: str, stored: Stored, kept: str) -> Step:
     )
     if store.layout.bundled and stored.managed and not is_ordinary_name(change.output):
         change = replace(change, name=store.layout.stored_name(scope, "") + f"#{HIDDEN}", output=HIDDEN)
-    return Step(change, None, stored)
+    return Step(change, None, stored, is_kept_for_a_reader=isinstance(kept, StillRead))
 
 
 @dataclass(frozen=True, slots=True)
@@ -201,7 +209,7 @@ class _Comparison:
         is_unnamed = mark is not None and not (mark.owner.anchor or holders_of(mark))
         return is_unnamed and bool(self.needs.config.name) and not self.permissions.adopt
 
-    def _why_field_is_kept(self, name: str, field: str, other_configs: set[str]) -> str:
+    def _why_field_is_kept(self, name: str, field: str, other_configs: set[str]) -> str | StillRead:
         if other_configs:
             return f"kept: {described(other_configs)} may write it"
         return self.needs.why_read(self.desired.store, name, field) or self._unless_pruning()
@@ -214,7 +222,7 @@ class _Comparison:
         if not self.needs.is_declared(store, name):
             yield leftover_step(store, desired.scope, stored, self._why_kept(stored, stored.mark, name))
 
-    def _why_kept(self, stored: Stored, mark: Mark, name: str) -> str:
+    def _why_kept(self, stored: Stored, mark: Mark, name: str) -> str | StillRead:
         store = self.desired.store
         if not (mark.owner.same_as(self.desired.owner) or self.permissions.inherits(stored)):
             # An exact name may be another config's, and a module may share the scope for good.

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from outpub.config.readers import known_readers
 from outpub.config.types import DEFAULT_FILE, Config
 from outpub.disk import read_text, yaml_files
 from outpub.manifests.argocd_secret import removal_warnings
@@ -20,18 +19,18 @@ from outpub.planning.changes import ScopePlan, leftover_step, why_fields_are_unk
 from outpub.publishing.connections import Connections
 from outpub.publishing.owned import OwnedScope, owned_scopes
 from outpub.publishing.plan import Plan
-from outpub.readers.known import KnownReaders, listed
+from outpub.publishing.readers import KnownReaders, listed
 from outpub.stores.exact import fields_of
 
 if TYPE_CHECKING:
-    from outpub.readers.index import Reader
+    from outpub.estate.facts import Need
 
 
 def plan_destroy(config: Config, connections: Connections, anchor: str | None = None) -> Plan:
     """Removes what `owned_scopes` finds, and is refused if somebody else's manifest still reads any of it."""
     scopes = [_removal(owned) for owned in owned_scopes(config, connections, anchor)]
     changes = tuple(step.change for plan in scopes for step in plan.steps)
-    readers = known_readers(config)
+    readers = KnownReaders(config, reads_states=False)
     warnings, refusals = list(_webhook_warnings(config, scopes)), []
     for plan in scopes:
         for stored in plan.deletes:
@@ -60,7 +59,7 @@ def plan_destroy(config: Config, connections: Connections, anchor: str | None = 
     )
 
 
-def _readers_of(readers: KnownReaders, plan: ScopePlan, stored: Stored) -> list["Reader"]:
+def _readers_of(readers: KnownReaders, plan: ScopePlan, stored: Stored) -> list["Need"]:
     """Where other people's fields stay, only the readers of outpub's count."""
     assert stored.mark is not None
     layout, mark = plan.store.layout, stored.mark
@@ -72,9 +71,9 @@ def _readers_of(readers: KnownReaders, plan: ScopePlan, stored: Stored) -> list[
     return list(dict.fromkeys(found))
 
 
-def _is_own(config: Config, reader: "Reader") -> bool:
+def _is_own(config: Config, reader: "Need") -> bool:
     """Whether the config generates this reader: by its file's header or, in a cluster or in Git, by its name."""
-    file, manifest = Path(reader.location.file), reader.manifest
+    file, manifest = Path(reader.location.file), reader.origin
     if file.is_file():
         try:
             origin = origin_of(read_text(file) or "") or ""
@@ -84,7 +83,7 @@ def _is_own(config: Config, reader: "Reader") -> bool:
         folders_config = replace(config, file=Path(DEFAULT_FILE)).origin(file.parent)
         is_of_the_folder = config.file is None and origin.partition(" (")[0] == folders_config
         return origin == config.origin(file.parent) or is_of_the_folder
-    if manifest.is_generated and any(
+    if manifest.deployment.is_generated and any(
         file.resolve().is_relative_to(out.resolve()) for out in config.out_folders
     ):
         return True

@@ -3,20 +3,19 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from outpub.config.readers import known_readers
 from outpub.config.types import Config
-from outpub.planning.changes import Needs, Permissions
+from outpub.planning.changes import Needs, Permissions, StillRead
 from outpub.publishing.desired import DesiredState
-from outpub.readers.known import listed
+from outpub.publishing.readers import KnownReaders, listed
 from outpub.stores.store import Store
 
 if TYPE_CHECKING:
-    from outpub.readers.index import Reader
+    from outpub.estate.facts import Need
 
 
 def needs_of(desired: DesiredState, permissions: Permissions) -> Needs:
     config = desired.config
-    readers = known_readers(config)
+    readers = KnownReaders(config, desired.resolution.entry_fetches, reads_states=permissions.prune)
     by_scope = {
         (scope.store.rules.reach, scope.store.rules.fold(name))
         for scope in desired.scopes
@@ -24,17 +23,22 @@ def needs_of(desired: DesiredState, permissions: Permissions) -> Needs:
         for name in scope.store.layout.names_to_read(scope.scope, scope.keys)
     }
 
-    def why_read(store: Store, name: str, field: str | None) -> str | None:
-        if label := _secret_that_names(desired, store, name, field):
-            return f"kept: {label} reads it"
+    def why_read(store: Store, name: str, field: str | None) -> StillRead | None:
+        if own := readers.in_config(store.rules.url, name, field):
+            return StillRead(f"kept: {own[0].origin.name} reads it")
         if permissions.prune:
             readers.require_all_read()
         found = readers.of(store.rules.url, name, field)
         if not found:
             return None
-        if all(reader.manifest.is_generated and _is_in_an_out_folder(config, reader) for reader in found):
-            return f"kept: {found[0]} named it when this run began; prune once the new manifest is committed and synced"
-        return f"kept: {listed(found)} reads it; --ignore lets it go"
+        if all(
+            reader.origin.deployment.is_generated and _is_in_an_out_folder(config, reader) for reader in found
+        ):
+            return StillRead(
+                f"kept: {listed(found[:1])} named it when this run began; "
+                "prune once the new manifest is committed and synced"
+            )
+        return StillRead(f"kept: {listed(found)} reads it; --ignore lets it go")
 
     def is_declared(store: Store, name: str) -> bool:
         is_by_scope_now = store.layout.exact and (store.rules.reach, store.rules.fold(name)) in by_scope
@@ -48,24 +52,6 @@ def needs_of(desired: DesiredState, permissions: Permissions) -> Needs:
     )
 
 
-def _is_in_an_out_folder(config: Config, reader: "Reader") -> bool:
+def _is_in_an_out_folder(config: Config, reader: "Need") -> bool:
     file = Path(reader.location.file).resolve()
     return any(file.is_relative_to(folder.resolve()) for folder in config.out_folders)
-
-
-def _secret_that_names(desired: DesiredState, store: Store, name: str, field: str | None) -> str | None:
-    """A Secret of the config with `{entry: NAME}`, whose manifest may not be written yet."""
-    fold = store.rules.fold
-    for fetch in desired.resolution.entry_fetches:
-        reference = fetch.reference
-        if fold(reference.name) != fold(name) or not store.is_same_service(
-            desired.config.stores[fetch.store]
-        ):
-            continue
-        if (
-            field is None
-            or reference.field is None
-            or field in (reference.field, reference.field.partition(".")[0])
-        ):
-            return fetch.secret.label
-    return None

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from outpub.model.entries import Stored
 from outpub.model.errors import suggestion
+from outpub.model.links import field_at
 from outpub.model.links import fields_of as field_tree
-from outpub.model.links import has_field
 from outpub.model.references import EntryReference
 from outpub.model.report import Guard, Refusal
 from outpub.publishing.contents import StoreContents, external_fetches
@@ -46,7 +46,7 @@ def _has_the_field(stored: Stored | None, reference: EntryReference) -> bool:
     if reference.field is None:
         return True
     fields = fields_of(stored.value) if stored else None
-    return fields is not None and has_field(field_tree(dict(fields)), reference.field) is not False
+    return fields is not None and field_at(field_tree(dict(fields)), reference.field)[0] is not False
 
 
 def _unpublished(desired: DesiredState, contents: StoreContents) -> Iterator[Refusal]:

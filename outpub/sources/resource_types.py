@@ -1,14 +1,23 @@
 """What each type of store resource says of its entry. Values are looked at here, and never leave."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from outpub.model.errors import ConfigError
-from outpub.model.links import NO_FIELDS, EntryName, Fields, fields_in, gcp_project, vault_namespace
+from outpub.model.links import (
+    NO_FIELDS,
+    UNFILLED,
+    EntryName,
+    Fields,
+    Loss,
+    fields_in,
+    gcp_project,
+    vault_namespace,
+)
 from outpub.model.urls import Url
-from outpub.model.values import Json, parse_json
+from outpub.model.values import Json, as_text, parse_json
 from outpub.sources.formats.resources import Resource
 
 # What people put in an entry that they mean to fill in by hand. A state does not show `ignore_changes`.
@@ -26,6 +35,7 @@ class Role(Enum):
     VERSION = auto()  # gives a value to an entry that another resource, or somebody else, made
     ROTATION = auto()  # lets something else than Terraform write the value
     DATA = auto()  # reads the entry
+    SEARCH = auto()  # reads every entry below its name
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +51,10 @@ class StoreResource:
     version_address: str | None = None  # the resource that gives it its value, once the two are joined
     is_superseded: bool = False  # a version that says that it is not the current one
     version_number: int | None = None  # in GCP, where readers get the highest
+    is_stand_in: bool = False  # its value only waits for somebody to replace it
+    is_disabled: bool = False
+    stays: bool = False  # destroying the resource leaves what it made
+    loss: Loss | None = None  # in a plan
 
 
 def store_resources(resource: Resource) -> list[StoreResource]:
@@ -67,9 +81,25 @@ def _with_value(
     if resource.is_data:
         return found
     text = _text(resource, *attributes)
-    is_write_only = any(resource.attributes.get(f"{name}_wo_version") for name in attributes)
-    fields = None if is_write_only or _is_stand_in(text) else fields_in(text)
-    return replace(found, fields=fields, has_value=True, changes_value=_changes(resource, attributes))
+    fields = (
+        None
+        if _write_only_version(resource.attributes, attributes) or _is_stand_in(text)
+        else fields_in(text)
+    )
+    changes = _changes(resource, attributes)
+    return replace(
+        found,
+        fields=fields,
+        has_value=True,
+        changes_value=changes,
+        is_stand_in=bool(text) and _is_stand_in(text),
+    )
+
+
+def _write_only_version(values: Mapping[str, Json], attributes: tuple[str, ...]) -> str:
+    """Empty for an ordinary value, for which the Google and Azure providers put 0 there."""
+    versions = (as_text(version) for name in attributes if (version := values.get(f"{name}_wo_version")))
+    return next((version for version in versions if version != "0"), "")
 
 
 def _is_stand_in(text: str) -> bool:
@@ -90,10 +120,10 @@ def _changes(resource: Resource, attributes: tuple[str, ...]) -> bool:
         _text(resource, *attributes),
         _text(replace(resource, attributes=resource.previous), *attributes),
     )
-    versions = [f"{name}_wo_version" for name in attributes]
-    if any(resource.attributes.get(name) or resource.previous.get(name) for name in versions):
-        return any(resource.attributes.get(name) != resource.previous.get(name) for name in versions)
-    return now != before
+    versions = [
+        _write_only_version(values, attributes) for values in (resource.attributes, resource.previous)
+    ]
+    return versions[0] != versions[1] if any(versions) else now != before
 
 
 def _in_aws(resource: Resource, store: str, name: str) -> EntryName:
@@ -109,6 +139,11 @@ def _ssm_parameter(resource: Resource) -> Iterator[StoreResource]:
     entry = _in_aws(resource, "ssm", _text(resource, "name"))
     # A data block may ask for a version or a label.
     yield _with_value(resource, replace(entry, name=entry.name.partition(":")[0]), "value", "insecure_value")
+
+
+def _ssm_parameters_by_path(resource: Resource) -> Iterator[StoreResource]:
+    entry = _in_aws(resource, "ssm", _text(resource, "path"))
+    yield StoreResource(resource.address, resource.module, Role.SEARCH, entry, has_value=False)
 
 
 def _aws_secret(resource: Resource) -> Iterator[StoreResource]:
@@ -153,7 +188,8 @@ def _in_gcp(resource: Resource, name: str) -> EntryName:
 
 
 def _gcp_secret(resource: Resource) -> Iterator[StoreResource]:
-    yield _without_value(resource, _in_gcp(resource, _text(resource, "secret_id")))
+    found = _without_value(resource, _in_gcp(resource, _text(resource, "secret_id")))
+    yield replace(found, stays=_text(resource, "deletion_policy") == "ABANDON")
 
 
 def _gcp_secret_version(resource: Resource) -> Iterator[StoreResource]:
@@ -163,15 +199,17 @@ def _gcp_secret_version(resource: Resource) -> Iterator[StoreResource]:
     number = _text(resource, "version", "name", "id").rpartition("/")[2]
     if re.fullmatch("[0-9]{1,18}", number):
         found = replace(found, version_number=int(number))
-    is_hidden = (
-        resource.attributes.get("is_secret_data_base64") or resource.attributes.get("enabled") is False
-    )
+    is_disabled = resource.attributes.get("enabled") is False
+    found = replace(found, is_disabled=is_disabled, stays=_text(resource, "deletion_policy") == "ABANDON")
+    is_hidden = is_disabled or resource.attributes.get("is_secret_data_base64")
     yield replace(found, fields=None) if is_hidden else found
 
 
 def _azure_secret(resource: Resource) -> Iterator[StoreResource]:
+    """A certificate makes the secret of its name too, whose value is not in the state."""
     vault = _text(resource, "key_vault_id").rpartition("/")[2].lower()
-    yield _with_value(resource, EntryName("azure", _text(resource, "name"), None, vault or None), "value")
+    known_vault = None if UNFILLED.search(vault) else vault or None
+    yield _with_value(resource, EntryName("azure", _text(resource, "name"), None, known_vault), "value")
 
 
 def _outpub_entries(resource: Resource) -> Iterator[StoreResource]:
@@ -217,6 +255,7 @@ def _member(data: object, key: str) -> object:
 
 TYPES: dict[str, Callable[[Resource], Iterator[StoreResource]]] = {
     "aws_ssm_parameter": _ssm_parameter,
+    "aws_ssm_parameters_by_path": _ssm_parameters_by_path,
     "aws_secretsmanager_secret": _aws_secret,
     "aws_secretsmanager_secret_version": _aws_secret_version,
     "aws_secretsmanager_secret_rotation": _aws_rotation,
@@ -229,5 +268,6 @@ TYPES: dict[str, Callable[[Resource], Iterator[StoreResource]]] = {
     "google_secret_manager_regional_secret": _gcp_secret,
     "google_secret_manager_regional_secret_version": _gcp_secret_version,
     "azurerm_key_vault_secret": _azure_secret,
+    "azurerm_key_vault_certificate": _azure_secret,
     "outpub_entries": _outpub_entries,
 }

@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from outpub.sources.formats.resources import Scan, scanning
+from outpub.sources.losses import with_losses
 from outpub.sources.resource_types import TYPES, Role, StoreResource, store_resources
 
 StoreScan: TypeAlias = Scan[list[StoreResource]]
@@ -46,16 +47,29 @@ def planned_store_use(scan: StoreScan) -> StoreUse:
     """What the state will have once the plan is applied."""
     resources, forgotten = _untouched(scan), list[StoreResource]()
     for change in scan.changes:
-        if "forget" in change.actions:
-            forgotten += (found for found in change.before or () if found.role is Role.ENTRY)
+        is_gone = change.after is None or "forget" in change.actions
+        left = (
+            found for found in change.before or () if "forget" in change.actions or (is_gone and found.stays)
+        )
+        forgotten += (found for found in left if found.role is Role.ENTRY)
         if change.actions != ("forget",):
             resources += change.after or ()
-    return replace(_joined(resources, scan.references), forgotten=tuple(forgotten))
+    use = _joined(resources, scan.references)
+    writers = with_losses(use.writers, (store_use(scan) or StoreUse()).writers, scan.changes)
+    return StoreUse(writers, () if _destroys_all(scan) else use.data_blocks, tuple(forgotten))
+
+
+def _destroys_all(scan: StoreScan) -> bool:
+    """Whether it is a destroy plan, which drops its data blocks without listing them."""
+    only_deletes = all(change.actions == ("delete",) for change in scan.changes)
+    return only_deletes and any(
+        _INDEX.sub("", change.addresses[0]) in scan.references for change in scan.changes
+    )
 
 
 def _untouched(scan: StoreScan) -> list[StoreResource]:
     """The resources that no change mentions: all of a state, and data blocks or what -target leaves out."""
-    planned = {address for change in scan.changes for address in change.addresses}
+    planned = {address for change in scan.changes if not change.is_deposed for address in change.addresses}
     return [found for each in scan.resources or () for found in each if found.address not in planned]
 
 
@@ -71,7 +85,7 @@ def _joined(resources: Sequence[StoreResource], references: _References) -> Stor
             else:
                 loose.append(found)
     writers = [_with_versions(entry, versions.get(entry.address, [])) for entry in entries]
-    data_blocks = tuple(found for found in resources if found.role is Role.DATA)
+    data_blocks = tuple(found for found in resources if found.role in (Role.DATA, Role.SEARCH))
     return StoreUse((*writers, *loose), data_blocks)
 
 
@@ -94,7 +108,14 @@ def _with_versions(secret: StoreResource, versions: Sequence[StoreResource]) -> 
     address = next((version.address for version in [*current, *versions] if version.has_value), None)
     changes = any(version.changes_value for version in versions)
     return replace(
-        secret, fields=fields, has_value=bool(address), changes_value=changes, version_address=address
+        secret,
+        fields=fields,
+        has_value=bool(address),
+        changes_value=changes,
+        version_address=address,
+        is_stand_in=bool(current) and all(version.is_stand_in for version in current),
+        is_superseded=not current,
+        is_disabled=bool(current) and all(version.is_disabled for version in current),
     )
 
 

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import cache
 from pkgutil import resolve_name
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from outpub.model.errors import ConfigError, needs_extra, suggestion
 from outpub.model.urls import Url
 from outpub.remote.pacing import Pacer
 from outpub.stores.base import Client, Rules
+from outpub.stores.spelling import Spelling
 
 # SDKs do not promise that they can be imported from two threads.
 _importing = threading.Lock()
@@ -42,6 +44,15 @@ def rules_for(url: Url) -> Rules:
         raise ConfigError(f"there is no {url.scheme}:// store.{hint}")
     make_rules: Callable[[Url], Rules] = resolve_name(f"{__package__}.{_STORES[url.scheme].rules}")
     return make_rules(url)
+
+
+@cache
+def spelling_of(store: str) -> Spelling:
+    """How readers name this store's entries. A store that outpub does not write takes names as they are."""
+    if store not in _STORES:
+        return Spelling(store)
+    spelling: Spelling = resolve_name(f"{__package__}.{store}.spelling:SPELLING")
+    return spelling
 
 
 def connect(rules: Rules, pacer: Pacer) -> Client:

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Callable
 
+from outpub.estate import go_regexp
+from outpub.estate.placeholders import Request
 from outpub.model.errors import ConfigError, OutpubError
 from outpub.model.links import EntryName
 from outpub.model.urls import Url
-from outpub.readers import go_regexp
-from outpub.readers.placeholders import Request
 
 _CREDENTIALS = {
     "AVP_ROLE_ID": "VAULT_ROLE_ID",

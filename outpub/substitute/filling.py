@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from outpub.estate.placeholders import Placeholder, Request
 from outpub.model.errors import ConfigError, OutpubError
 from outpub.model.values import Json, Value, as_text
-from outpub.readers.placeholders import Placeholder, Request
 from outpub.substitute.modifiers import from_base64, modified, to_base64
 from outpub.substitute.resources import Field, is_unicode, read_manifests
 from outpub.yaml_files.text import dump_yaml

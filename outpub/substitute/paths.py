@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from outpub.estate import go_regexp
+from outpub.estate.placeholders import Request
 from outpub.model.errors import ConfigError, OutpubError
 from outpub.model.marks import Mark
-from outpub.readers import go_regexp
-from outpub.readers.placeholders import Request
 from outpub.stores.azure.rules import AzureRules
 from outpub.stores.base import Rules
 from outpub.stores.bundle import field_name

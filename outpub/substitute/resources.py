@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from outpub.estate.placeholders import Defaults, Placeholder, is_malformed, split_text
 from outpub.model.errors import ConfigError, LineError, in_file
 from outpub.model.references import Steps, format_steps
-from outpub.readers.placeholders import Defaults, Placeholder, is_malformed, split_text
 from outpub.substitute.modifiers import from_base64
 from outpub.yaml_files.text import Verbatim, double_quoted, is_ambiguous
 from outpub.yaml_files.tree import Node, expand, parse_documents

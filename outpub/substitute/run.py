@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from outpub.config.scopes import spelled
+from outpub.estate.placeholders import Request
 from outpub.model.entries import Stored
 from outpub.model.errors import ConfigError, OutpubError, StoreError, TransientError
 from outpub.model.urls import Url
 from outpub.model.values import Json, Value, parse_json
-from outpub.readers.placeholders import Request
 from outpub.remote.pacing import Pacer
 from outpub.stores.base import Rules
 from outpub.stores.registry import connect, rules_for

@@ -1,9 +1,9 @@
 """What Argo CD makes of a delivered Secret: whether its references resolve, and which limits it would lose."""
 
-import re
 from collections.abc import Iterator
 
 from outpub.manifests.argocd_clusters import SETTINGS
+from outpub.manifests.argocd_references import references_in
 from outpub.manifests.argocd_secret import ARGOCD_SECRET, pointer
 from outpub.manifests.eso_rules import data_keys
 from outpub.model.consumers import ExternalSecret
@@ -60,9 +60,9 @@ def _unpatched(secret: ExternalSecret, argocd_secret: Contents | Unread) -> _Fin
 def _unresolved(secret: ExternalSecret, name: str, holder: Contents, target: Contents | Unread) -> _Findings:
     """A reference that does not resolve is as good as a secret, so the messages do not quote it."""
     present = target.data if isinstance(target, Contents) else {}
-    reference = re.compile(rf"^[^#\n$]*+\${re.escape(secret.target)}:([-.\w]++)", re.MULTILINE)
     for key, content in holder.data.items():
-        if any(named not in present for named in reference.findall(content.decode(errors="replace"))):
+        references = references_in(content.decode(errors="replace"))
+        if any(each.secret == secret.target and each.key not in present for each in references):
             problem = (
                 f"{key} in {name} refers to a key that the Secret {secret.target} lacks, so Argo CD takes the "
                 "reference's own text for the secret."

@@ -142,7 +142,7 @@ def test_a_doubt_is_no_alarm(outpub, resources, manifests, verdict):
         (EXTRACT, deployment("password"), [("ok", ""), ("ok", "password")]),
         (EXTRACT, deployment("pasword"), [("broken", "pasword"), ("ok", "")]),
         (EXTRACT, deployment("pasword", optional=True), [("ok", "")]),
-        (EXTRACT, deployment("pasword", "shop/api"), [("ok", "")]),
+        (EXTRACT, deployment("pasword", "shop/api"), [("ok", ""), ("unwritten", "pasword")]),
         (EXTRACT + "target: {creationPolicy: Merge}", deployment("pasword"), [("ok", "")]),
         (EXTRACT, deployment("x") + manifest("Secret", "billing/db", "v1", data={"x": ""}), [("ok", "")]),
         (EXTRACT + "target: {template: {data: {URL: '{{ .hots }}'}}}", "", [("broken", "hots"), ("ok", "")]),
@@ -236,7 +236,11 @@ def test_argocd_takes_a_reference_to_no_key_as_the_secret(outpub, pointer, code)
     settings = manifest(
         "ConfigMap", "argocd/argocd-cm", "v1", data={"oidc.config": f"clientSecret: {pointer}\n"}
     )
-    report = check(outpub, SSM, reading("/acme/db", label="argocd/db") + settings, code=code)
+    labelled = {"template": {"metadata": {"labels": {"app.kubernetes.io/part-of": "argocd"}}}}
+    fetch = {"secretKey": "VALUE", "remoteRef": {"key": "/acme/db"}}
+    report = check(
+        outpub, SSM, external_secret({"data": [fetch], "target": labelled}, "argocd/db") + settings, code=code
+    )
     assert any(link["workloads"] == ["ConfigMap argocd/argocd-cm"] for link in report["links"])
     assert ("that very text" in json.dumps(report)) == bool(code)
 
@@ -278,7 +282,7 @@ def test_a_selector_may_not_reach_a_workloads_namespace(outpub):
 
 def test_a_renamed_secret_and_a_name_in_the_wrong_store_get_a_warning(outpub):
     manifests = reading("/acme/db", label="billing/database") + deployment() + secret_store(IN_MANAGER)
-    renamed, misplaced = check(outpub, SSM, manifests, code=0)["warnings"]
+    misplaced, renamed = check(outpub, SSM, manifests, code=0)["warnings"]
     assert "needs the Secret db" in renamed and "/acme/db in ssm" in misplaced
 
 

@@ -92,7 +92,7 @@ def test_a_key_or_an_annotation_that_the_config_does_not_give(project, manifests
     [
         ("role_arn", deployment(), ["billing/db"]),
         ("subnets", "", ["values.yaml"]),
-        ("tags", deployment(None, secret="all"), []),
+        ("tags", deployment(None, secret="all"), ["billing/all"]),
         ("tags", deployment("tags", secret="all"), ["billing/all"]),
         ("tags", reading("/prod/eks/tags", label="shop/tags"), ["shop/tags"]),
     ],

@@ -38,6 +38,7 @@ class ResourceChange(Generic[T]):
     actions: tuple[str, ...]
     before: T | None
     after: T | None
+    is_deposed: bool = False  # an old object that a replacement left behind
 
 
 @dataclass(slots=True)
@@ -124,8 +125,6 @@ class Scan(Generic[T]):
             self.resources.append(kept)
 
     def _change(self, item: Mapping[str, Any]) -> None:
-        if item.get("deposed"):
-            return
         change, module = _mapping(item.get("change")), item.get("module_address")
         address = str(item.get("address"))
         old, new, actions = change.get("before"), change.get("after"), change.get("actions")
@@ -139,7 +138,7 @@ class Scan(Generic[T]):
             )
         addresses = (address, str(item.get("previous_address") or address))
         verbs = tuple(map(str, actions)) if isinstance(actions, list) else ()
-        self.changes.append(ResourceChange(addresses, verbs, before, after))
+        self.changes.append(ResourceChange(addresses, verbs, before, after, bool(item.get("deposed"))))
 
     def _configured(self, scanner: Scanner, key: str, module: str, depth: int) -> None:
         """Reads one member of a module's configuration."""

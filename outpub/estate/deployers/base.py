@@ -1,0 +1,89 @@
+"""What a deployer may ask, and what it answers."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+from outpub.estate.facts import Fact, Maker, Unread
+from outpub.estate.kinds.objects import KubeObject
+from outpub.estate.origins import Doubt
+from outpub.estate.places import ObjectName
+from outpub.estate.rendering.charts import missing_dependencies
+from outpub.estate.rendering.jobs import Job
+from outpub.estate.rendering.repositories import name_in
+from outpub.estate.rendering.variables import Variables
+from outpub.estate.rendering.workshop import Workshop
+from outpub.manifests.external_secret_spec import Fields, text_at
+from outpub.model.links import UNFILLED
+
+
+@dataclass(frozen=True, slots=True)
+class Deploys:
+    """One thing to render."""
+
+    job: Job
+    namespace: str | None = None
+    variables: Variables | None = None
+    doubt: Doubt | None = None
+    cluster: str = ""  # its destination, if that is not the deployer's own cluster
+
+
+@dataclass(frozen=True, slots=True)
+class Generates:
+    """Another deployer, as an ApplicationSet makes an Application."""
+
+    obj: KubeObject
+    files: tuple[Path, ...] = ()  # those that its parameters come from
+
+
+@dataclass(frozen=True, slots=True)
+class Elsewhere:
+    """A source in a repository that outpub was not given."""
+
+    name: str
+
+
+Step: TypeAlias = Deploys | Generates | Elsewhere | Fact | Unread
+
+
+@dataclass(frozen=True, slots=True)
+class Lookups:
+    """What a deployer may ask of the rest of its environment."""
+
+    workshop: Workshop
+    near: Path | None  # a file of its root, whose repository is searched first
+    makers_of: Callable[[ObjectName], Sequence[Maker]]
+    clusters: Callable[[], Sequence[Maker]]  # Argo CD's cluster Secrets
+    source_named: Callable[[str, str], Fields]  # the spec of Flux's source of this kind and name, or nothing
+
+    def local_chart(self, url: str, name: str) -> Path | None:
+        """The chart's source, if its address is named after a given repository that has one chart of the name."""
+        repositories = self.workshop.repositories
+        roots = [each.root for each in repositories.named_by(url)]
+        folders = [each for each in repositories.ending_in([name]) if (each / "Chart.yaml").is_file()]
+        own = [each for each in folders if any(each.is_relative_to(root) for root in roots)]
+        # A chart that wraps the published one of its name is not that one.
+        wraps = len(own) == 1 and any(
+            text_at(each, "name") == name for each, _ in missing_dependencies(own[0], self.workshop)
+        )
+        return own[0] if len(own) == 1 and not wraps else None
+
+    def not_found(self, obj: KubeObject, url: str, path: str) -> Elsewhere | Unread:
+        """What to say of a path that none of the given repositories has."""
+        if UNFILLED.search(path):
+            return Unread(
+                str(obj.origin.location),
+                f"the path of {obj.origin} holds a variable, so it is not followed.",
+                hides_readers=False,
+            )
+        if self.workshop.repositories.named_by(url):
+            return Unread(
+                str(obj.origin.location),
+                f"{obj.origin} deploys {path}, which does not exist. Correct its path.",
+                hides_readers=False,
+            )
+        return Elsewhere(f"the folder {path or '.'} of {name_in(url) or 'another repository'}")
+
+
+Follow: TypeAlias = Callable[[KubeObject, Lookups], Iterator[Step]]

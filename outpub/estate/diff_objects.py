@@ -1,0 +1,143 @@
+"""What a change takes away from the user of a Secret, a ConfigMap, a variable or an annotation."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from outpub.estate.contents import Content
+from outpub.estate.diff_entries import EntryChanges, new_name_of, taken_away
+from outpub.estate.facts import Maker, Need, Provides, Taking
+from outpub.estate.findings import Cause, Finding, Reason, Verdict
+from outpub.estate.graph import objects_of
+from outpub.estate.inputs import matches_any
+from outpub.estate.judge import Judgement
+from outpub.estate.judge_objects import Answer
+from outpub.estate.likeness import closest, reads_as_a_name
+from outpub.estate.origins import Doubt
+from outpub.estate.places import SECRET, AnyOf, ObjectName, Part
+from outpub.model.links import UNFILLED
+
+
+def object_change(before: Judgement, after: Judgement, entries: EntryChanges, now: Finding) -> Finding | None:
+    """The finding as the change makes it, or None if the change takes nothing from this need."""
+    answer, need = after.answers.get(now.identity), now.need
+    if answer is None or need.is_optional or (answer.has_key and _is_deployed(answer)):
+        return None
+    # Asking the earlier graph also covers a need that the change adds or moves.
+    earlier = next(before.objects.answers(need), None)
+    if earlier is None or not _is_deployed(earlier):
+        return None
+    maker = earlier.contents[0].maker
+    if not _is_deployed(answer):
+        return _removed_object(after, now, maker)
+    if not earlier.has_key or any(_tells_of_the_loss(entries, each) for each in answer.behind):
+        return None
+    return _removed_key(entries, now, earlier, answer)
+
+
+def _is_deployed(answer: Answer) -> bool:
+    """A file that the change leaves out of its kustomization no longer makes anything."""
+    is_as_unreached = answer.finding.need.origin.doubt is Doubt.UNREACHED
+    return any(is_as_unreached or each.maker.origin.doubt is not Doubt.UNREACHED for each in answer.contents)
+
+
+def _tells_of_the_loss(entries: EntryChanges, behind: Finding) -> bool:
+    return behind.is_broken or entries.change_to(replace(behind, is_shown=True)) is not None
+
+
+def _removed_object(after: Judgement, now: Finding, maker: Maker) -> Finding | None:
+    name = objects_of(maker)[0]
+    if matches_any(after.graph.expectations.elsewhere, name.name, f"{name.namespace or ''}/{name.name}"):
+        return None
+    makers: list[Maker] = [*after.graph.copies, *after.graph.providers]
+    successors = [each for each in makers if each.origin.identity == maker.origin.identity]
+    new_names = [made.name for each in successors for made in objects_of(each) if made.name != name.name]
+    reason = Reason(Cause.OBJECT_REMOVED, str(name), other=str(maker.origin), like=next(iter(new_names), ""))
+    doubt = maker.origin.doubt
+    is_certain = (doubt is None or doubt.yields_to_a_change) and now.verdict is not Verdict.UNKNOWN
+    is_certain &= not any(map(UNFILLED.search, new_names))
+    return taken_away(now, reason, maker if isinstance(maker, Provides) else None, is_certain=is_certain)
+
+
+def _removed_key(entries: EntryChanges, now: Finding, earlier: Answer, answer: Answer) -> Finding:
+    need, maker = now.need, earlier.contents[0].maker
+    key = need.key or ""
+    are_known = not isinstance(need.place, AnyOf) or now.verdict is not Verdict.UNWRITTEN
+    is_closed = are_known and not any(each.is_open(need.part) for each in answer.contents)
+    doubts = [each.maker.origin.doubt for each in answer.contents]
+    is_certain = is_closed and all(doubt is None or doubt.yields_to_a_change for doubt in doubts)
+    for source in (each for each in reversed(earlier.behind) if each.need.key or len(earlier.behind) == 1):
+        if change := entries.change_to(replace(source, verdict=Verdict.UNWRITTEN, is_shown=True)):
+            # The entry is the cause, so the finding is on its read.
+            assert change.reason
+            source = replace(source, users=(need.origin,), need=replace(source.need, doubt=need.any_doubt))
+            return taken_away(
+                source, change.reason, change.writer, is_certain=is_certain and change.is_broken
+            )
+    had = {name for each in earlier.contents for name in each.names(need.part)}
+    added = [name for each in answer.contents for name in each.names(need.part) if name not in had]
+    like = closest(key, filter(reads_as_a_name, added), 0.3)
+    reason = Reason(Cause.KEY_REMOVED, str(maker.origin), key, like=like)
+    return taken_away(now, reason, maker if isinstance(maker, Provides) else None, is_certain=is_certain)
+
+
+def lost_keys(before: Judgement, after: Judgement, entries: EntryChanges) -> Iterator[Finding]:
+    """The keys that workloads got by `envFrom` or a whole volume, and no longer get."""
+    found: dict[object, Finding] = {}
+    for answer in after.answers.values():
+        need = answer.finding.need
+        if (
+            need.taking is not Taking.EVERY_KEY
+            or not answer.contents
+            or answer.finding.identity not in before.answers
+        ):
+            continue
+        for each in _lost_to(need, before.answers[answer.finding.identity], answer, entries):
+            first = found.get(each.identity)
+            found[each.identity] = replace(first, users=(*first.users, need.origin)) if first else each
+    yield from found.values()
+
+
+def _lost_to(need: Need, earlier: Answer, answer: Answer, entries: EntryChanges) -> Iterator[Finding]:
+    kept = {name for each in answer.contents for name in each.names(Part.DATA)}
+    for content in earlier.contents:
+        lost = [name for name in content.names(Part.DATA) if name not in kept]
+        findings = (_lost_key(need, content, name, answer, entries) for name in lost)
+        yield from _without_odd_names([each for each in findings if each])
+
+
+def _lost_key(
+    need: Need, content: Content, key: str, answer: Answer, entries: EntryChanges
+) -> Finding | None:
+    own = replace(answer.finding, key=key, users=(need.origin,))
+    source = next(reversed(content.keys[Part.DATA, key]), None)
+    is_closed = not any(each.has_other_keys for each in answer.contents)
+    if source and source.meaning and not source.is_shown:
+        change = entries.change_to(replace(source, verdict=Verdict.UNWRITTEN, is_shown=True))
+        if (
+            change
+            and change.reason
+            and change.reason.cause is Cause.FIELD_REMOVED
+            and source.writer
+            and change.writer
+        ):
+            like = new_name_of(key, source.writer, change.writer)
+            reason = Reason(Cause.FIELD_TAKEN_FROM_WORKLOAD, change.reason.subject, key, like=like)
+            source = replace(source, users=(need.origin,), need=replace(source.need, doubt=need.any_doubt))
+            return taken_away(source, reason, change.writer)
+    if not is_closed or any(each.is_broken for each in answer.behind):
+        return None
+    # A manifest that drops a key says so in the same change, but Terraform's change is far from the workload.
+    is_of_terraform = bool(content.maker.origin.deployment.source) or bool(source and source.need.is_found)
+    reason = Reason(Cause.KEY_TAKEN_FROM_WORKLOAD, str(content.maker.origin), key)
+    if not (is_of_terraform or (isinstance(need.place, ObjectName) and need.place.kind == SECRET)):
+        return None
+    return taken_away(own, reason, own.writer, is_certain=is_of_terraform)
+
+
+def _without_odd_names(findings: list[Finding]) -> Iterator[Finding]:
+    """Keys that do not read as names may be secrets themselves, so they are only counted."""
+    odd = [each for each in findings if not reads_as_a_name(each.key or "")]
+    yield from (each for each in findings if each not in odd)
+    if odd and odd[0].reason:
+        reason = replace(odd[0].reason, key="", like="", count=len(odd))
+        yield replace(odd[0], need=replace(odd[0].need, key=None, slot="*"), key=None, reason=reason)

@@ -1,0 +1,119 @@
+"""Splits an estate's facts into graphs, so that staging's Secret never serves production's pod."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from outpub.estate.facts import Copies, Fact, Need, Provides, SecretStore
+from outpub.estate.graph import Expectations, Graph
+from outpub.estate.origins import Doubt, Environment
+from outpub.model.links import EntryName
+
+_STAGES = {
+    **dict.fromkeys(("prod", "production", "prd", "live"), "production"),
+    **dict.fromkeys(("staging", "stage", "stg"), "staging"),
+    **dict.fromkeys(("dev", "development"), "development"),
+    **dict.fromkeys(("test", "testing"), "test"),
+    **{name: name for name in ("integration", "qa", "uat", "preprod", "sandbox", "preview")},
+}
+
+
+def stage_in(*names: str) -> str:
+    """The stage that the first telling name speaks of, as production for `shop-prod`. Empty if none does."""
+    for name in names:
+        stages = {_STAGES[word] for word in re.findall("[a-z]+", name.lower()) if word in _STAGES}
+        if len(stages) == 1:
+            return stages.pop()
+    return ""
+
+
+def is_same_stage(one: str, other: str) -> bool:
+    return _STAGES.get(one, one) == _STAGES.get(other, other)
+
+
+@dataclass(frozen=True, slots=True)
+class Cluster:
+    """Environments that may share Secrets and SecretStores, and their graph."""
+
+    environments: frozenset[Environment]  # empty for what no root deploys
+    graph: Graph
+
+
+def clusters_of(facts: Iterable[Fact], expectations: Expectations) -> list[Cluster]:
+    """Roots that name one stage and one destination, and deploy no object twice, are taken for one cluster."""
+    by_env: dict[Environment | None, list[Fact]] = defaultdict(list)
+    for fact in facts:
+        by_env[fact.origin.deployment.env].append(fact)
+    shared = by_env.pop(None, [])
+    groups = _grouped({env: own for env, own in by_env.items() if env})
+    if len(groups) < 2:
+        everything = [*shared, *(fact for own in by_env.values() for fact in own)]
+        return [Cluster(frozenset(groups[0] if groups else ()), Graph(everything, (), expectations))]
+    clusters = [
+        Cluster(
+            frozenset(group),
+            Graph(
+                (fact for env in group for fact in by_env[env]),
+                _lent_to(group, groups, shared, by_env),
+                expectations,
+            ),
+        )
+        for group in groups
+    ]
+    deployed = (fact for own in by_env.values() for fact in own)
+    return [*clusters, Cluster(frozenset(), Graph(shared, deployed, expectations))]
+
+
+def _grouped(by_env: dict[Environment, list[Fact]]) -> list[list[Environment]]:
+    alike: dict[tuple[str, str], dict[str, list[Environment]]] = defaultdict(lambda: defaultdict(list))
+    for env in by_env:
+        alike[_STAGES.get(env.stage, env.stage), env.cluster][env.name].append(env)
+    groups: list[list[Environment]] = []
+    for by_name in alike.values():
+        objects = [{name for env in roots for name in _objects(by_env[env])} for roots in by_name.values()]
+        overlaps = sum(map(len, objects)) > len(set().union(*objects))
+        groups += by_name.values() if overlaps else [[env for roots in by_name.values() for env in roots]]
+    return groups
+
+
+def _objects(facts: Sequence[Fact]) -> Iterator[object]:
+    for fact in facts:
+        if isinstance(fact, Need | Copies | SecretStore) and not (
+            fact.origin.doubt or fact.origin.deployment.source
+        ):
+            yield fact.origin.identity
+
+
+def _lent_to(
+    group: list[Environment],
+    groups: list[list[Environment]],
+    shared: Sequence[Fact],
+    by_env: dict[Environment | None, list[Fact]],
+) -> Iterator[Fact]:
+    """What belongs to no environment, what Terraform makes for this stage, and a shared root's SecretStores."""
+    stage = group[0].stage
+    for fact in shared:
+        is_entry = isinstance(fact, Provides) and isinstance(fact.place, EntryName)
+        is_unreached = fact.origin.doubt is Doubt.UNREACHED and not is_entry
+        own_stage = stage_in(fact.origin.deployment.unit or fact.origin.location.file) if is_unreached else ""
+        if not (stage and own_stage) or is_same_stage(stage, own_stage):
+            yield fact
+    for env, own in by_env.items():
+        if env and env not in group and (not (stage and env.stage) or is_same_stage(stage, env.stage)):
+            # Terraform's entries and objects are no one root's.
+            yield from (fact for fact in own if isinstance(fact, Provides) and fact.origin.deployment.source)
+    stageless = [other for other in groups if not other[0].stage and other[0].cluster == group[0].cluster]
+    if stage and len(stageless) == 1:
+        yield from (fact for env in stageless[0] for fact in by_env[env] if isinstance(fact, SecretStore))
+
+
+def counterpart(cluster: Cluster, earlier: Sequence[Cluster]) -> Cluster:
+    """The cluster that this one was before a change. For a new one, that is what no root deployed."""
+    names = {env.name for env in cluster.environments}
+
+    def likeness(other: Cluster) -> tuple[int, int, bool]:
+        common = len(names & {env.name for env in other.environments})
+        return len(cluster.environments & other.environments), common, not other.environments
+
+    return max(earlier, key=likeness)

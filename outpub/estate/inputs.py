@@ -1,0 +1,40 @@
+"""Where to look for readers: `readers` in a config, or the flags."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import TypeAlias
+
+STDIN = Path("-")
+
+
+@dataclass(frozen=True, slots=True)
+class Chart:
+    path: Path
+    values: tuple[Path, ...] = ()
+    namespace: str | None = None
+    release: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Overlay:
+    path: Path
+
+
+ReaderPath: TypeAlias = Path | Chart | Overlay
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReaderInputs:
+    paths: tuple[ReaderPath, ...] = ()
+    cluster: bool = False
+    context: str | None = None
+    expect: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    elsewhere: tuple[str, ...] = ()
+    fetch: bool = False  # whether remote charts and bases are fetched
+    envs: tuple[str, ...] = ()  # the environments to report on; with none, all
+
+
+def matches_any(globs: tuple[str, ...], *names: str) -> bool:
+    return any(name == glob or fnmatchcase(name, glob) for glob in globs for name in names)

@@ -1,0 +1,62 @@
+"""Keys such as `existingSecret` in the values of a chart that is not rendered. Each is a need with a doubt."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from outpub.estate.facts import Fact, Need, Unread
+from outpub.estate.kinds.objects import KubeObject
+from outpub.estate.origins import Doubt
+from outpub.estate.places import SECRET, ObjectName
+from outpub.manifests.external_secret_spec import Fields, text_at
+
+_NAMES_A_SECRET = re.compile(
+    r"existing\w*Secret(Name|Ref)?|\w*ExistingSecret(Name)?|secretName|\w+SecretName|envFromSecrets?|\w*[sS]ecretRef"
+)
+# Any other text under such a key could be the secret itself.
+_OBJECT_NAME = re.compile(r"[a-z][-a-z0-9.]{0,252}")
+
+
+def guessed_needs(obj: KubeObject, found: Sequence[Fact | Unread]) -> Iterator[Need]:
+    """Those that the standard forms in `found` do not already say."""
+    said = {
+        fact.place.name for fact in found if isinstance(fact, Need) and isinstance(fact.place, ObjectName)
+    }
+    for path, holder, key in _keys(obj.data):
+        value = holder[key]
+        holder, key = (value, "name") if isinstance(value, dict) else (holder, key)
+        name = text_at(holder, key)
+        if _OBJECT_NAME.fullmatch(name) and name not in said and name not in ("true", "false"):
+            wanted = text_at(value, "key") or None
+            yield Need(
+                obj.origin,
+                obj.locate(holder, key),
+                obj.beside(SECRET, name),
+                wanted,
+                slot=path,
+                doubt=Doubt.GUESSED,
+            )
+
+
+def _keys(values: Fields) -> Iterator[tuple[str, Fields, str]]:
+    """Each such key with its path, but not in a part that is switched off or is an object of its own."""
+    waiting: list[tuple[str, object]] = [("", values)]
+    seen = set()
+    while waiting:
+        path, data = waiting.pop()
+        if id(data) in seen:
+            continue
+        seen.add(id(data))
+        if isinstance(data, list):
+            waiting += ((path, item) for item in data)
+        # A Secret under `tls` is usually one that cert-manager makes for the Ingress.
+        elif (
+            isinstance(data, dict)
+            and text_at(data, "enabled") != "false"
+            and "apiVersion" not in data
+            and "hosts" not in data
+        ):
+            for key, member in data.items():
+                if _NAMES_A_SECRET.fullmatch(key):
+                    yield f"{path}.{key}", data, key
+                else:
+                    waiting.append((f"{path}.{key}", member))

@@ -1,0 +1,96 @@
+"""The table of kinds: which file gives the facts of which object or resource."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeAlias
+
+from outpub.estate.facts import Fact, Unread
+from outpub.estate.kinds import (
+    application_set,
+    argocd_settings,
+    external_secret,
+    secret,
+    secret_makers,
+    secret_store,
+    workloads,
+)
+from outpub.estate.kinds.objects import KubeObject
+from outpub.estate.origins import Origin
+from outpub.manifests.external_secret_spec import Fields
+from outpub.sources.formats.resources import Resource
+
+Said: TypeAlias = Iterable[Fact | Unread]
+
+
+def _nothing(_: KubeObject) -> Said:
+    return ()
+
+
+class Kind(NamedTuple):
+    group: str  # of its API; empty for Kubernetes' core
+    name: str
+    facts: Callable[[KubeObject], Said] = _nothing
+    versions: tuple[str, ...] = ()  # `--cluster` lists it in the first that is served; with none, not at all
+    reads_entries: bool = False  # if so, a cluster that will not list it hides readers
+    says_all: bool = False  # if not, the object is also searched for the forms below
+    only_named: str = ""  # `--cluster` asks only for objects of this name
+
+
+_ESO, _ESO_VERSIONS = "external-secrets.io", ("v1", "v1beta1")
+KINDS = (
+    Kind(_ESO, "ExternalSecret", external_secret.facts, _ESO_VERSIONS, reads_entries=True, says_all=True),
+    Kind(
+        _ESO, "ClusterExternalSecret", external_secret.facts, _ESO_VERSIONS, reads_entries=True, says_all=True
+    ),
+    Kind(_ESO, "SecretStore", secret_store.facts, _ESO_VERSIONS, says_all=True),
+    Kind(_ESO, "ClusterSecretStore", secret_store.facts, _ESO_VERSIONS, says_all=True),
+    Kind("", "Secret", secret.facts, says_all=True),
+    Kind("", "ConfigMap", secret.facts, ("v1",), only_named="argocd-cm"),
+    Kind("", "Pod", versions=("v1",)),
+    Kind("apps", "Deployment", versions=("v1",)),
+    Kind("apps", "StatefulSet", versions=("v1",)),
+    Kind("apps", "DaemonSet", versions=("v1",)),
+    Kind("batch", "CronJob", versions=("v1",)),
+    Kind("batch", "Job", versions=("v1",)),
+    Kind("argoproj.io", "Rollout", versions=("v1alpha1",)),
+    Kind("argoproj.io", "ApplicationSet", application_set.facts, ("v1alpha1",)),
+)
+# What an object of no kind above may make or read.
+OTHER_KINDS: Callable[[KubeObject], Said] = secret_makers.facts
+
+# Forms that mean the same at any depth of any object. Each gets the mappings that have one of its keys.
+FORMS: tuple[tuple[frozenset[str], Callable[[KubeObject, Fields], Said]], ...] = (
+    (workloads.KEYS, workloads.facts),
+    (external_secret.ITEM_KEYS, external_secret.facts_of_item),
+    (argocd_settings.KEYS, argocd_settings.facts),
+)
+
+# Terraform's resources, beside those of the stores in sources/resource_types.py.
+RESOURCE_TYPES: dict[str, Callable[[Resource, Origin], Said]] = {}
+
+# A text with none of these words holds nothing that a kind looks for, and is not parsed.
+HAS_FACTS = re.compile(
+    r"[Ss]ecret|remoteRef|dataFrom|<\s*path:|avp\.kubernetes|Certificate|ApplicationSet|onfigMap|\.config|sources\"?:"
+)
+# A file with none of these reads no entry, so it stops no prune if it cannot be read.
+READS_ENTRIES = re.compile(
+    r"remoteRef|dataFrom|ExternalSecret|<\s*path:|avp\.kubernetes|SecretProviderClass|Vault\w*Secret|agent-inject-"
+)
+# A chart may leave an object out unless the cluster has its kind.
+API_VERSIONS = tuple(
+    dict.fromkeys(
+        f"{kind.group}/{version}{name}"
+        for kind in KINDS
+        if "." in kind.group
+        for version in kind.versions
+        for name in ("", f"/{kind.name}")
+    )
+)
+
+_BY_GROUP = {(kind.group, kind.name): kind for kind in KINDS}
+_BY_NAME = {kind.name: kind for kind in KINDS}
+
+
+def kind_of(api_version: str, name: str) -> Kind | None:
+    """The row of an object. One with no apiVersion, such as a patch, goes by its kind alone."""
+    return _BY_GROUP.get((api_version.rpartition("/")[0], name)) if api_version else _BY_NAME.get(name)

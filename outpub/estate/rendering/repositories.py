@@ -1,0 +1,133 @@
+"""The repositories that outpub was given. Rendering reads nothing outside them."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from outpub.model.errors import ConfigError
+
+
+@dataclass(frozen=True, slots=True)
+class Repository:
+    root: Path  # its real path
+    shown: Path  # as reports show it, which for a copy of another commit is where the checkout is
+    names: frozenset[str]  # those of its folder and its remotes
+    has_remote: bool = False
+
+    @staticmethod
+    def around(path: Path) -> "Repository":
+        """The Git repository that holds the path; or else the current folder, if that does; or else the path."""
+        real, here = real_path(path), Path.cwd()
+        root = git_root(real) or (
+            here if real.is_relative_to(here) else real if real.is_dir() else real.parent
+        )
+        remotes = _remote_names(root)
+        shown = root if path.is_absolute() else Path(os.path.relpath(root))
+        return Repository(root, shown, frozenset({root.name.lower(), *remotes}), bool(remotes))
+
+
+class Repositories:
+    def __init__(self, repositories: Iterable[Repository]) -> None:
+        # The innermost first, so that a submodule's file is its own.
+        self.all = sorted(
+            {each.root: each for each in repositories}.values(), key=lambda each: -len(each.root.parts)
+        )
+        self.folders: list[Path] = []  # those that were walked, for a path that starts at no root
+
+    def holding(self, path: Path) -> Repository | None:
+        return next((each for each in self.all if path.is_relative_to(each.root)), None)
+
+    def shown(self, path: Path) -> str:
+        """The path as a report shows it."""
+        text = str(path)
+        for root, shown in self._prefixes:
+            if text.startswith(root):
+                return shown + text[len(root) :].replace(os.sep, "/")
+        each = self.holding(path)
+        return (each.shown if each else path).as_posix()
+
+    @cached_property
+    def _prefixes(self) -> list[tuple[str, str]]:
+        return [
+            (os.path.join(each.root, ""), "" if each.shown == Path() else f"{each.shown.as_posix()}/")  # noqa: PTH118
+            for each in self.all
+        ]
+
+    def inside(self, path: Path) -> Path:
+        """The path without its `..`. Raises ConfigError if it, or a link on it, leaves the repositories."""
+        tidy = Path(os.path.normpath(path))
+        if "\0" in str(tidy) or self.holding(real_path(tidy)) is None:
+            raise ConfigError(
+                "it leads out of the repository, so it is not read. Move it in, or name its folder too."
+            )
+        return tidy
+
+    def named_by(self, url: str) -> list[Repository]:
+        return [each for each in self.all if name_in(url) in each.names]
+
+    def find(self, url: str, path: str, near: Path | None = None) -> Path | None:
+        """The folder that a deployer means, or None if it lies in a repository that was not given.
+
+        It is looked for in the repository of the URL's name, then at each root, then as the end of one folder's
+        path. Raises ConfigError for a path that leaves the repository.
+        """
+        relative = PurePosixPath(os.path.normpath(path.lstrip("/") or "."))
+        if relative.parts[:1] == ("..",) or "\0" in path:
+            raise ConfigError(f"its path {path} leads out of the repository. Correct it.")
+        named = self.named_by(url)
+        others = sorted(self.all, key=lambda each: not (near and near.is_relative_to(each.root)))
+        # Every repository has a root, so that alone is no sign of which one is meant.
+        if not relative.parts and url and not named:
+            others = [each for each in others if not each.has_remote and len(others) == 1]
+        for each in [*named, *others]:
+            if os.path.isdir(each.root / relative):  # noqa: PTH112 - Path.is_dir raises for a name that is too long
+                return self.inside(each.root / relative)
+        ending = self.ending_in(relative.parts)
+        return ending[0] if len(ending) == 1 else None
+
+    def find_file(self, url: str, path: str, near: Path | None = None) -> Path | None:
+        """The same for a file, which need not exist if the repository is surely a given one."""
+        folder, _, name = os.path.normpath(path.lstrip("/")).replace(os.sep, "/").rpartition("/")
+        found = self.find(url if folder else "", folder, near)
+        if found is None and (named := self.named_by(url)):
+            found = named[0].root / folder
+        return self.inside(found / name) if found else None
+
+    def ending_in(self, parts: Sequence[str]) -> list[Path]:
+        by_name = self._folders_by_name.get(parts[-1], []) if parts else []
+        return [folder for folder in by_name if folder.parts[-len(parts) :] == tuple(parts)]
+
+    @cached_property
+    def _folders_by_name(self) -> dict[str, list[Path]]:
+        found: dict[str, list[Path]] = {}
+        for folder in dict.fromkeys(self.folders):
+            found.setdefault(folder.name, []).append(folder)
+        return found
+
+
+def real_path(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def git_root(real: Path) -> Path | None:
+    return next((folder for folder in (real, *real.parents) if (folder / ".git").exists()), None)
+
+
+def name_in(url: str) -> str:
+    """The last part of a repository's address, as shop for git@example.com:acme/shop.git."""
+    return re.split(r"[/:\\]", url.rstrip("/").removesuffix(".git"))[-1].lower()
+
+
+def _remote_names(root: Path) -> list[str]:
+    with suppress(OSError):
+        return [
+            name_in(url)
+            for url in re.findall(
+                r"(?m)^\s*url\s*=\s*(\S+)", (root / ".git/config").read_text(errors="replace")
+            )
+        ]
+    return []
