@@ -1,5 +1,6 @@
-"""File reads, atomic writes, and a lock for runs that share a folder."""
+"""Turning files into text, atomic writes, and a lock for runs that share a folder."""
 
+import json
 import os
 import secrets
 import stat
@@ -8,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from outpub.model.errors import ConfigError
+from outpub.model.errors import ConfigError, LineError, in_file
 
 if sys.platform != "win32":
     import fcntl
@@ -23,19 +24,39 @@ def with_home(path: str) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
+def decoded(content: bytes, *, exact: bool = False) -> str:
+    """A file's text, from UTF-8, UTF-16 or UTF-32, without its BOM. Lines end in LF, and a stray byte is U+FFFD.
+
+    With `exact`, line ends stay and a stray byte is a lone surrogate. `encoded_like` gives such text back as it
+    was, and `parse_documents` refuses it if the byte is in a key or a value.
+    """
+    try:
+        text = content.decode(json.detect_encoding(content), "surrogateescape" if exact else "replace")
+    except UnicodeDecodeError:
+        raise LineError(
+            1, "this starts as UTF-16 or UTF-32 text, but is damaged. Save it as UTF-8."
+        ) from None
+    return text if exact else text.replace("\r\n", "\n")
+
+
+def encoded_like(original: bytes, text: str) -> bytes:
+    """The text in the encoding of the file that it came from, with that file's BOM and stray bytes."""
+    return text.encode(json.detect_encoding(original), "surrogateescape")
+
+
+def read_text(path: Path, *, exact: bool = False) -> str | None:
+    """The file as `decoded` gives it, or None if there is no such file."""
+    content = _bytes(path)
+    with in_file(path):
+        return None if content is None else decoded(content, exact=exact)
+
+
 def yaml_files(folder: Path, *, skip: Iterable[str] = (), deep: bool = False) -> Iterator[tuple[Path, str]]:
+    """Each YAML or JSON file in the folder, with its text."""
     skipped = set(skip)
     for path in sorted(folder.glob("**/*" if deep else "*")):
         if path.suffix in (".yaml", ".yml", ".json") and path.name not in skipped and path.is_file():
-            yield path, (_bytes(path) or b"").decode(errors="replace").replace("\r\n", "\n")
-
-
-def read_text(path: Path) -> str | None:
-    content = _bytes(path)
-    try:
-        return None if content is None else content.decode()
-    except UnicodeDecodeError:
-        raise ConfigError(f"{path}: this is not UTF-8. Save it as UTF-8.") from None
+            yield path, read_text(path) or ""
 
 
 def _bytes(path: Path) -> bytes | None:

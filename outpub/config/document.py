@@ -1,13 +1,12 @@
 """outpub.yaml as plain data, with the line of every key."""
 
-import json
 import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
-from outpub.disk import with_home
+from outpub.disk import decoded, with_home
 from outpub.model.errors import ConfigError, in_file
 from outpub.model.references import Steps
 from outpub.model.values import UNKNOWN, Json
@@ -52,7 +51,6 @@ def read_document(file: Path) -> Document:
             content = stream.read(LARGEST_CONFIG + 1)
         if len(content) > LARGEST_CONFIG:
             raise ConfigError(f"{file}: it passes the limit of {LARGEST_CONFIG >> 20} MiB. Split it in two.")
-        text = content.decode(json.detect_encoding(content))
     except FileNotFoundError:
         raise ConfigError(
             f"{file}: there is no such file. Name a config with -c, pass SOURCE and --to URL, or start one "
@@ -60,11 +58,8 @@ def read_document(file: Path) -> Document:
         ) from None
     except OSError as error:
         raise ConfigError(f"{file}: cannot be read: {error.strerror}. Name a config file with -c.") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise ConfigError(f"{file}:{line}: this is not UTF-8 or UTF-16. Save the file as UTF-8.") from None
     with in_file(file):
-        roots = [root for root in parse_documents(text) if not root.is_null]
+        roots = [root for root in parse_documents(decoded(content, exact=True)) if not root.is_null]
         for root in roots:
             check_aliases(root)
     if len(roots) != 1:

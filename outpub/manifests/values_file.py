@@ -77,7 +77,7 @@ def data_in(text: str | None, steps: Steps) -> Json:
 
 def _root(text: str | None) -> Node:
     try:
-        return documents_or_blank((text or "").removeprefix("\ufeff"))[0]
+        return documents_or_blank(text or "")[0]
     except ConfigError:
         return _root(None)
 

@@ -77,7 +77,7 @@ def _is_own(config: Config, reader: "Need") -> bool:
     if file.is_file():
         try:
             origin = origin_of(read_text(file) or "") or ""
-        except OutpubError:  # not UTF-8, so not generated
+        except OutpubError:  # too large or unreadable, so not known to be generated
             return False
         # A run with URLs alone learns of these readers from the config in its folder, in any environment.
         folders_config = replace(config, file=Path(DEFAULT_FILE)).origin(file.parent)

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from outpub.disk import decoded
 from outpub.model.errors import ConfigError, needs_extra
 
 if TYPE_CHECKING:
@@ -68,7 +69,8 @@ def _terraforms(options: dict[str, Any]) -> "TokenCredential":
     if secret := os.environ.get("ARM_CLIENT_SECRET"):
         return identity.ClientSecretCredential(tenant, client, secret, **options)
     token = (
-        os.environ.get("ARM_OIDC_TOKEN") or Path(os.environ["ARM_OIDC_TOKEN_FILE_PATH"]).read_text().strip()
+        os.environ.get("ARM_OIDC_TOKEN")
+        or decoded(Path(os.environ["ARM_OIDC_TOKEN_FILE_PATH"]).read_bytes()).strip()
     )
     return identity.ClientAssertionCredential(tenant, client, lambda: token, **options)
 

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from outpub.disk import with_home
+from outpub.disk import decoded, with_home
 from outpub.model.errors import SourceError, StoreError, UnreachableError, needs_extra
 from outpub.remote import statuses
 from outpub.remote.deadlines import within_deadline
@@ -78,7 +78,7 @@ class Kubernetes:
             if merged is not None:
                 context = config.kube_config.KubeConfigLoader(merged, self._context).current_context
                 return str(context["context"].get("namespace") or "default")
-        return _POD_NAMESPACE.read_text().strip() if _POD_NAMESPACE.is_file() else "default"
+        return decoded(_POD_NAMESPACE.read_bytes()).strip() if _POD_NAMESPACE.is_file() else "default"
 
 
 def _kubeconfig_paths() -> str:

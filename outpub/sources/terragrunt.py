@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from outpub.disk import decoded
 from outpub.model.errors import SourceError
 from outpub.sources import locations
 from outpub.sources.backends import directory, programs
@@ -40,9 +41,7 @@ def is_tree(path: Path) -> bool:
         if not path.is_dir() or directory.is_root(path):
             return False
         # An old-style root is named terragrunt.hcl too, but includes nothing.
-        own = "".join(
-            (path / name).read_text(errors="replace") for name in CONFIGS if (path / name).is_file()
-        )
+        own = "".join(decoded((path / name).read_bytes()) for name in CONFIGS if (path / name).is_file())
         if re.search(r'^\s*"?include\b', own, re.MULTILINE):
             return False
     except OSError:

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from outpub.config.scopes import spelled
+from outpub.disk import decoded
 from outpub.estate.placeholders import Request
 from outpub.model.entries import Stored
-from outpub.model.errors import ConfigError, OutpubError, StoreError, TransientError
+from outpub.model.errors import ConfigError, OutpubError, StoreError, TransientError, in_file
 from outpub.model.urls import Url
 from outpub.model.values import Json, Value, parse_json
 from outpub.remote.pacing import Pacer
@@ -78,10 +79,8 @@ def substitute(
 
 
 def _decoded(name: str, content: bytes) -> str:
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeError:
-        raise ConfigError(f"{name} is not UTF-8 text. Convert it, or move it away.") from None
+    with in_file(name):
+        return decoded(content, exact=True)
 
 
 class _OutageEndsTheRun(Pacer):

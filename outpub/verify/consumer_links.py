@@ -48,7 +48,6 @@ def _file_of(desired: DesiredState, resolved: ResolvedConsumer) -> ConsumerFile:
     if file.folder is not None:
         path = os.path.normpath(file.folder / file.name)
         text = read_text(file.folder / file.name)
-        text = text and text.replace("\r\n", "\n")
     spec = ExternalSecretSpec({})
     if isinstance(consumer, ExternalSecret):
         spec = desired_spec(resolved, consumer, config.eso, text)

@@ -13,8 +13,6 @@ from outpub.yaml_files.setting import set_paths
 from outpub.yaml_files.splice import InlineYaml
 from outpub.yaml_files.tree import Node, documents_or_blank
 
-BOM = "\ufeff"
-
 
 @dataclass(slots=True, repr=False)
 class Patched:
@@ -25,8 +23,7 @@ class Patched:
 
 def patch_yaml(text: str, values: Mapping[Steps, Json], document: int | None = None) -> Patched:
     """The text with these paths set and every other byte kept. `document` counts from 0."""
-    bom = BOM if text.startswith(BOM) else ""
-    patched = Patched(text.removeprefix(BOM))
+    patched = Patched(text)
     roots = documents_or_blank(patched.text)
     refuse_sops(roots)
     by_document = _paths_by_document(roots, values, document)
@@ -39,7 +36,6 @@ def patch_yaml(text: str, values: Mapping[Steps, Json], document: int | None = N
     for paths in (anchored, wanted):
         if any(paths):
             patched.text = set_paths(untangled(patched.text, paths), paths)
-    patched.text = bom + patched.text
     return patched
 
 

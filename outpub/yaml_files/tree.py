@@ -19,6 +19,7 @@ MOST_ALIASED_NODES = 200_000
 MOST_ALIASED_TEXT = 8 * 2**20
 # libyaml accepts what Helm and kubectl do, such as a tab after a colon.
 _PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_STRAY_BYTE = re.compile(r"[\udc80-\udcff]")  # as disk.decoded keeps one
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _WORDS: dict[str, Json] = {
@@ -252,8 +253,9 @@ def parse_documents(text: str) -> list[Node]:
     seen = (
         _JSON_STRING.sub(lambda s: f'"{"x" * (len(s[0]) - 2)}"', text).replace("\t", " ") if as_json else text
     )
+    has_stray_bytes = not text.isascii() and _STRAY_BYTE.search(text)
     try:
-        documents = _build(yaml.parse(seen, _PARSER))
+        documents = _build(yaml.parse(_STRAY_BYTE.sub("\ufffd", seen) if has_stray_bytes else seen, _PARSER))
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line = mark.line + 1 if mark else 1
@@ -266,7 +268,19 @@ def parse_documents(text: str) -> list[Node]:
         for node in documents[0].walk():
             if node.style == '"':
                 node.text = json.loads(text[node.start : node.end])
+    if has_stray_bytes:
+        _refuse_stray_bytes(text, documents)
     return documents
+
+
+def _refuse_stray_bytes(text: str, documents: list[Node]) -> None:
+    """Refuses a key or a value with a byte that is not UTF-8. In a comment, such a byte changes nothing."""
+    for node in (node for root in documents for node in root.walk() if node.kind == "scalar"):
+        # The span of a block scalar takes in the comment after its | or >.
+        is_affected = "\ufffd" in node.text or _STRAY_BYTE.search(node.text)
+        if is_affected and (stray := _STRAY_BYTE.search(text, node.start, node.end)):
+            line = text.count("\n", 0, stray.start()) + 1
+            raise LineError(line, "this is not UTF-8 or UTF-16. Save the file as UTF-8.")
 
 
 def documents_or_blank(text: str) -> list[Node]:

@@ -143,9 +143,9 @@ def test_a_config_means_the_same_however_it_was_saved(project, outpub, save):
     outpub("render", "--check")
 
 
-def test_a_config_in_a_legacy_encoding_is_refused_by_name(project, outpub):
+def test_a_value_in_a_legacy_encoding_is_refused_by_its_line(project, outpub):
     outpub.write("outpub.yaml", (HEAD + BODY).encode("cp1252"))
-    assert "outpub.yaml:8: this is not UTF-8" in outpub("validate", code=1).stderr
+    assert "outpub.yaml:10: this is not UTF-8" in outpub("validate", code=1).stderr
 
 
 def test_paths_start_at_the_config_and_may_hold_spaces_and_accents(project, outpub):

@@ -15,10 +15,10 @@ PATCHES = {
         'a: "012"\nb: 1\nc: "no"\n',
     ),
     "tag": ("a: !!str 1\n", {"a": Number("1")}, "a: 1\n"),
-    "bom and crlf": (
-        "\ufeffé: 😀\r\na: 1\r\n",
+    "crlf": (
+        "é: 😀\r\na: 1\r\n",
         {"a": "x", "b.c": "z"},
-        "\ufeffé: 😀\r\na: x\r\nb:\r\n  c: z\r\n",
+        "é: 😀\r\na: x\r\nb:\r\n  c: z\r\n",
     ),
     "tabs": ("a:\tx\t# c\n", {"a": "z"}, "a:\tz\t# c\n"),
     "no last newline": ("a: 1", {"b": "x"}, "a: 1\nb: x"),

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
+from outpub.disk import decoded
 from outpub.model.errors import SourceError, suggestion
 from outpub.model.outputs import Snapshot
 from outpub.sources.backends import programs
@@ -86,7 +87,7 @@ def _check_default_is_meant(
 
 def selected_workspace(folder: Path, env: Mapping[str, str]) -> str | None:
     selected = folder / env.get("TF_DATA_DIR", ".terraform") / "environment"
-    return selected.read_text(errors="replace").strip() if selected.is_file() else None
+    return decoded(selected.read_bytes()).strip() if selected.is_file() else None
 
 
 class _AfterNoise:

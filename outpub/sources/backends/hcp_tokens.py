@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from outpub.disk import decoded
+
 
 def token_for(host: str) -> str | None:
     host = host.lower()
@@ -32,7 +34,7 @@ def _files() -> Iterator[Path]:
 
 def _in_file(path: Path, host: str) -> str | None:
     with suppress(OSError, ValueError, LookupError, TypeError):
-        text = path.read_text(encoding="utf-8-sig")
+        text = decoded(path.read_bytes())
         if text.lstrip().startswith("{"):
             return str(json.loads(text)["credentials"][host]["token"])
         text = re.sub(r"(?ms)^\s*(?:(?:#|//)[^\n]*|/\*.*?\*/)", "", text)

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from outpub.disk import locked
+from outpub.disk import decoded, locked
 from outpub.model.errors import SourceError
 from outpub.model.outputs import Snapshot
 from outpub.sources import terragrunt
@@ -148,7 +148,7 @@ def _cached_roots(folder: Path) -> Iterator[Path]:
 def _initialised_backends(folder: Path) -> Iterator[str]:
     for root in _cached_roots(folder):
         if (pointer := root / ".terraform/terraform.tfstate").is_file():
-            yield from _RECORDED.findall(pointer.read_text(errors="replace"))
+            yield from _RECORDED.findall(decoded(pointer.read_bytes()))
 
 
 def _configuration(folder: Path) -> str:
@@ -158,4 +158,4 @@ def _configuration(folder: Path) -> str:
 
 def _text(folder: Path, included: Iterable[Path]) -> str:
     paths = [*(folder / name for name in terragrunt.CONFIGS), *included, *folder.glob("*.tf")]
-    return "\n".join(path.read_text(errors="replace") for path in paths if path.is_file())
+    return "\n".join(decoded(path.read_bytes()) for path in paths if path.is_file())

@@ -5,6 +5,7 @@ import re
 import subprocess
 from pathlib import Path
 
+from outpub.disk import decoded
 from outpub.model.errors import ConfigError, StoreError
 from outpub.model.values import Json
 from outpub.remote.pacing import Pacer
@@ -89,7 +90,7 @@ def _jwt(auth: str) -> str:
 
 def _read(path: Path, what: str) -> str:
     try:
-        return path.read_text(encoding="utf-8", errors="replace").strip()
+        return decoded(path.read_bytes()).strip()
     except OSError as error:
         raise ConfigError(f"cannot read {what}: {error.strerror}.") from None
 
