@@ -106,7 +106,7 @@ def from_sdk(error: Exception, subject: str) -> StoreError:
             problem = "the AWS SSO session has expired or was never started. Run `aws sso login`."
         case sdk.MissingDependencyException():
             problem = (
-                "a profile made by `aws login` needs AWS's CRT. Install it with: pip install 'boto3[crt]'"
+                "a profile made by `aws login` needs AWS's CRT. Install it with: pip install 'botocore[crt]'"
             )
         case EOFError():
             problem = NEEDS_MFA
