@@ -17,7 +17,6 @@ from outpub.model.report import IncompleteError, RefusedError, Report
 from outpub.planning.changes import ScopePlan
 from outpub.publishing.connections import Connections, naming
 from outpub.publishing.plan import Plan
-from outpub.remote.pacing import finishing
 from outpub.remote.threads import StoppedError, run_each
 from outpub.stores.base import Client
 from outpub.stores.layout import send
@@ -144,12 +143,13 @@ class _Writer:
     def _run_queue(self, jobs: Sequence[_Job]) -> None:
         store = jobs[0].store
         self._destinations[store.name] = self._connections.destination(store)
-        run_each(self._run_job, jobs, jobs[0].store.rules.concurrency)
+        with self._connections.pacer(store).finishing():
+            run_each(self._run_job, jobs, store.rules.concurrency)
 
     def _run_job(self, job: _Job) -> None:
         if self._connections.stop.is_set():
             raise StoppedError("stopped")
-        with naming(job.store), finishing():
+        with naming(job.store):
             job.work(self._connections.client(job.store))
         with self._counting:
             log.info("%s: done with %s", job.store.name, ", ".join(job.names))

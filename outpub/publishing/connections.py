@@ -22,13 +22,20 @@ class Connections:
     def __init__(self) -> None:
         self.stop = threading.Event()
         self._clients: dict[str, Client] = {}
+        self._pacers: dict[str, Pacer] = {}
         self._connecting = threading.Lock()
         self._marked: dict[str, list[Stored]] = {}
 
+    def pacer(self, store: Store) -> Pacer:
+        with self._connecting:
+            if store.name not in self._pacers:
+                self._pacers[store.name] = Pacer(store.rules.quotas, store.rules.concurrency, self.stop)
+            return self._pacers[store.name]
+
     def client(self, store: Store) -> Client:
+        pacer = self.pacer(store)
         with self._connecting:
             if store.name not in self._clients:
-                pacer = Pacer(store.rules.quotas, store.rules.concurrency, self.stop)
                 self._clients[store.name] = connect(store.rules, pacer)
             return self._clients[store.name]
 

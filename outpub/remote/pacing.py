@@ -9,7 +9,6 @@ import threading
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -66,20 +65,6 @@ class _Quota:
 
 
 _shared: dict[Hashable, _Quota] = {}
-_is_finishing: ContextVar[bool] = ContextVar("is_finishing", default=False)
-
-
-@contextmanager
-def finishing() -> Iterator[None]:
-    """Lets this thread's requests go on after a stop, unless they would have to wait.
-
-    A write can take several requests, and should not end between its value and its mark.
-    """
-    token = _is_finishing.set(True)
-    try:
-        yield
-    finally:
-        _is_finishing.reset(token)
 
 
 class Pacer:
@@ -90,6 +75,7 @@ class Pacer:
         self._concurrency = concurrency
         self._stop = stop
         self._has_answered = False
+        self._is_finishing = False
         self._quota = _Quota(threading.BoundedSemaphore(concurrency))
 
     def share_quota(self, *service: Hashable, window: float = 0) -> None:
@@ -99,6 +85,18 @@ class Pacer:
         """
         self._quota.window = window
         self._quota = _shared.setdefault(service, self._quota)
+
+    @contextmanager
+    def finishing(self) -> Iterator[None]:
+        """Lets requests go on after a stop, unless they would have to wait. The caller must begin no new work.
+
+        A write can take several requests, and should not end between its value and its mark.
+        """
+        self._is_finishing = True
+        try:
+            yield
+        finally:
+            self._is_finishing = False
 
     def call(self, lane: str, request: Callable[[], T]) -> T:
         """Makes one request, and makes it again after a TransientError."""
@@ -133,7 +131,7 @@ class Pacer:
         with pace.slots:
             pace.wait_turn(self._pause)
             with self._quota.slots:
-                if not _is_finishing.get():
+                if not self._is_finishing:
                     self._pause(0)
                 yield
 
