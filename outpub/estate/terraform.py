@@ -11,8 +11,9 @@ from outpub.estate.kinds.registry import RESOURCE_TYPES
 from outpub.estate.origins import Deployment, Location, Origin
 from outpub.estate.places import Entries, Search, Target
 from outpub.model.links import StoreView
+from outpub.model.scans import ResourceChange, Scan
 from outpub.sources import resource_types
-from outpub.sources.formats.resources import Resource, ResourceChange, Scan
+from outpub.sources.formats.resources import Resource
 from outpub.sources.resource_types import Role, StoreResource
 from outpub.sources.resources import StoreUse, planned_store_use, store_use
 from outpub.stores.registry import spelling_of
@@ -94,7 +95,7 @@ def _of_stores(scan: Scan[list[Kept]]) -> Scan[list[StoreResource]]:
         ResourceChange(each.addresses, each.actions, only(each.before), only(each.after), each.is_deposed)
         for each in scan.changes
     ]
-    return Scan(resource_types.store_resources, None, resources, changes, scan.references)
+    return Scan(resources, changes, scan.references)
 
 
 def facts_of_stores(use: StoreUse, origin_of: Callable[[str], Origin]) -> Iterator[Fact]:

@@ -9,8 +9,9 @@ from pathlib import Path
 from outpub.model.errors import SourceError
 from outpub.model.links import vault_namespace
 from outpub.model.references import Steps
+from outpub.model.scans import Scan
 from outpub.model.values import Json, Value, as_text, compact_json, decoded, member
-from outpub.sources.formats.resources import Resource, Scan, scanning
+from outpub.sources.formats.resources import Reducer, Resource
 from outpub.sources.locations import shown
 from outpub.sources.read import read_source
 from outpub.sources.resource_types import TYPES, StoreResource, store_resources
@@ -89,9 +90,8 @@ class State:
 
 def read_state(location: str) -> State:
     state = State()
-    scan: Scan[list[StoreResource]]
-    with scanning(state.note) as scan:
-        snapshot = read_source(location, Path())
+    snapshot = read_source(location, Path(), reducer=Reducer(state.note))
+    scan: Scan[list[StoreResource]] = snapshot.scan
     if scan.resources is None:
         raise SourceError(
             f"{shown(location)} has outputs only, and import needs the resources. Give it the state itself."

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from outpub.model.links import EntryName
 from outpub.model.marks import Owner
+from outpub.model.scans import Scan
 from outpub.model.values import Value
 
 
@@ -33,6 +35,7 @@ class Snapshot:
     # Those that it is known to turn sensitive. Both their values are then hidden.
     turning_sensitive: frozenset[str] = frozenset()
     left_out: frozenset[str] = frozenset()  # by the source's include, exclude or rename
+    scan: Scan[Any] = field(default_factory=Scan)  # empty unless the read was given a Reducer
     writers: tuple[Writer, ...] = ()  # looked for only when the run might take over their entries
     # For a published scope: its derived entries by key, and the keys that are stored as base64.
     derived: Mapping[str, Value] = field(default_factory=dict)

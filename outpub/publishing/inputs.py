@@ -10,13 +10,15 @@ from typing import TypeAlias
 from outpub.config.types import Config
 from outpub.model.errors import SourceError
 from outpub.model.outputs import Snapshot, Writer
+from outpub.model.scans import Scan
 from outpub.model.sources import Source
 from outpub.planning.outputs import with_options
 from outpub.publishing.connections import Connections
 from outpub.publishing.published import read_published
 from outpub.sources.formats.parse import MissingStateError
+from outpub.sources.formats.resources import Reducer
 from outpub.sources.read import read_source
-from outpub.sources.resources import planned_store_use, scanning_stores, store_use
+from outpub.sources.resources import STORE_RESOURCES, planned_store_use, store_use
 from outpub.sources.tfplan import read_tfplan
 
 log = logging.getLogger(__name__)
@@ -35,8 +37,9 @@ def read_snapshots(
     return {source.name: snapshot for source, snapshot in zip(sources, snapshots, strict=True)}
 
 
-def read_snapshot(config: Config, connections: Connections, source: Source) -> Snapshot:
-    return _snapshot(config, connections, _read, source)
+def read_snapshot(config: Config, connections: Connections, source: Source, reducer: Reducer) -> Snapshot:
+    """One source's outputs, with what the reducer keeps of its resources."""
+    return _snapshot(config, connections, partial(_read, reducer=reducer), source)
 
 
 def _snapshot(config: Config, connections: Connections, read: _Reader, source: Source) -> Snapshot:
@@ -66,23 +69,23 @@ def _is_unexpectedly_empty(source: Source, snapshot: Snapshot) -> bool:
 
 def _with_writers(config: Config, source: Source) -> Snapshot:
     """Finds the store resources in the same pass as the outputs."""
-    with scanning_stores() as scan:
-        snapshot = _read(config, source)
-    use = planned_store_use(scan) if source.tfplan else store_use(scan)
+    snapshot = _read(config, source, STORE_RESOURCES)
+    use = planned_store_use(snapshot.scan) if source.tfplan else store_use(snapshot.scan)
     writers = [
         Writer(w.version_address or w.address, w.entry, w.has_value) for w in (use.writers if use else ())
     ]
-    return replace(snapshot, writers=tuple(writers))
+    return replace(snapshot, writers=tuple(writers), scan=Scan())
 
 
-def _read(config: Config, source: Source) -> Snapshot:
+def _read(config: Config, source: Source, reducer: Reducer | None = None) -> Snapshot:
     location = source.location
     if not isinstance(location, str):
         assert location is not None
         return location
     if source.tfplan is None:
-        return _in_the_right_workspace(config, source, read_source(location, config.base, config.env))
-    planned = read_tfplan(source.tfplan)
+        snapshot = read_source(location, config.base, config.env, reducer)
+        return _in_the_right_workspace(config, source, snapshot)
+    planned = read_tfplan(source.tfplan, reducer)
     # A plan does not say whose it is. With nothing applied there may be no state to ask.
     if config.offline or not planned.applied:
         return planned

@@ -9,10 +9,11 @@ from outpub.estate.rendering.following import Progress, no_progress
 from outpub.estate.terraform import TYPES, Resources, before_and_after, kept_of, origin_in
 from outpub.model.errors import OutpubError
 from outpub.model.outputs import Snapshot
+from outpub.model.scans import Scan
 from outpub.model.sources import Source
 from outpub.publishing.connections import Connections
 from outpub.publishing.inputs import read_snapshot
-from outpub.sources.formats.resources import scanning
+from outpub.sources.formats.resources import Reducer
 
 
 @dataclass(slots=True)
@@ -31,13 +32,11 @@ def read_states(
     with progress(len(sources)) as advance:
 
         def read(source: Source) -> tuple[Snapshot, tuple[Resources, Resources] | None] | OutpubError:
+            reducer = Reducer(lambda each: kept_of(each, origin_in(source.name, each.address)), TYPES)
             try:
-                with scanning(
-                    lambda each: kept_of(each, origin_in(source.name, each.address)), TYPES
-                ) as scan:
-                    # A plan holds its prior state, so the state itself is not read.
-                    snapshot = read_snapshot(replace(config, offline=True), connections, source)
-                return snapshot, before_and_after(scan, source.name)
+                # A plan holds its prior state, so the state itself is not read.
+                snapshot = read_snapshot(replace(config, offline=True), connections, source, reducer)
+                return replace(snapshot, scan=Scan()), before_and_after(snapshot.scan, source.name)
             except OutpubError as error:
                 return error
             finally:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from outpub.model.links import Loss
-from outpub.sources.formats.resources import ResourceChange
+from outpub.model.scans import ResourceChange
 from outpub.sources.resource_types import Role, StoreResource
 
 _Changes: TypeAlias = Sequence[ResourceChange[list[StoreResource]]]

@@ -13,6 +13,7 @@ from outpub.model.outputs import Snapshot
 from outpub.model.urls import Url, scheme_of
 from outpub.sources import locations, terragrunt
 from outpub.sources.backends import directory, local, unit
+from outpub.sources.formats.resources import Reducer
 
 # Each scheme's module in backends/, and its class there.
 _BACKENDS = {
@@ -29,7 +30,7 @@ _BACKENDS = {
 class Backend(Protocol):
     """Its constructor takes a location, and checks it without loading an SDK."""
 
-    def read(self) -> Snapshot: ...
+    def read(self, reducer: Reducer | None) -> Snapshot: ...
 
 
 def check_location(location: str) -> None:
@@ -38,11 +39,13 @@ def check_location(location: str) -> None:
         _backend(location)
 
 
-def read_source(location: str, base: Path, environment: str | None = None) -> Snapshot:
-    """Raises SourceError. `-` is stdin, and a relative path starts at `base`."""
+def read_source(
+    location: str, base: Path, environment: str | None = None, reducer: Reducer | None = None
+) -> Snapshot:
+    """Reads the outputs at a location, or raises SourceError. `-` is stdin, and a relative path starts at `base`."""
     with locations.naming(location):
         backend = _backend(location)
-        snapshot = backend.read() if backend else _read_path(location, base, environment)
+        snapshot = backend.read(reducer) if backend else _read_path(location, base, environment, reducer)
     if (
         backend
         and os.environ.get("TF_WORKSPACE", "default") not in ("", "default")
@@ -61,27 +64,27 @@ def _implies_default_workspace(location: str) -> bool:
     return has_workspaces and "workspace" not in url.options
 
 
-def _read_path(location: str, base: Path, environment: str | None) -> Snapshot:
+def _read_path(location: str, base: Path, environment: str | None, reducer: Reducer | None) -> Snapshot:
     location, option, workspace = location.partition("?workspace=")
     if option and not re.fullmatch(r"[\w.~$&+:=@-]+", workspace):
         raise SourceError("workspace is not a workspace's name. `terraform workspace list` prints them.")
     path = base / with_home(location)
     try:
         if location == "-":
-            return local.read_stdin()
+            return local.read_stdin(reducer)
         if workspace and path.is_file():
             raise SourceError("a file is one workspace's state. Leave ?workspace out, or name the folder.")
         if not path.is_dir():
-            return local.read_file(path)
+            return local.read_file(path, reducer)
         if terragrunt.is_unit(path):
-            return unit.read_unit(path, workspace)
+            return unit.read_unit(path, reducer, workspace)
         if terragrunt.is_tree(path):
             raise SourceError(
                 'it is a tree of Terragrunt units. Name one, or declare it as "*": {terragrunt: PATH}.'
             )
         if not (directory.is_root(path) or any(path.glob("terraform.tfstate*"))):
             raise SourceError("the folder holds no Terraform or Terragrunt configuration. Check the path.")
-        return directory.read_directory(path, workspace, environment)
+        return directory.read_directory(path, reducer, workspace, environment)
     except OSError as error:
         raise local.explain(error, path) from None
 

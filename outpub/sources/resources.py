@@ -1,21 +1,21 @@
 """The store entries that a state's or a plan's resources write and read. No value is kept.
 
-with scanning_stores() as scan:
-    snapshot = read_source(location, base)
-found = store_use(scan)
+snapshot = read_source(location, base, reducer=STORE_RESOURCES)
+found = store_use(snapshot.scan)
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from outpub.sources.formats.resources import Scan, scanning
+from outpub.model.scans import Scan
+from outpub.sources.formats.resources import Reducer
 from outpub.sources.losses import with_losses
 from outpub.sources.resource_types import TYPES, Role, StoreResource, store_resources
 
+STORE_RESOURCES = Reducer(store_resources, TYPES)
 StoreScan: TypeAlias = Scan[list[StoreResource]]
 _References: TypeAlias = Mapping[str, Mapping[str, Sequence[str]]]
 _INDEX = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
@@ -29,10 +29,6 @@ class StoreUse:
     data_blocks: tuple[StoreResource, ...] = ()
     # Writers that a plan takes out of the state with `destroy = false`, so that their entries stay.
     forgotten: tuple[StoreResource, ...] = ()
-
-
-def scanning_stores() -> AbstractContextManager[StoreScan]:
-    return scanning(store_resources, TYPES)
 
 
 def store_use(scan: StoreScan) -> StoreUse | None:

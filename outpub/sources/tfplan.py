@@ -1,5 +1,6 @@
 """The outputs that a Terraform plan would leave."""
 
+from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 
@@ -11,25 +12,26 @@ from outpub.sources.backends import local
 from outpub.sources.formats.detect import Format, choose_document
 from outpub.sources.formats.documents import Document, find_documents
 from outpub.sources.formats.outputs import checked
+from outpub.sources.formats.resources import Reducer
 
 _COMMAND = "terraform plan -out PLAN && terraform show -json PLAN"
 
 
-def read_tfplan(path: Path) -> Snapshot:
+def read_tfplan(path: Path, reducer: Reducer | None = None) -> Snapshot:
     """Reads `terraform show -json PLAN`, from stdin if the path is `-`."""
     with locations.naming(str(path)):
         try:
             if str(path) == "-":
-                contents = find_documents(local.stdin())
+                contents = find_documents(local.stdin(), reducer)
             else:
                 with path.open("rb") as file:
-                    contents = find_documents(file)
+                    contents = find_documents(file, reducer)
         except OSError as error:
             raise local.explain(error, path) from None
         kind, plan = choose_document(contents, _COMMAND)
         if kind is not Format.PLAN:
             raise SourceError(f"it is not a plan in JSON. Use: {_COMMAND}")
-        return _snapshot(plan)
+        return replace(_snapshot(plan), scan=contents.scan)
 
 
 def _snapshot(plan: Document) -> Snapshot:

@@ -1,18 +1,18 @@
 """YAML and JSON as plain data in which every scalar is text, and every key knows its line."""
 
-import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import yaml
 
+from outpub import disk
 from outpub.model.errors import ConfigError, LineError
 from outpub.yaml_files.text import is_ambiguous
 from outpub.yaml_files.tree import Node, check_aliases, parse_documents
 
 MIB = 1 << 20
-LARGEST_FILE = 32 * MIB
+LARGEST_FILE = disk.LARGEST_FILE
 UNFILLED_TEMPLATE = "{{ }}"
 _NOT_TEXT = re.compile(r"(?i)[-+]?[.0-9][-+.\w]*|true|false|yes|no|on|off|null|~|")
 _DEFINITION = "\nkind: CustomResourceDefinition\n"
@@ -60,7 +60,7 @@ def first_mapping(text: str) -> Mapping[str, Any]:
 def decoded(content: bytes) -> str:
     if len(content) > LARGEST_FILE:
         raise ConfigError(f"it is larger than the limit of {LARGEST_FILE // MIB} MiB. Split it.")
-    return content.decode(json.detect_encoding(content), errors="replace").replace("\r\n", "\n")
+    return disk.decoded(content)
 
 
 def documents_in(text: str) -> Iterator[Any]:

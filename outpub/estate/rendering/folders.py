@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from outpub.disk import decoded
 from outpub.estate.facts import Unread
 from outpub.estate.inputs import Chart
 from outpub.estate.kinds.registry import HAS_FACTS, READS_ENTRIES
@@ -153,6 +154,6 @@ def _empty_folders(root: Path, folders: Sequence[Path]) -> Iterator[Path]:
     submodules = {root}
     for folder in (root, *root.parents):
         if (folder / ".gitmodules").is_file():
-            text = (folder / ".gitmodules").read_text(errors="replace")
+            text = decoded((folder / ".gitmodules").read_bytes())
             submodules.update(folder / name.strip() for name in re.findall(r"(?m)^\s*path\s*=(.+)", text))
     return (folder for folder in folders if folder in submodules and not os.listdir(folder))  # noqa: PTH208

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
+from outpub.disk import decoded
 from outpub.model.errors import ConfigError
 
 
@@ -126,8 +127,6 @@ def _remote_names(root: Path) -> list[str]:
     with suppress(OSError):
         return [
             name_in(url)
-            for url in re.findall(
-                r"(?m)^\s*url\s*=\s*(\S+)", (root / ".git/config").read_text(errors="replace")
-            )
+            for url in re.findall(r"(?m)^\s*url\s*=\s*(\S+)", decoded((root / ".git/config").read_bytes()))
         ]
     return []

@@ -13,6 +13,7 @@ from outpub.remote import azure_sign_in as credentials
 from outpub.remote.endpoint import checked_endpoint, is_loopback
 from outpub.remote.statuses import error_for
 from outpub.sources.backends import remote
+from outpub.sources.formats.resources import Reducer
 
 # Each cloud's domain for storage, and its sign-in host.
 _CLOUDS = {
@@ -43,7 +44,7 @@ class AzureState:
         if is_loopback(self._endpoint):  # an emulator has the account in its path
             self._endpoint += f"/{self._account}"
 
-    def read(self) -> Snapshot:
+    def read(self, reducer: Reducer | None) -> Snapshot:
         with needs_extra("azure", "Reading from Azure Blob Storage"):
             from azure.storage.blob import BlobClient
 
@@ -62,7 +63,7 @@ class AzureState:
         except ValueError:
             raise SourceError("an http:// endpoint needs ARM_ACCESS_KEY or ARM_SAS_TOKEN.") from None
         with blob:
-            return remote.read_object(f"the blob {self._key}", partial(self._fetch, blob))
+            return remote.read_object(f"the blob {self._key}", partial(self._fetch, blob), reducer)
 
     def _credential(self) -> Any:
         from azure.core.credentials import AzureNamedKeyCredential, AzureSasCredential

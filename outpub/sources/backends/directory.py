@@ -14,6 +14,7 @@ from outpub.model.errors import SourceError, suggestion
 from outpub.model.outputs import Snapshot
 from outpub.sources.backends import programs
 from outpub.sources.formats.parse import MissingStateError, parse
+from outpub.sources.formats.resources import Reducer
 
 _NEEDS_INIT = re.compile(r"(terraform|tofu) init")
 _STATE_START = re.compile(rb'(?=\{\s*"version":\s*\d+,\s*"(?:terraform_version|serial)")')
@@ -24,8 +25,10 @@ def is_root(folder: Path) -> bool:
     return any(path.name.endswith(suffixes) and path.is_file() for path in folder.iterdir())
 
 
-def read_directory(folder: Path, workspace: str | None = None, environment: str | None = None) -> Snapshot:
-    """`environment` is the config's, which the default workspace must not stand in for."""
+def read_directory(
+    folder: Path, reducer: Reducer | None, workspace: str | None = None, environment: str | None = None
+) -> Snapshot:
+    """Reads a root's state. `environment` is the config's, which the default workspace must not stand in for."""
     failures = []
     env = programs.environment() | ({"TF_WORKSPACE": workspace} if workspace else {})
     name = env.get("TF_WORKSPACE") or selected_workspace(folder, env)
@@ -34,7 +37,7 @@ def read_directory(folder: Path, workspace: str | None = None, environment: str 
             check_workspace([program], folder, env, name)
             if environment and not workspace and name in (None, "default"):
                 _check_default_is_meant([program], folder, env, environment)
-            return replace(pull([program], folder, env), workspace=None if workspace else name)
+            return replace(pull([program], folder, env, reducer), workspace=None if workspace else name)
         except programs.ProgramError as error:
             failures.append(error)
     if not failures:
@@ -46,9 +49,15 @@ def read_directory(folder: Path, workspace: str | None = None, environment: str 
     raise failures[0]
 
 
-def pull(program: Sequence[str], folder: Path, env: Mapping[str, str], unless: str | None = None) -> Snapshot:
+def pull(
+    program: Sequence[str],
+    folder: Path,
+    env: Mapping[str, str],
+    reducer: Reducer | None,
+    unless: str | None = None,
+) -> Snapshot:
     snapshot = programs.run(
-        [*program, "state", "pull"], folder, env, lambda out: parse(_AfterNoise(out)), unless
+        [*program, "state", "pull"], folder, env, lambda out: parse(_AfterNoise(out), reducer), unless
     )
     # For a missing state, some backends print a blank one with no lineage.
     if snapshot is None or not (snapshot.outputs or snapshot.owner.lineage):

@@ -12,6 +12,7 @@ from outpub.remote import google_sign_in
 from outpub.remote.statuses import error_for
 from outpub.sources.backends import remote
 from outpub.sources.formats.parse import MissingStateError
+from outpub.sources.formats.resources import Reducer
 
 
 class GcsState:
@@ -21,16 +22,18 @@ class GcsState:
         self._bucket, self._prefix = remote.parts_of(url, r"([\w.-]+)(?:/(.*?))?/?", "BUCKET/PREFIX")
         self._workspace = remote.workspace_of(url)
 
-    def read(self) -> Snapshot:
+    def read(self, reducer: Reducer | None) -> Snapshot:
         bucket = _client().bucket(self._bucket)
         name = f"{self._prefix}/{self._workspace or 'default'}.tfstate".removeprefix("/")
         try:
-            return remote.read_object(f"the object {name}", partial(_fetch, bucket, name))
+            return remote.read_object(f"the object {name}", partial(_fetch, bucket, name), reducer)
         except MissingStateError:
             # People paste the object's own name. It comes second, since a prefix may end in .tfstate too.
             if self._workspace or not self._prefix.endswith(".tfstate"):
                 raise
-        return remote.read_object(f"the object {self._prefix}", partial(_fetch, bucket, self._prefix))
+        return remote.read_object(
+            f"the object {self._prefix}", partial(_fetch, bucket, self._prefix), reducer
+        )
 
 
 def _client() -> Any:

@@ -12,6 +12,7 @@ from outpub.sources.backends.hcp_tokens import token_for
 from outpub.sources.formats.documents import Document, find_documents
 from outpub.sources.formats.outputs import checked
 from outpub.sources.formats.parse import MissingStateError, parse
+from outpub.sources.formats.resources import Reducer
 
 # The API answers 503 for some seconds while it processes a new state.
 _ATTEMPTS = 8
@@ -34,13 +35,15 @@ class HcpWorkspace:
         )
         self._remedy = f"Check the token in {self._variable}, or run: terraform login {self._host}"
 
-    def read(self) -> Snapshot:
+    def read(self, reducer: Reducer | None) -> Snapshot:
         from outpub.sources.backends import web
 
         self._access = web.Access(self._api, f"Bearer {self._token()}")
         match remote.retrying(self._workspace):
             case {"data": {"id": str(workspace)}}:
-                return remote.retrying(lambda: self._state(workspace) or self._outputs(workspace), _ATTEMPTS)
+                return remote.retrying(
+                    lambda: self._state(workspace, reducer) or self._outputs(workspace), _ATTEMPTS
+                )
             case None:
                 raise SourceError(
                     f"{self._organization} has no workspace {self._name} that this token may see. "
@@ -48,7 +51,7 @@ class HcpWorkspace:
                 )
         raise SourceError(_NOT_THE_API)
 
-    def _state(self, workspace: str) -> Snapshot | None:
+    def _state(self, workspace: str, reducer: Reducer | None) -> Snapshot | None:
         """The state has the lineage and exact numbers, but needs a wider permission than the outputs."""
         from outpub.sources.backends import web
 
@@ -57,7 +60,7 @@ class HcpWorkspace:
                 with web.get(web.resolve(self._api, address), self._access) as reply:
                     if reply.status not in (403, 404):
                         reply.check(self._remedy)
-                        return parse(reply)
+                        return parse(reply, reducer)
         return None
 
     def _outputs(self, workspace: str) -> Snapshot:

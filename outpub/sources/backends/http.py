@@ -12,6 +12,7 @@ from outpub.model.outputs import Snapshot
 from outpub.model.urls import Url
 from outpub.sources.backends import remote
 from outpub.sources.formats.parse import MissingStateError, parse
+from outpub.sources.formats.resources import Reducer
 
 
 class HttpState:
@@ -22,7 +23,7 @@ class HttpState:
             raise ConfigError("the http backend has no workspaces. Give each state's own address.")
         self._address = location
 
-    def read(self) -> Snapshot:
+    def read(self, reducer: Reducer | None) -> Snapshot:
         from outpub.sources.backends import web
 
         # Where Terraform is told which server the credentials are for, no other gets them.
@@ -34,7 +35,7 @@ class HttpState:
                 if reply.status in (204, 404):
                     return None
                 reply.check("Check TF_HTTP_USERNAME, TF_HTTP_PASSWORD and any TF_HTTP_ADDRESS.")
-                return parse(reply)
+                return parse(reply, reducer)
 
         snapshot = remote.retrying(attempt)
         if snapshot is None:

@@ -12,6 +12,7 @@ from outpub.sources.backends import remote
 from outpub.sources.formats import secrets
 from outpub.sources.formats.documents import Document
 from outpub.sources.formats.parse import MissingStateError, parse_secrets
+from outpub.sources.formats.resources import Reducer
 
 _MOST_PARTS = 256
 
@@ -33,12 +34,12 @@ class KubernetesState:
         self._context = url.options.get("context")
         self._plain = [key.strip() for key in url.options.get("plain", "").split(",") if key.strip()]
 
-    def read(self) -> Snapshot:
+    def read(self, reducer: Reducer | None) -> Snapshot:
         with self._cluster() as client:
             try:
                 if self._holds_outputs:
                     return secrets.from_outputs_secret(self._get(client, self._name), self._plain)
-                snapshot = remote.retrying(lambda: self._state(client))
+                snapshot = remote.retrying(lambda: self._state(client, reducer))
             except cluster.NotFoundError:
                 raise self._missing() from None
             if not (snapshot.outputs or self._names_workspace):
@@ -84,14 +85,14 @@ class KubernetesState:
         kubeconfig = os.environ.get("KUBE_CONFIG_PATH") or os.environ.get("KUBE_CONFIG_PATHS")
         return cluster.Kubernetes(self._context or os.environ.get("KUBE_CTX") or None, kubeconfig)
 
-    def _state(self, client: cluster.Kubernetes) -> Snapshot:
+    def _state(self, client: cluster.Kubernetes, reducer: Reducer | None) -> Snapshot:
         parts = [self._get(client, self._name)]
         # A Role may allow only the first Secret. If there are more, the state is then seen to be cut short.
         with suppress(cluster.NotFoundError, cluster.ForbiddenError):
             while len(parts) < _MOST_PARTS:
                 parts.append(self._get(client, f"{self._name}-part-{len(parts)}"))
         try:
-            return parse_secrets(parts)
+            return parse_secrets(parts, reducer)
         except SourceError as error:
             if len(parts) == 1:
                 raise

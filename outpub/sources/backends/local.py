@@ -6,18 +6,19 @@ from pathlib import Path
 from outpub.model.errors import SourceError, suggestion
 from outpub.model.outputs import Snapshot
 from outpub.sources.formats.parse import MissingStateError, parse
+from outpub.sources.formats.resources import Reducer
 from outpub.sources.formats.text import Readable
 
 
-def read_file(path: Path) -> Snapshot:
+def read_file(path: Path, reducer: Reducer | None) -> Snapshot:
     with path.open("rb") as file:
-        snapshot = parse(file)
+        snapshot = parse(file, reducer)
     # OpenTofu leaves such a file until its first apply ends.
     return snapshot or Snapshot({}, warnings=("the file is empty, so there are no outputs.",))
 
 
-def read_stdin() -> Snapshot:
-    snapshot = parse(stdin())
+def read_stdin(reducer: Reducer | None) -> Snapshot:
+    snapshot = parse(stdin(), reducer)
     if snapshot is None:
         raise MissingStateError(
             "nothing arrived, so the command before the pipe failed or found no state. "

@@ -12,6 +12,7 @@ from outpub.model.urls import Url
 from outpub.remote.deadlines import DOWNLOAD_DEADLINE, within_deadline
 from outpub.remote.retries import retry
 from outpub.sources.formats.parse import MissingStateError, parse
+from outpub.sources.formats.resources import Reducer
 from outpub.sources.formats.text import MIB
 
 T = TypeVar("T")
@@ -52,13 +53,13 @@ class Piece:
     version: object
 
 
-def read_object(name: str, fetch: Callable[[int, int], Piece]) -> Snapshot:
-    """`fetch` takes the first and the last byte wanted."""
+def read_object(name: str, fetch: Callable[[int, int], Piece], reducer: Reducer | None) -> Snapshot:
+    """Reads a state from an object store, in ranges. `fetch` takes the first and the last byte wanted."""
 
     def fetch_in_time(first: int, last: int) -> Piece:
         return within_deadline(lambda: fetch(first, last), "the state's server", DOWNLOAD_DEADLINE)
 
-    snapshot = retrying(lambda: parse(_RangedFile(fetch_in_time)))
+    snapshot = retrying(lambda: parse(_RangedFile(fetch_in_time), reducer))
     if snapshot is None:
         raise missing(name)
     return snapshot

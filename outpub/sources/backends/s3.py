@@ -12,6 +12,7 @@ from outpub.model.urls import Url
 from outpub.remote.aws.access import OPTIONS, Access
 from outpub.remote.statuses import RejectedError
 from outpub.sources.backends import remote
+from outpub.sources.formats.resources import Reducer
 
 if TYPE_CHECKING:
     from outpub.remote.aws.session import Session
@@ -27,11 +28,11 @@ class S3State:
             self._key = "/".join(filter(None, [prefix, workspace, self._key]))
         self._access = Access.of(replace(url, path=self._bucket))
 
-    def read(self) -> Snapshot:
+    def read(self, reducer: Reducer | None) -> Snapshot:
         from outpub.remote.aws.session import Session
 
         session = remote.retrying(lambda: Session(self._access, "s3"))
-        return remote.read_object(f"the key {self._key}", partial(self._fetch, session))
+        return remote.read_object(f"the key {self._key}", partial(self._fetch, session), reducer)
 
     def _fetch(self, session: "Session", first: int, last: int) -> remote.Piece:
         from outpub.remote.aws.errors import DENIED

@@ -19,6 +19,7 @@ from outpub.sources.backends.extra_arguments import (
     output_settings,
 )
 from outpub.sources.formats.parse import MissingStateError
+from outpub.sources.formats.resources import Reducer
 
 # With any other backend, such as gcs, azurerm or kubernetes, `init` creates the state if it is missing.
 _HARMLESS_INIT = {"local", "s3", "http"}
@@ -30,17 +31,17 @@ _EMPTY_DEPENDENCY = re.compile(r'outputs: ([^"\n]+?) is a dependency of .* but d
 _NESTED = "OUTPUB_READING_UNIT"
 
 
-def read_unit(folder: Path, workspace: str | None = None) -> Snapshot:
+def read_unit(folder: Path, reducer: Reducer | None, workspace: str | None = None) -> Snapshot:
     if _NESTED in os.environ:
         raise SourceError(
             "a hook runs outpub while outpub reads a unit. Limit that hook to the apply command."
         )
     # The unit's own hook starts in its initialised cache, with the outer run's flags and role in effect.
     if "TG_CTX_TF_PATH" in os.environ and Path.cwd().is_relative_to(folder.resolve() / terragrunt.CACHE):
-        return directory.read_directory(Path.cwd(), workspace)
+        return directory.read_directory(Path.cwd(), reducer, workspace)
     text = _configuration(folder)
     with _holding_caches(folder, text):
-        return _through_terragrunt(folder, text, workspace)
+        return _through_terragrunt(folder, text, workspace, reducer)
 
 
 @contextmanager
@@ -64,17 +65,12 @@ def _is_read_in_place(text: str) -> bool:
     return bool(_REMOTE_STATE.search(text)) and "disable_dependency_optimization" not in text
 
 
-def _through_terragrunt(folder: Path, text: str, workspace: str | None) -> Snapshot:
+def _through_terragrunt(folder: Path, text: str, workspace: str | None, reducer: Reducer | None) -> Snapshot:
     # Otherwise Terragrunt prints each line of `workspace list` as a log line.
     env = {**terragrunt.environment(), "TG_TF_FORWARD_STDOUT": "true", _NESTED: "1"}
     if workspace:
         env["TF_WORKSPACE"] = workspace
-    backends = set(_initialised_backends(folder))
-    if not backends:
-        backends = set(_DECLARED.findall(text))
-        # Terragrunt initialises dependencies even without auto-init, so it must not start at all.
-        if backends - _HARMLESS_INIT and "download_dir" not in text and "TG_DOWNLOAD_DIR" not in env:
-            raise _needs_init()
+    backends = _backends(folder, text, env)
     may_init = bool(backends) and backends <= _HARMLESS_INIT
     command = [terragrunt.program(), "run", *([] if may_init else ["--no-auto-init"]), "--"]
     # A stale cache may point at another state. Without providers, though, Terragrunt always calls it stale.
@@ -89,7 +85,7 @@ def _through_terragrunt(folder: Path, text: str, workspace: str | None) -> Snaps
             )
         with applying(settings, env) as applied:
             _check_workspace(command, folder, applied, own or env.get("TF_WORKSPACE"))
-            snapshot = directory.pull(command, folder, applied, unless=stale)
+            snapshot = directory.pull(command, folder, applied, reducer, unless=stale)
         unnamed = None if workspace else own or _workspace(folder, env)
         return replace(snapshot, workspace=unnamed, is_units_own_workspace=bool(own))
     except programs.ProgramError as error:
@@ -100,6 +96,17 @@ def _through_terragrunt(folder: Path, text: str, workspace: str | None) -> Snaps
         if not may_init and _STALE in error.stderr:
             raise _needs_init() from None
         raise
+
+
+def _backends(folder: Path, text: str, env: dict[str, str]) -> set[str]:
+    """The backends that the unit is initialised with, or else those that it declares."""
+    if initialised := set(_initialised_backends(folder)):
+        return initialised
+    declared = set(_DECLARED.findall(text))
+    # Terragrunt initialises dependencies even without auto-init, so it must not start at all.
+    if declared - _HARMLESS_INIT and "download_dir" not in text and "TG_DOWNLOAD_DIR" not in env:
+        raise _needs_init()
+    return declared
 
 
 def _with_hooks_workspace(settings: OutputSettings, env: dict[str, str]) -> OutputSettings:

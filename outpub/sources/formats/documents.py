@@ -3,11 +3,12 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from outpub.model.errors import SourceError
+from outpub.model.scans import Scan
 from outpub.model.values import Json, Number, parse_json
-from outpub.sources.formats.resources import active_scan
+from outpub.sources.formats.resources import Reducer, ResourceWalk
 from outpub.sources.formats.scanner import Scanner
 from outpub.sources.formats.text import MIB, Readable, SourceText
 
@@ -47,10 +48,13 @@ _INDENTED_END = re.compile(r"\n[ \t]+\S[^\n]*\n\}\s*\Z")
 class Contents:
     documents: list[Document] = field(default_factory=list)
     log: str = ""  # the start of the text around them
+    scan: Scan[Any] = field(default_factory=Scan)
 
 
-def find_documents(stream: Readable) -> Contents:
-    text, contents = SourceText(stream), Contents()
+def find_documents(stream: Readable, reducer: Reducer | None = None) -> Contents:
+    """The stream's JSON objects, and what the reducer keeps of their resources."""
+    walk = ResourceWalk(reducer) if reducer else None
+    text, contents = SourceText(stream), Contents(scan=walk.scan if walk else Scan())
     scanner = Scanner(text)
     while _reach_object(scanner, contents):
         document: Document = {}
@@ -58,15 +62,15 @@ def find_documents(stream: Readable) -> Contents:
         if len(contents.documents) > MOST_DOCUMENTS:
             break
         for key in scanner.members():
-            if key == "resources" and active_scan.get() is None and _can_stop(document, scanner, text):
+            if key == "resources" and walk is None and _can_stop(document, scanner, text):
                 return contents
             if key in _BULK and scanner.peek() == "[":
-                _pass_over(scanner, (key,))
+                _pass_over(scanner, (key,), walk)
                 document[key] = []
             elif key == "encrypted_data" and scanner.peek() == '"':
                 document[key] = scanner.keep(LARGEST_ENCRYPTED)
             else:
-                document[key] = _read(scanner, _OUTLINE, (key,))
+                document[key] = _read(scanner, _OUTLINE, (key,), walk)
         if scanner.peek() in (",", "}", "]", '"'):
             scanner.damaged()
     return contents
@@ -94,28 +98,30 @@ def _reach_object(scanner: Scanner, contents: Contents) -> bool:
     return False
 
 
-def _read(scanner: Scanner, outline: _Outline, path: tuple[str, ...]) -> Json:
+def _read(scanner: Scanner, outline: _Outline, path: tuple[str, ...], walk: ResourceWalk | None) -> Json:
     if path[-1] not in outline:
         return scanner.keep()
     inner = outline[path[-1]]
     if inner is None:
-        _pass_over(scanner, path)
+        _pass_over(scanner, path, walk)
         return None
     if scanner.peek() == "[":
-        return [_read_object(scanner, inner, path) for _ in scanner.items()]
-    return _read_object(scanner, inner, path)
+        return [_read_object(scanner, inner, path, walk) for _ in scanner.items()]
+    return _read_object(scanner, inner, path, walk)
 
 
-def _read_object(scanner: Scanner, outline: _Outline, path: tuple[str, ...]) -> Json:
+def _read_object(
+    scanner: Scanner, outline: _Outline, path: tuple[str, ...], walk: ResourceWalk | None
+) -> Json:
     if scanner.peek() != "{":
         return scanner.keep()
-    return {key: _read(scanner, outline, (*path, key)) for key in scanner.members()}
+    return {key: _read(scanner, outline, (*path, key), walk) for key in scanner.members()}
 
 
-def _pass_over(scanner: Scanner, path: tuple[str, ...]) -> None:
+def _pass_over(scanner: Scanner, path: tuple[str, ...], walk: ResourceWalk | None) -> None:
     """Leaves the next value out of the document."""
-    if scan := active_scan.get():
-        scan.visit(scanner, path)
+    if walk:
+        walk.visit(scanner, path)
     else:
         scanner.skip()
 

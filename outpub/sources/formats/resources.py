@@ -1,19 +1,14 @@
-"""Walks the resources of a state or a plan, one at a time, and keeps only what the caller makes of each.
-
-Every backend ends in `find_documents`, which passes over resources unless it runs inside `scanning`.
-"""
+"""Walks the resources of a state or a plan, one at a time, and keeps only what the caller makes of each."""
 
 import json
 from collections.abc import Callable, Container, Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any
 
+from outpub.model.scans import ResourceChange, Scan
 from outpub.model.values import Number
 from outpub.sources.formats.scanner import DEEPEST, LARGEST_KEPT, Scanner
 
-T = TypeVar("T")
 _DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number)
 _LARGEST_RESOURCE = 4 * LARGEST_KEPT
 
@@ -33,34 +28,32 @@ class Resource:
 
 
 @dataclass(frozen=True, slots=True)
-class ResourceChange(Generic[T]):
-    addresses: tuple[str, ...]  # the one that it has, and the one that it is moved from
-    actions: tuple[str, ...]
-    before: T | None
-    after: T | None
-    is_deposed: bool = False  # an old object that a replacement left behind
+class Reducer:
+    """Asks the read of a source for its resources, which then come back in `Snapshot.scan`.
 
+    `reduce` gets each resource of the `types`, or of all types. It returns what to keep, or None.
+    """
 
-@dataclass(slots=True)
-class Scan(Generic[T]):
-    """`reduce` gets each resource of the `types`, or of all types. It returns what to keep, or None."""
-
-    reduce: Callable[[Resource], T | None]
+    reduce: Callable[[Resource], object]
     types: Container[str] | None = None
-    resources: list[T] | None = None  # of a state, or of a plan's prior state; None if the input has none
-    changes: list[ResourceChange[T]] = field(default_factory=list)
-    # In a plan: by a block's address without indexes, then by argument, what its expression refers to.
-    references: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+
+
+class ResourceWalk:
+    """Fills one `Scan` from the parts of a document that hold resources."""
+
+    def __init__(self, reducer: Reducer) -> None:
+        self.scan: Scan[object] = Scan()
+        self._reduce, self._types = reducer.reduce, reducer.types
 
     def visit(self, scanner: Scanner, path: tuple[str, ...]) -> None:
         """Reads the next value, which lies at this path of the document."""
         match path, scanner.peek():
             case ("resources",), "[":
-                self.resources = []  # a read that is retried starts again
+                self.scan.resources = []
                 for _ in scanner.items():
                     self._state_block(scanner)
             case ("values", "root_module") | ("prior_state", "values", "root_module"), "{":
-                self.resources = []
+                self.scan.resources = []
                 self._shown_module(scanner, 0)
             case ("resource_changes",), "[":
                 for item in self._wanted_items(scanner):
@@ -71,7 +64,7 @@ class Scan(Generic[T]):
                 scanner.skip()
 
     def _is_wanted(self, item: Mapping[str, Any]) -> bool:
-        return isinstance(item.get("type"), str) and (self.types is None or item["type"] in self.types)
+        return isinstance(item.get("type"), str) and (self._types is None or item["type"] in self._types)
 
     def _wanted_items(self, scanner: Scanner) -> Iterator[Mapping[str, Any]]:
         for _ in scanner.items():
@@ -121,8 +114,8 @@ class Scan(Generic[T]):
                 scanner.skip()
 
     def _keep(self, resource: Resource) -> None:
-        if self.resources is not None and (kept := self.reduce(resource)) is not None:
-            self.resources.append(kept)
+        if self.scan.resources is not None and (kept := self._reduce(resource)) is not None:
+            self.scan.resources.append(kept)
 
     def _change(self, item: Mapping[str, Any]) -> None:
         change, module = _mapping(item.get("change")), item.get("module_address")
@@ -130,15 +123,15 @@ class Scan(Generic[T]):
         old, new, actions = change.get("before"), change.get("after"), change.get("actions")
         before = after = None
         if old is not None:
-            before = self.reduce(_resource(item, address, module, old))
+            before = self._reduce(_resource(item, address, module, old))
         if new is not None:
             unknown = _mapping(change.get("after_unknown"))
-            after = self.reduce(
+            after = self._reduce(
                 _resource(item, address, module, new, unknown=unknown, previous=_mapping(old))
             )
         addresses = (address, str(item.get("previous_address") or address))
         verbs = tuple(map(str, actions)) if isinstance(actions, list) else ()
-        self.changes.append(ResourceChange(addresses, verbs, before, after, bool(item.get("deposed"))))
+        self.scan.changes.append(ResourceChange(addresses, verbs, before, after, bool(item.get("deposed"))))
 
     def _configured(self, scanner: Scanner, key: str, module: str, depth: int) -> None:
         """Reads one member of a module's configuration."""
@@ -148,7 +141,7 @@ class Scan(Generic[T]):
                     **_mapping(item.get("expressions")),
                     "for_each": item.get("for_each_expression"),
                 }
-                self.references[f"{module}{item.get('address')}"] = {
+                self.scan.references[f"{module}{item.get('address')}"] = {
                     name: [f"{module}{target}" for target in targets]
                     for name, expression in expressions.items()
                     if isinstance(targets := _mapping(expression).get("references"), list)
@@ -166,22 +159,6 @@ class Scan(Generic[T]):
                     self._configured(scanner, part, module, depth)
             else:
                 scanner.skip()
-
-
-active_scan: ContextVar[Scan[Any] | None] = ContextVar("active_scan", default=None)
-
-
-@contextmanager
-def scanning(
-    reduce: Callable[[Resource], T | None], types: Container[str] | None = None
-) -> Iterator[Scan[T]]:
-    """Wrap the read of one source or one plan, in the thread that reads it."""
-    scan = Scan(reduce, types)
-    token = active_scan.set(scan)
-    try:
-        yield scan
-    finally:
-        active_scan.reset(token)
 
 
 def _next_value(scanner: Scanner) -> object:
