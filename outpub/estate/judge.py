@@ -73,6 +73,9 @@ def _with_users(findings: list[Finding], answers: Sequence[Answer]) -> list[Find
         need = answer.finding.need
         users[answer.finding][need.origin] = None
         for each in answer.behind:
+            # What is not deployed is no user of what is.
+            if need.origin.doubt is Doubt.UNREACHED and each.need.origin.deployment.env:
+                continue
             is_alarm = each.is_broken and not each.is_shown
             if is_alarm and need.is_optional:
                 continue

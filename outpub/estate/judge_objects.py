@@ -18,6 +18,8 @@ from outpub.estate.places import CONFIG_MAP, SECRET, AnyOf, Clusters, ObjectName
 from outpub.estate.selectors import selects
 from outpub.model.links import UNFILLED
 
+# With one of these, a need that is not met is left out of a report until a change brings that about.
+_TOO_DOUBTFUL = (Doubt.GUESSED, Doubt.UNREACHED)
 _OBJECT_NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
 
 
@@ -61,7 +63,7 @@ class ObjectJudge:
         return self._from(need, chosen, contents, _doubt_between(need, name, chosen))
 
     def _unmade(self, need: Need, name: ObjectName) -> Finding:
-        is_shown = name.kind == SECRET and not need.is_optional and need.any_doubt is not Doubt.GUESSED
+        is_shown = name.kind == SECRET and not need.is_optional and need.any_doubt not in _TOO_DOUBTFUL
         if UNFILLED.search(name.name) or self._may_be_made_unnamed(name):
             return Finding(
                 need, Verdict.UNKNOWN, Reason(Cause.NAME_HOLDS_VARIABLE), key=need.key, is_shown=False
@@ -135,7 +137,7 @@ class ObjectJudge:
         )
         cause = Cause.NO_VARIABLE if isinstance(need.place, AnyOf) else Cause.NO_KEY
         verdict, reason = unless_doubted(Reason(cause, str(maker.origin), need.key, like=like), doubt)
-        is_shown = doubt is not Doubt.GUESSED
+        is_shown = doubt not in _TOO_DOUBTFUL
         return Answer(
             replace(met, verdict=verdict, reason=reason, is_shown=is_shown), chosen, (), False, is_sure
         )

@@ -69,7 +69,12 @@ class _Source:
             local = self._lookups.local_chart(url, name)
             yield self._chart(local or RemoteChart(url, name, text_at(source, "targetRevision")))
         elif path or (source and "ref" not in source):
-            folder = None if UNFILLED.search(path) else self._repositories.find(url, path, self._lookups.near)
+            is_open = UNFILLED.search(path)
+            folder = (
+                self._lookups.folder_ending(path)
+                if is_open
+                else self._repositories.find(url, path, self._lookups.near)
+            )
             if folder:
                 yield from self._folder(folder)
             elif "helm" in source:

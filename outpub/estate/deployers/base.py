@@ -69,6 +69,12 @@ class Lookups:
         )
         return own[0] if len(own) == 1 and not wraps else None
 
+    def folder_ending(self, path: str) -> Path | None:
+        """For a path that starts with a variable: the one folder that ends like the rest, if that says enough."""
+        parts = [part for part in UNFILLED.split(path)[-1].split("/") if part not in ("", ".")]
+        folders = self.workshop.repositories.ending_in(parts) if len(parts) > 1 else []
+        return folders[0] if len(folders) == 1 else None
+
     def not_found(self, obj: KubeObject, url: str, path: str) -> Elsewhere | Unread:
         """What to say of a path that none of the given repositories has."""
         if UNFILLED.search(path):

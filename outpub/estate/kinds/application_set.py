@@ -32,7 +32,7 @@ def facts(obj: KubeObject) -> Iterator[Need]:
     for holder, name, text in texts_below(obj.spec, lambda mapping: id(mapping) not in overrides):
         for part, key, use in _keys_in(text):
             if (part, key) not in needs or needs[part, key].is_optional:
-                location = obj.locate_in_text(holder, name, use.line)
+                location = obj.locate_in_text(holder, name, use.line, key)
                 needs[part, key] = Need(
                     obj.origin,
                     location,

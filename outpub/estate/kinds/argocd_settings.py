@@ -18,7 +18,7 @@ def facts(obj: KubeObject, settings: Fields) -> Iterator[Need]:
     for name, text in settings.items():
         if name in SETTINGS and isinstance(text, str):
             for reference in references_in(text):
-                location = obj.locate_in_text(settings, name, reference.line)
+                location = obj.locate_in_text(settings, name, reference.line, reference.key)
                 yield _need(obj, location, name, reference, None if is_argocd_cm else Doubt.NOT_RENDERED)
 
 

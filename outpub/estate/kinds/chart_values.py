@@ -37,6 +37,11 @@ def guessed_needs(obj: KubeObject, found: Sequence[Fact | Unread]) -> Iterator[N
             )
 
 
+def _is_of_app_template(path: str, data: Fields, key: str) -> bool:
+    """bjw-s' app-template, on which many charts are built, has two forms of its own."""
+    return (key == "name" and data.get("type") == "secret") or (key == "secret" and path.endswith(".envFrom"))
+
+
 def _keys(values: Fields) -> Iterator[tuple[str, Fields, str]]:
     """Each such key with its path, but not in a part that is switched off or is an object of its own."""
     waiting: list[tuple[str, object]] = [("", values)]
@@ -56,7 +61,7 @@ def _keys(values: Fields) -> Iterator[tuple[str, Fields, str]]:
             and "hosts" not in data
         ):
             for key, member in data.items():
-                if _NAMES_A_SECRET.fullmatch(key):
+                if _NAMES_A_SECRET.fullmatch(key) or _is_of_app_template(path, data, key):
                     yield f"{path}.{key}", data, key
                 else:
                     waiting.append((f"{path}.{key}", member))

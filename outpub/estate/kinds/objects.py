@@ -27,10 +27,12 @@ class KubeObject:
         """The file and line that a person would edit to change this key."""
         return self.locator(holder, key, self.origin.name)
 
-    def locate_in_text(self, holder: Fields, key: str, line: int) -> Location:
-        """The same for a line, counted from 1, of the text under this key."""
+    def locate_in_text(self, holder: Fields, key: str, line: int, word: str) -> Location:
+        """The same for a word in a line, counted from 1, of the text under this key."""
+        if self.origin.deployment.unit:
+            return self.locate({key: word}, key)
         start = self.locate(holder, key)
-        if not start.line or self.origin.deployment.unit or "\n" not in text_at(holder, key):
+        if not start.line or "\n" not in text_at(holder, key):
             return start
         return replace(start, line=start.line + line)
 

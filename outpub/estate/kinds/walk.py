@@ -28,6 +28,7 @@ class Setting:
     deployment: Deployment = field(default_factory=Deployment)
     namespace: str | None = None  # for those that name none
     doubt: Doubt | None = None
+    overrides_namespace: bool = False  # whether that is also for those that name one
 
 
 def facts_in(document: object, setting: Setting) -> list[Fact | Unread]:
@@ -66,7 +67,8 @@ def objects_in(document: object) -> Iterator[Fields]:
 
 def object_of(data: Fields, setting: Setting) -> KubeObject:
     metadata, kind = mapping_at(data, "metadata"), data["kind"]
-    name, namespace = text_at(metadata, "name"), text_at(metadata, "namespace") or setting.namespace
+    name, own = text_at(metadata, "name"), text_at(metadata, "namespace")
+    namespace = own if own and not setting.overrides_namespace else setting.namespace
     doubt = setting.doubt or (Doubt.VARIABLE if UNFILLED.search(name) else None)
     is_namespaced = not kind.startswith("Cluster") or kind == "Cluster"
     origin = Origin(
@@ -105,7 +107,10 @@ class _Walk:
         elif text_at(data, "metadata", "name") and (is_top or kind != "PersistentVolumeClaim"):
             self._object(
                 object_of(
-                    data, self.setting if is_top else replace(self.setting, doubt=_inside(self.setting.doubt))
+                    data,
+                    self.setting
+                    if is_top
+                    else replace(self.setting, doubt=_inside(self.setting.doubt), overrides_namespace=False),
                 )
             )
         else:

@@ -20,6 +20,9 @@ from outpub.estate.rendering.roots import Roots, cluster_folder
 from outpub.estate.rendering.workshop import Workshop
 from outpub.model.errors import ConfigError
 
+# A template may load a values file itself.
+_READS_VALUES = re.compile(r"Files\.Get.*values")
+
 
 class Folders:
     def __init__(self, paths: Sequence[Path], workshop: Workshop) -> None:
@@ -133,7 +136,12 @@ class Folders:
         is_left_out = (
             folder in self._overlays and path not in self._in_overlays and path.name not in KUSTOMIZATIONS
         )
-        if folder in self._charts and "values" in path.name:
+        is_values = folder in self._charts and "values" in path.name
+        if (
+            is_values
+            and self._workshop.originals_with(HAS_FACTS, path)
+            and not charts.mentions(folder, _READS_VALUES, self._workshop)
+        ):
             rest.unread.append(
                 Unread(shown, "no deployer renders the chart with these values.", hides_readers=False)
             )

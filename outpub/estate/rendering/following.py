@@ -115,7 +115,15 @@ class Follower:
             return [plain.get(id(task)) or next(others) for task in tasks]
 
     def read(self, piece: Piece, destination: Destination) -> Reading:
-        key = (digest_of(piece.text), piece.file, piece.unit, piece.doubt, piece.values_of, destination)
+        key = (
+            digest_of(piece.text),
+            piece.file,
+            piece.unit,
+            piece.doubt,
+            piece.namespace,
+            piece.values_of,
+            destination,
+        )
         if key not in self.readings:
             self.readings[key] = read(piece, destination)
         return self.readings[key]

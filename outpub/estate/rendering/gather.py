@@ -117,13 +117,13 @@ class Gatherer:
             survey.facts += outcome.facts
             survey.unread += outcome.unread
             survey.remote += outcome.remote
-        reached = roots.reached()
-        # A chart that a deployer renders is read, though it fails with values that nobody deploys.
-        rendered = {self._workshop.repositories.shown(path) for path in folders.charts if reached.get(path)}
-        sure = {
-            each for outcome in roots.outcomes() if any(outcome.reached.values()) for each in outcome.unread
+        # A chart that is rendered as it is deployed has been read, though it fails with values that nobody deploys.
+        sure = [*roots.others, *(each.outcome for each in roots.kept if not each.doubt)]
+        rendered = {
+            self._workshop.repositories.shown(path) for each in sure for path in (*each.own, *each.reached)
         }
-        survey.unread = [each for each in survey.unread if each.place not in rendered or each in sure]
+        failures = {unread for each in sure for unread in each.unread}
+        survey.unread = [each for each in survey.unread if each.place not in rendered or each in failures]
         survey.remote = list(dict.fromkeys(survey.remote))
         names = (env.name for fact in survey.facts if (env := fact.origin.deployment.env))
         survey.environments = sorted(

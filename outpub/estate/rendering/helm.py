@@ -21,6 +21,7 @@ from outpub.model.errors import ConfigError
 _NO_NAMESPACE, _NO_RELEASE = "outpub-no-namespace", "outpub-no-release"
 _NAME = re.compile(r"[a-z0-9][-a-z0-9.]{0,62}")
 _SOURCE_COMMENT = re.compile(r"^---\n(?:# Source: (.+)\n)?", re.MULTILINE)
+_OF_RELEASE = re.compile(r"\{\{-? *\$?\.Release\.(Name|Namespace) *-?\}\}")
 _REPOSITORY = re.compile(r"(https?|oci)://\w[^\s]*")
 
 
@@ -79,6 +80,11 @@ def _values(job: ChartJob, destination: Destination, workshop: Workshop) -> Iter
     own = [job.chart / "values.yaml"] if isinstance(job.chart, Path) else []
     originals = _value_files(job, destination, workshop)
     if text := merged_values([*own, *job.values], job.settings, workshop):
+        # Many charts pass their values through `tpl`.
+        release = {"Name": job.release, "Namespace": destination.namespace or ""}
+        text = _OF_RELEASE.sub(
+            lambda action: name if _NAME.fullmatch(name := release[action[1]]) else action[0], text
+        )
         location = (
             job.owner.location if job.owner else Location(originals[0].file if originals else "values", 1)
         )

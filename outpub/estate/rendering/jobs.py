@@ -83,6 +83,7 @@ class Piece:
     lines_before: int = 0
     doubt: Doubt | None = None
     originals: tuple[Original, ...] = ()  # for the deployers in it
+    namespace: str | None = None  # a kustomization's, which takes the place of an object's own
     values_of: Origin | None = None  # set if it is the values of a chart that is not rendered
 
 

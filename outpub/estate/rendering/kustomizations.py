@@ -32,13 +32,14 @@ _PATH_KEYS = frozenset(
 _REMOTE = re.compile(
     r"[\w+]+://|[\w.-]+@[\w.-]+[:/]|(git::|github\.com|gitlab\.com|bitbucket\.org)|.*(\.git|/_git)(/|\?|$)|.*\?ref="
 )
-# A kustomization with only these leaves every name and every reference as its files have them.
+# A kustomization with only these changes no name and no reference, so it needs no build.
 _HARMLESS = {
     "apiVersion",
     "kind",
     "metadata",
     "resources",
     "bases",
+    "namespace",
     "images",
     "replicas",
     "generatorOptions",
@@ -52,7 +53,9 @@ class Trace:
 
     folder: Path
     settings: dict[Path, dict[str, Any]] = field(default_factory=dict)  # by folder, as they will be built
-    manifests: dict[Path, None] = field(default_factory=dict)  # the files of objects
+    manifests: dict[Path, str] = field(
+        default_factory=dict
+    )  # the files of objects, each with the namespace it gets
     other_files: dict[Path, None] = field(default_factory=dict)  # patches, and what generators read
     own_files: list[Path] = field(default_factory=list)  # the kustomization files
     remote: list[str] = field(default_factory=list)
@@ -154,8 +157,11 @@ class _Tracer:
                     path = self._inside(folder, name)
                     if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises for a name that is too long
                         yield path
+                    elif key in _OBJECTS:
+                        self.trace.has_repeats |= path in self.trace.manifests
+                        self.trace.manifests[path] = namespace
                     else:
-                        (self.trace.manifests if key in _OBJECTS else self.trace.other_files)[path] = None
+                        self.trace.other_files[path] = None
         self._note_files(folder, settings)
 
     def _drop_remote(self, settings: dict[str, Any]) -> None:

@@ -14,7 +14,7 @@ from outpub.estate.origins import Doubt, Location, Origin
 from outpub.estate.rendering.documents import as_yaml
 from outpub.estate.rendering.files import is_manifest_name
 from outpub.estate.rendering.helm import rendered_pieces
-from outpub.estate.rendering.jobs import ChartJob, OverlayJob, Piece, RemoteChart, Rendered
+from outpub.estate.rendering.jobs import ChartJob, Destination, OverlayJob, Piece, RemoteChart, Rendered
 from outpub.estate.rendering.kustomizations import Trace, kustomization_in, trace
 from outpub.estate.rendering.locating import Original, in_file, in_originals
 from outpub.estate.rendering.programs import MissingProgramError, RunawayError, output_of
@@ -26,7 +26,7 @@ _ORIGIN = re.compile(r"config\.kubernetes\.io/origin: \|\n\s+(?:path|configuredI
 _PATCHES = ("patches", "patchesStrategicMerge", "replacements", "vars")
 
 
-def render_overlay(job: OverlayJob, workshop: Workshop) -> Rendered:
+def render_overlay(job: OverlayJob, destination: Destination, workshop: Workshop) -> Rendered:
     place = workshop.repositories.shown(job.folder)
     try:
         traced = trace(job.folder, workshop, job.edits, is_trusted=job.is_trusted)
@@ -39,10 +39,12 @@ def render_overlay(job: OverlayJob, workshop: Workshop) -> Rendered:
     rendered = Rendered(reached=[*traced.settings, *traced.files], remote=traced.remote, charts=charts)
     is_whole = all(map(os.path.isfile, traced.manifests)) and not traced.has_repeats
     if is_whole and not traced.changes_objects and not traced.fetches:
-        rendered.pieces += _as_they_are(traced.manifests, workshop, None)
+        rendered.pieces += _as_they_are(traced.manifests, traced, workshop, None)
         return rendered
+    # A base may be built by several overlays. Where there is a deployer, a report names that.
+    note = "" if destination.deployer else f"in {place}"
     try:
-        rendered.pieces += _built(traced, job, workshop, place)
+        rendered.pieces += _built(traced, job, workshop, place, note)
     except (ConfigError, OSError) as error:
         reason = error.problems[0] if isinstance(error, ConfigError) else f"cannot be read: {error.strerror}."
         is_missing = isinstance(error, MissingProgramError)
@@ -54,16 +56,22 @@ def render_overlay(job: OverlayJob, workshop: Workshop) -> Rendered:
                 is_fault=True,
             )
         )
-        rendered.pieces += _as_they_are(traced.files, workshop, Doubt.NOT_RENDERED)
+        rendered.pieces += _as_they_are(traced.files, traced, workshop, Doubt.NOT_RENDERED)
     return rendered
 
 
-def _as_they_are(files: Iterable[Path], workshop: Workshop, doubt: Doubt | None) -> Iterator[Piece]:
-    for each in workshop.originals(*(path for path in files if is_manifest_name(path.name) or not doubt)):
-        yield Piece(each.text, each.file, in_file(each.file), doubt=doubt, originals=(each,))
+def _as_they_are(
+    files: Iterable[Path], traced: Trace, workshop: Workshop, doubt: Doubt | None
+) -> Iterator[Piece]:
+    for path in (path for path in files if is_manifest_name(path.name) or not doubt):
+        for each in workshop.originals(path):
+            namespace = traced.manifests.get(path) or None
+            yield Piece(
+                each.text, each.file, in_file(each.file), doubt=doubt, originals=(each,), namespace=namespace
+            )
 
 
-def _built(traced: Trace, job: OverlayJob, workshop: Workshop, place: str) -> list[Piece]:
+def _built(traced: Trace, job: OverlayJob, workshop: Workshop, place: str, note: str) -> list[Piece]:
     may_fetch = job.is_trusted or workshop.may_fetch
     try:
         text = _output(traced, workshop, may_fetch=may_fetch)
@@ -74,12 +82,15 @@ def _built(traced: Trace, job: OverlayJob, workshop: Workshop, place: str) -> li
         for settings in traced.settings.values():
             _keep_targeted_patches(settings)
         text = _output(traced, workshop, may_fetch=may_fetch)
-        untargeted = list(_as_they_are(traced.other_files, workshop, Doubt.NOT_RENDERED))
+        untargeted = list(_as_they_are(traced.other_files, traced, workshop, Doubt.NOT_RENDERED))
         return [
-            *(replace(each, doubt=Doubt.NOT_RENDERED) for each in _pieces(text, traced, workshop, place)),
+            *(
+                replace(each, doubt=Doubt.NOT_RENDERED)
+                for each in _pieces(text, traced, workshop, place, note)
+            ),
             *untargeted,
         ]
-    return list(_pieces(text, traced, workshop, place))
+    return list(_pieces(text, traced, workshop, place, note))
 
 
 def _keep_targeted_patches(settings: dict[str, Any]) -> None:
@@ -127,7 +138,7 @@ def _run(files: dict[Path, bytes], folder: Path, options: list[str], may_fetch: 
         return output_of([*program, *options, str(scratch / "tree" / folder)], scratch, may_fetch=may_fetch)
 
 
-def _pieces(text: str, traced: Trace, workshop: Workshop, place: str) -> Iterator[Piece]:
+def _pieces(text: str, traced: Trace, workshop: Workshop, place: str, note: str) -> Iterator[Piece]:
     changing = workshop.originals(*traced.other_files, *traced.own_files)
     for _, piece, _ in rendered_pieces(text):
         origin = _ORIGIN.search(piece)
@@ -138,7 +149,7 @@ def _pieces(text: str, traced: Trace, workshop: Workshop, place: str) -> Iterato
             else ()
         )
         originals = (*own, *changing)
-        fallback = Location(originals[0].file if originals else place, 1, f"in {place}")
+        fallback = Location(originals[0].file if originals else place, 1, note)
         yield Piece(piece, place, in_originals(originals, fallback), place, originals=originals)
 
 

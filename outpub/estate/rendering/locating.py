@@ -12,6 +12,7 @@ from outpub.estate.rendering.documents import Located
 from outpub.manifests.external_secret_spec import Fields, text_at
 
 _WORD = re.compile(r"""[^\s"',{}\[\]=]+""")
+_NAME_AT_AN_END = re.compile(r"(?:\$\{|\$[-a-z0-9.]+:|\$|annotations\.|labels\.)([-\w./]+)")
 _FILLED_LATER = re.compile(r"\{\{.*\}\}|\$\{.*\}")
 _MOST_CANDIDATES = 200
 
@@ -44,7 +45,7 @@ class Original:
     def lines_by_word(self) -> dict[str, list[int]]:
         lines: dict[str, list[int]] = defaultdict(list)
         for number, line in enumerate(self.text.split("\n"), 1):
-            for word in [] if line.lstrip().startswith("#") else _WORD.findall(line):
+            for word in [] if line.lstrip().startswith("#") else _words(line):
                 lines[word].append(number)
         return dict(lines)
 
@@ -66,6 +67,12 @@ class Original:
         return self.text.split("\n")
 
 
+def _words(line: str) -> set[str]:
+    """A variable's or a parameter's name is a word too, as in `${name:=x}` and `.metadata.annotations.name`."""
+    words = set(_WORD.findall(line))
+    return words | set(_NAME_AT_AN_END.findall(line)) if "$" in line or "{{" in line else words
+
+
 def in_originals(originals: Sequence[Original], fallback: Location, hint: str = "") -> Locator:
     """Rendered lines are not those of any file, so this searches the originals, in order, for the value.
 
@@ -73,6 +80,7 @@ def in_originals(originals: Sequence[Original], fallback: Location, hint: str = 
     """
 
     def locate(mapping: Fields, key: str, name: str = "", /) -> Location:
+        # Flux may have filled a variable in, so the value is also compared with each line's pattern.
         value = text_at(mapping, key)
         beside = [
             text

@@ -30,7 +30,7 @@ def render(job: Job, destination: Destination, workshop: Workshop) -> Rendered:
     if isinstance(job, ChartJob):
         return render_chart(job, destination, workshop)
     if isinstance(job, OverlayJob):
-        return render_overlay(job, workshop)
+        return render_overlay(job, destination, workshop)
     if not isinstance(job, FilesJob):
         return Rendered(
             [
@@ -66,7 +66,11 @@ def read(piece: Piece, destination: Destination, *, follows: bool = True) -> Rea
         piece.unit, destination.env, destination.deployer, destination.source, origin_of(text) is not None
     )
     setting = Setting(
-        piece.locator, deployment, destination.namespace, stronger(destination.doubt, piece.doubt)
+        piece.locator,
+        deployment,
+        piece.namespace or destination.namespace,
+        stronger(destination.doubt, piece.doubt),
+        bool(piece.namespace),
     )
     for document in documents_in(text):
         if isinstance(document, LineError):
@@ -108,7 +112,7 @@ def _substituted(document: object, variables: Variables, setting: Setting, readi
         obj, needs = object_of(data, setting), dict[str, Need]()
         for use in substitution.uses:
             if use.name not in needs or needs[use.name].is_optional:
-                location = obj.locate_in_text(use.holder, use.key, use.line)
+                location = obj.locate_in_text(use.holder, use.key, use.line, use.name)
                 origin = replace(obj.origin, doubt=setting.doubt)
                 needs[use.name] = Need(
                     origin, location, variables.sources, use.name, is_optional=use.has_default
