@@ -9,7 +9,7 @@ from outpub.config.fleet import load_fleet
 from outpub.config.request import (
     Names,
     PathText,
-    Request,
+    RunRequest,
     from_caller,
     listed,
     listed_paths,
@@ -47,7 +47,7 @@ def plan(
     max_deletes: int = DEFAULT_MAX_DELETES,
     adopt: bool = False,
     allow_stale: bool = False,
-    **request: Unpack[Request],
+    **request: Unpack[RunRequest],
 ) -> Report:
     """What `apply` would do. Writes nothing; what a guard would stop is in the report's `refusals`."""
     permissions = _permissions(prune=prune, max_deletes=max_deletes, adopt=adopt, allow_stale=allow_stale)
@@ -61,20 +61,20 @@ def apply(
     max_deletes: int = DEFAULT_MAX_DELETES,
     adopt: bool = False,
     allow_stale: bool = False,
-    **request: Unpack[Request],
+    **request: Unpack[RunRequest],
 ) -> Report:
     """Publish, then write files. Raises RefusedError before any write, or IncompleteError after some."""
     permissions = _permissions(prune=prune, max_deletes=max_deletes, adopt=adopt, allow_stale=allow_stale)
     return runs.apply(load(source, from_caller(request)), permissions)[0]
 
 
-def render(source: PathText | None = None, *, check: bool = False, **request: Unpack[Request]) -> Report:
+def render(source: PathText | None = None, *, check: bool = False, **request: Unpack[RunRequest]) -> Report:
     """Write files only or, with `check`, compare them. With no out folder, see the report's `manifests`."""
     _require_bools(check=check)
     return runs.render(load(source, from_caller(request), always_secret=True), check=check)
 
 
-def destroy(**request: Unpack[Request]) -> Report:
+def destroy(**request: Unpack[RunRequest]) -> Report:
     """Remove outpub's entries of exactly these scopes, without asking. Raises RefusedError if one is still read."""
     return runs.destroy(load_scopes(from_caller(request)))
 
@@ -103,7 +103,7 @@ def verify(
     _require_bools(cluster=cluster, all_envs=all_envs)
     if side not in (None, "hub", "spoke") or ((context or side) and not cluster):
         raise ConfigError('context and side go with cluster=True, and side is "hub" or "spoke".')
-    configs = load_fleet(source, from_caller(cast(Request, request)), listed(env), all_envs=all_envs)
+    configs = load_fleet(source, from_caller(cast(RunRequest, request)), listed(env), all_envs=all_envs)
     return verify_fleet(configs, ClusterChoice(context, side) if cluster else None)
 
 

@@ -5,7 +5,7 @@ import click
 from outpub.cli import cluster, options
 from outpub.cli.console import complain, progress, reporting, show, show_report
 from outpub.config.readers import with_readers
-from outpub.config.request import Request, load
+from outpub.config.request import RunRequest, load
 from outpub.config.types import Config
 from outpub.planning.changes import Permissions
 from outpub.publishing import runs
@@ -39,7 +39,7 @@ def apply(
     context: str | None,
     side: str | None,
     form: str,
-    **request: Unpack[Request],
+    **request: Unpack[RunRequest],
 ) -> None:
     """Publish outputs, then write manifests and files. Never prompts.
 
@@ -69,11 +69,11 @@ def _apply_and_refresh(
     config: Config, permissions: Permissions, where: ClusterChoice, timeout: int, form: str
 ) -> None:
     # Most runs have no cluster, and start sooner without these.
-    from outpub.verify.cluster import Cluster
+    from outpub.verify.cluster import LiveCluster
     from outpub.verify.refresh import refresh
     from outpub.verify.refresh_report import as_refreshed
 
-    with Cluster(where, config.eso) as connected:
+    with LiveCluster(where, config.eso) as connected:
         report, desired = runs.apply(config, permissions, progress)
         report = refresh(report, desired, connected, timeout, lambda news: complain("info", [news]))
         try:

@@ -6,7 +6,7 @@ import click
 from outpub.cli import options
 from outpub.cli.console import complain, progress, reporting, show, show_report
 from outpub.config.readers import with_readers
-from outpub.config.request import Request, load_scopes
+from outpub.config.request import RunRequest, load_scopes
 from outpub.model.errors import OutpubError
 from outpub.publishing.apply import carry_out
 from outpub.publishing.connections import Connections
@@ -18,7 +18,7 @@ from outpub.reports.text import as_terminal_text
 @options.together(options.to, options.config, options.store, options.only, options.readers, options.context)
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @options.output
-def destroy(yes: bool, live: bool, context: str | None, form: str, **request: Unpack[Request]) -> None:
+def destroy(yes: bool, live: bool, context: str | None, form: str, **request: Unpack[RunRequest]) -> None:
     """Remove outpub's entries of exactly these scopes.
 
     Reads no source, and leaves files, external sources and other owners' entries alone. Refuses an entry that

@@ -6,7 +6,7 @@ import click
 
 from outpub.cli import options
 from outpub.cli.console import complain, show
-from outpub.config.request import Request
+from outpub.config.request import RunRequest
 from outpub.config.types import DEFAULT_FILE
 from outpub.reports.summary import printable
 
@@ -15,7 +15,7 @@ from outpub.reports.summary import printable
 @click.argument("source", type=click.Path())
 @click.option("--to", multiple=True, required=True, metavar="URL", help="A store and scope, as for apply.")
 @options.together(options.filters, options.manifests, options.verbose)
-def init(source: str, **request: Unpack[Request]) -> None:
+def init(source: str, **request: Unpack[RunRequest]) -> None:
     """Write a first outpub.yaml and its SecretStore manifest.
 
     The config publishes the same entries as apply does with these arguments. The out folder is manifests

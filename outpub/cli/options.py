@@ -1,4 +1,4 @@
-"""The flags that commands share. Their names are the keys of config.request.Request."""
+"""The flags that commands share. Their names are the keys of config.request.RunRequest."""
 
 import logging
 from collections.abc import Callable

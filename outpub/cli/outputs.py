@@ -4,7 +4,7 @@ import click
 
 from outpub.cli import options
 from outpub.cli.console import complain, show
-from outpub.config.request import Request, load
+from outpub.config.request import RunRequest, load
 from outpub.model.passwords import without_passwords
 from outpub.publishing.connections import Connections
 from outpub.publishing.inputs import read_snapshots
@@ -13,7 +13,7 @@ from outpub.reports.table import as_table
 
 @click.command()
 @options.together(options.source, options.filters, options.config, options.only, options.output)
-def outputs(source: str | None, form: str, **request: Unpack[Request]) -> None:
+def outputs(source: str | None, form: str, **request: Unpack[RunRequest]) -> None:
     """List outputs, with sensitive values hidden.
 
     \b

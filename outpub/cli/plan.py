@@ -6,7 +6,7 @@ import click
 from outpub.cli import options
 from outpub.cli.console import DIFFERENCES, show_report
 from outpub.config.readers import with_readers
-from outpub.config.request import Request, load
+from outpub.config.request import RunRequest, load
 from outpub.config.tfplans import with_tfplans
 from outpub.planning.changes import Permissions
 from outpub.publishing import runs
@@ -46,7 +46,7 @@ def plan(
     tfplan: dict[str, Path],
     offline: bool,
     form: str,
-    **request: Unpack[Request],
+    **request: Unpack[RunRequest],
 ) -> None:
     """Show what apply would do to stores and files. Writes nothing.
 

@@ -5,7 +5,7 @@ import click
 
 from outpub.cli import options
 from outpub.cli.console import reporting, show, show_report
-from outpub.config.request import Request, load_scopes
+from outpub.config.request import RunRequest, load_scopes
 from outpub.publishing.connections import Connections
 from outpub.publishing.release import carry_out_release, plan_release
 from outpub.reports.text import as_terminal_text
@@ -16,7 +16,7 @@ from outpub.reports.text import as_terminal_text
 @click.option("--name", "names", multiple=True, metavar="NAME", help="Release only this entry. Repeatable.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask, as when stdin is not a terminal.")
 @options.output
-def release(names: tuple[str, ...], yes: bool, form: str, **request: Unpack[Request]) -> None:
+def release(names: tuple[str, ...], yes: bool, form: str, **request: Unpack[RunRequest]) -> None:
     """Take outpub's marks off entries, so that something else can write them.
 
     Values, tags and readers stay as they are. apply --adopt takes the entries back.

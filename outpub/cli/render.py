@@ -4,7 +4,7 @@ import click
 
 from outpub.cli import options
 from outpub.cli.console import DIFFERENCES, complain, reporting, show_report, show_yaml
-from outpub.config.request import Request, load
+from outpub.config.request import RunRequest, load
 from outpub.publishing import runs
 
 
@@ -12,7 +12,7 @@ from outpub.publishing import runs
 @options.publishing
 @click.option("--check", is_flag=True, help="Write nothing, and exit 2 if a file is stale.")
 @options.output
-def render(source: str | None, check: bool, form: str, **request: Unpack[Request]) -> None:
+def render(source: str | None, check: bool, form: str, **request: Unpack[RunRequest]) -> None:
     """Write manifests and files only. Never contacts a store.
 
     With no out folder, manifests go to stdout.

@@ -4,14 +4,14 @@ import click
 
 from outpub.cli import options
 from outpub.cli.console import show
-from outpub.config.request import Request, load
+from outpub.config.request import RunRequest, load
 from outpub.reports.table import as_table
 from outpub.sources.locations import shown
 
 
 @click.command()
 @options.together(options.config, options.only, options.output)
-def sources(form: str, **request: Unpack[Request]) -> None:
+def sources(form: str, **request: Unpack[RunRequest]) -> None:
     """List the config's sources, a Terragrunt tree's units included. Reads no state.
 
     \b

@@ -5,7 +5,7 @@ import click
 from outpub.cli import cluster, options
 from outpub.cli.console import DIFFERENCES, ERROR, complain, show
 from outpub.config.fleet import load_fleet
-from outpub.config.request import Request
+from outpub.config.request import RunRequest
 from outpub.verify.fleet import verify_fleet
 from outpub.verify.report import as_verification
 
@@ -24,7 +24,7 @@ def verify(
     context: str | None,
     side: str | None,
     form: str,
-    **request: Unpack[Request],
+    **request: Unpack[RunRequest],
 ) -> None:
     """Follow each reference from state to store to manifest.
 

@@ -8,7 +8,7 @@ from typing import TypedDict
 
 from outpub.config.fleet import context_for, load_fleet
 from outpub.config.readers import with_readers
-from outpub.config.request import Names, PathText, Request, listed, listed_paths
+from outpub.config.request import Names, PathText, RunRequest, listed, listed_paths
 from outpub.config.tfplans import with_tfplans
 from outpub.config.types import DEFAULT_FILE, DEFAULT_SECRET_STORE, Config
 from outpub.config.units import unit_sources
@@ -103,7 +103,7 @@ def _uses_config(sources: Sequence[str], plans: Sequence[tuple[str, Path]], requ
 def _from_file(plans: Sequence[tuple[str, Path]], request: EstateRequest) -> list[Config]:
     if len(dict(plans)) < len(plans):
         raise ConfigError("--tfplan: give each source one plan, as SOURCE=FILE.")
-    own: Request = {"config": request.get("config"), "var": request.get("var", {})}
+    own: RunRequest = {"config": request.get("config"), "var": request.get("var", {})}
     configs = load_fleet(None, own, listed(request.get("env")), all_envs=request.get("all_envs", False))
     configs = [with_tfplans(config, dict(plans)) for config in configs]
     # Hand-written manifests may lie among the generated ones.

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from outpub.config.request import PathText, Request, load
+from outpub.config.request import PathText, RunRequest, load
 from outpub.config.types import DEFAULT_FILE, Config
 from outpub.model.errors import ConfigError
 
 
 def load_fleet(
-    source: PathText | None, request: Request, envs: Sequence[str], *, all_envs: bool
+    source: PathText | None, request: RunRequest, envs: Sequence[str], *, all_envs: bool
 ) -> list[Config]:
     if all_envs and envs:
         raise ConfigError("--env chooses some environments, and --all-envs all. Keep one.")

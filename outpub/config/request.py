@@ -15,7 +15,7 @@ Names: TypeAlias = str | Iterable[str]
 PathText: TypeAlias = str | os.PathLike[str]
 
 
-class Request(TypedDict, total=False):
+class RunRequest(TypedDict, total=False):
     """Each key is the flag of the same name."""
 
     to: Names
@@ -41,13 +41,13 @@ _FILE_KEYS = ("config", "env", "var", "store", "only")
 
 
 def load(
-    source: PathText | None, request: Request, *, needs_store: bool = True, always_secret: bool = False
+    source: PathText | None, request: RunRequest, *, needs_store: bool = True, always_secret: bool = False
 ) -> Config:
     config = _load(source, request, needs_store, always_secret)
     return with_readers(config, listed_paths(request.get("readers")), ignore=listed(request.get("ignore")))
 
 
-def _load(source: PathText | None, request: Request, needs_store: bool, always_secret: bool) -> Config:
+def _load(source: PathText | None, request: RunRequest, needs_store: bool, always_secret: bool) -> Config:
     given = [key for key in _given_keys(request) if key not in ("readers", "ignore")]
     if source is None and "to" not in given:
         if stray := [key for key in given if key not in _FILE_KEYS]:
@@ -62,8 +62,8 @@ def _load(source: PathText | None, request: Request, needs_store: bool, always_s
     return _from_flags("." if source is None else os.fspath(source), request, always_secret)
 
 
-def _given_keys(request: Request) -> list[str]:
-    if unknown := request.keys() - Request.__annotations__.keys():
+def _given_keys(request: RunRequest) -> list[str]:
+    if unknown := request.keys() - RunRequest.__annotations__.keys():
         raise TypeError(f"unexpected argument {min(unknown)!r}")
     for key, value in request.items():
         if value == "":
@@ -71,7 +71,7 @@ def _given_keys(request: Request) -> list[str]:
     return [key for key, value in request.items() if value]
 
 
-def _from_file(request: Request) -> Config:
+def _from_file(request: RunRequest) -> Config:
     # pydantic takes a tenth of a second to import, which a run with flags need not pay.
     from outpub.config.from_file import config_from_file
 
@@ -80,7 +80,7 @@ def _from_file(request: Request) -> Config:
     return config_from_file(file, request.get("env"), request.get("var") or {}, only, stores)
 
 
-def from_caller(request: Request) -> Request:
+def from_caller(request: RunRequest) -> RunRequest:
     """A list that a program computed may be empty by accident, and must not then mean "everything"."""
     checked = request.copy()
     for key in ("to", "only", "store", "include"):
@@ -92,7 +92,7 @@ def from_caller(request: Request) -> Request:
     return checked
 
 
-def load_scopes(request: Request) -> Config:
+def load_scopes(request: RunRequest) -> Config:
     """For commands that read no source: each `--to` is then exactly one scope, whatever folder we are in."""
     for key in ("include", "exclude"):
         if request.get(key):
@@ -104,7 +104,7 @@ def load_scopes(request: Request) -> Config:
     return load(_NOT_READ, request)
 
 
-def _from_flags(location: str, request: Request, always_secret: bool) -> Config:
+def _from_flags(location: str, request: RunRequest, always_secret: bool) -> Config:
     source = Source(
         name=SOURCE_NAME,
         location=location,

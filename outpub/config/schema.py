@@ -44,7 +44,7 @@ Texts: TypeAlias = Annotated[list[Text], BeforeValidator(_listed, json_schema_in
 Bindings: TypeAlias = dict[str, Annotated[Any, WithJsonSchema({"anyOf": [_SCALAR, _REFERENCE]})]]
 
 
-class Block(BaseModel):
+class ConfigBlock(BaseModel):
     model_config = ConfigDict(extra="forbid", alias_generator=to_camel, defer_build=True)
 
     @model_validator(mode="before")
@@ -63,7 +63,7 @@ def _about(description: str, default: Any = None, **options: Any) -> Any:
     return Field(default, description=description, **options)
 
 
-class Conditional(Block):
+class Conditional(ConfigBlock):
     when: Texts = _about("Only in these environments.", [])
 
 
@@ -81,7 +81,7 @@ class SourceBlock(Conditional):
     stores: Texts | None = _about("Publish to these stores; by default, to all.")
 
 
-class IdentityBlock(Block):
+class IdentityBlock(ConfigBlock):
     auth: str | None = _about(
         "irsa, pod-identity, kubernetes, gke or aks; by default, the store's usual one."
     )
@@ -93,7 +93,7 @@ class IdentityBlock(Block):
     cluster_project: str | None = _about("The GKE cluster's project, if the secrets are in another.")
 
 
-class SecretStoreRef(Block):
+class SecretStoreRef(ConfigBlock):
     name: Text = _about("The name of the SecretStore or ClusterSecretStore.", ...)
     kind: Literal["ClusterSecretStore", "SecretStore"] | None = _about("By default, ClusterSecretStore.")
 
@@ -130,7 +130,7 @@ class EntryBlock(Conditional):
     text: Text | None = _about("Text with {SOURCE.OUTPUT} in it. {{ is a brace.")
 
 
-class EsoBlock(Block):
+class EsoBlock(ConfigBlock):
     version: Text = _about("The cluster's External Secrets Operator, as MAJOR.MINOR.", "2.9")
     refresh_interval: str = _about("How often ESO reads the store, such as 1h or 15m.", "1h")
 
@@ -140,13 +140,13 @@ class Fetching(Conditional):
     secret_store: SecretStoreName | None = _about("Another SecretStore than the store's own.")
 
 
-class Expression(Block):
+class Expression(ConfigBlock):
     key: Text
     operator: Literal["In", "NotIn", "Exists", "DoesNotExist"]
     values: Texts = []
 
 
-class Selector(Block):
+class Selector(ConfigBlock):
     match_labels: dict[str, Text] = {}
     match_expressions: list[Expression] = []
 
@@ -192,7 +192,7 @@ class RepositoryBlock(Fetching):
     data: Bindings = _about("url, username, password, sshPrivateKey and Argo CD's other keys.", ...)
 
 
-class ArgocdBlock(Block):
+class ArgocdBlock(ConfigBlock):
     out: str | None = _about("The hub's own out folder.")
     namespace: Text = _about("Argo CD's namespace.", "argocd")
     store: Text | None = _about("The store that the hub reads from.")
@@ -235,7 +235,7 @@ Reader: TypeAlias = Annotated[
 ]
 
 
-class ConfigFile(Block):
+class ConfigFile(ConfigBlock):
     model_config = ConfigDict(title="outpub.yaml")
 
     version: Annotated[Literal["1"], WithJsonSchema({"const": 1})] = _about("The config's format.", ...)

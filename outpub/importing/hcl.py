@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from outpub.importing.addresses import keys_in, module_calls, without_indexes
-from outpub.importing.state import Origin
+from outpub.importing.state import ValuePlace
 
 GAP = "FILL IN"
 
@@ -20,7 +20,7 @@ class NewOutput:
     hint: str = ""  # for whoever has to write the expression
 
 
-def expression_for(origin: Origin) -> str:
+def expression_for(origin: ValuePlace) -> str:
     """The attribute, as its own module names it."""
     expression = origin.address.removeprefix(f"{origin.module}.")
     for step in origin.steps:

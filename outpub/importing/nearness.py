@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from outpub.importing.addresses import keys_in, module_calls, without_indexes
-from outpub.importing.state import Origin
+from outpub.importing.state import ValuePlace
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +20,7 @@ class Surroundings:
     sibling_keys: frozenset[str]  # the keys of all instances of the resource
     suppliers: frozenset[str] = frozenset()  # the resources that surely give the entry other fields
 
-    def is_in_another_instance(self, origin: Origin) -> bool:
+    def is_in_another_instance(self, origin: ValuePlace) -> bool:
         """Whether the place lies in another instance of a module that holds the resource."""
         for ours, theirs in zip(module_calls(self.module), module_calls(origin.module), strict=False):
             if ours != theirs and without_indexes(ours) == without_indexes(theirs):
@@ -29,11 +29,11 @@ class Surroundings:
                 break
         return False
 
-    def instances_named_by(self, origin: Origin) -> list[str]:
+    def instances_named_by(self, origin: ValuePlace) -> list[str]:
         """The `for_each` keys of the resource that the place has too. It belongs to those instances alone."""
         return [key for key in _keys_of(origin) if key.startswith('"') and key in self.sibling_keys]
 
-    def ties(self, origin: Origin) -> tuple[int, ...]:
+    def ties(self, origin: ValuePlace) -> tuple[int, ...]:
         """What binds the place to this very instance: keys, other fields and modules. More is closer."""
         keys = _keys_of(origin) & set(keys_in(self.address))
         named = sum(key.startswith('"') for key in keys)
@@ -41,7 +41,7 @@ class Surroundings:
         modules = sum(ours == theirs for ours, theirs in pairs)
         return named, modules, origin.address in self.suppliers, len(keys)
 
-    def shared_words(self, origin: Origin) -> int:
+    def shared_words(self, origin: ValuePlace) -> int:
         ours = words(f"{_own_names(self.address, self.module)} {self.name}")
         steps = " ".join(step for step in origin.steps if isinstance(step, str))
         return len(ours & words(f"{_own_names(origin.address, origin.module)} {steps}"))
@@ -60,7 +60,7 @@ def words(name: str) -> frozenset[str]:
 
 
 @cache
-def _keys_of(origin: Origin) -> set[str]:
+def _keys_of(origin: ValuePlace) -> set[str]:
     """An output that is a map of instances has their keys among its members."""
     members = origin.steps if origin.address else origin.steps[1:]
     return {

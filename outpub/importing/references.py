@@ -7,7 +7,7 @@ from functools import cache
 from outpub.importing.addresses import keys_in, without_indexes
 from outpub.importing.hcl import NewOutput, expression_for, free_name
 from outpub.importing.nearness import Surroundings, words
-from outpub.importing.state import Origin, State
+from outpub.importing.state import State, ValuePlace
 from outpub.model.references import format_steps
 from outpub.model.values import Json, Number, as_text, compact_json
 from outpub.reports.summary import printable
@@ -23,7 +23,7 @@ _GENERATORS = ("random_", "tls_")
 
 
 @dataclass(frozen=True, slots=True)
-class Need:
+class WantedValue:
     """A value to find: an entry's, or one field's."""
 
     data: Json  # None if the state does not hold it
@@ -40,9 +40,9 @@ class _Holders:
 
     has_twins: bool  # whether two resources of a type do
     # A random value is not the same by chance, so any instance that has it really shares it.
-    made_up: list[Origin] = field(default_factory=list)
-    by_key: dict[str, list[Origin]] = field(default_factory=dict)
-    without_key: list[Origin] = field(default_factory=list)
+    made_up: list[ValuePlace] = field(default_factory=list)
+    by_key: dict[str, list[ValuePlace]] = field(default_factory=dict)
+    without_key: list[ValuePlace] = field(default_factory=list)
 
 
 @dataclass(slots=True, repr=False)
@@ -54,7 +54,7 @@ class Chooser:
     _holders: dict[object, _Holders] = field(default_factory=dict)
     _names: dict[NewOutput, str] = field(default_factory=dict)
 
-    def reference_for(self, need: Need, around: Surroundings) -> str | dict[str, str]:
+    def reference_for(self, need: WantedValue, around: Surroundings) -> str | dict[str, str]:
         origins = self.candidates(need, around)
         if not origins:
             return self._gap(need, "Nothing has the same value or, for a short one, a like name too.")
@@ -77,7 +77,7 @@ class Chooser:
         is_text_of_it = need.keeps_type and origin.kind is not str and isinstance(need.data, str)
         return {"text": f"{{{reference}}}"} if is_text_of_it else reference
 
-    def candidates(self, need: Need, around: Surroundings) -> list[Origin]:
+    def candidates(self, need: WantedValue, around: Surroundings) -> list[ValuePlace]:
         """The best first: outputs, then resources that make values up, then the most alike in name.
 
         Where several instances have the value, the one that belongs with this entry comes before all those.
@@ -93,7 +93,7 @@ class Chooser:
             found.sort(key=around.ties, reverse=True)
         return found
 
-    def _holders_of(self, need: Need, around: Surroundings) -> _Holders:
+    def _holders_of(self, need: WantedValue, around: Surroundings) -> _Holders:
         """Sorts them once for all the instances of a resource, which often have one value in common."""
         key = compact_json(need.data), need.name, need.keeps_type, around.sibling_keys
         if key in self._holders:
@@ -115,18 +115,18 @@ class Chooser:
                 holders.without_key.append(origin)
         return holders
 
-    def with_suppliers(self, needs: Iterable[Need], around: Surroundings) -> Surroundings:
+    def with_suppliers(self, needs: Iterable[WantedValue], around: Surroundings) -> Surroundings:
         """Adds the resources that alone of their type hold one of these values, such as a password."""
         found = [self.candidates(need, around) for need in needs]
         suppliers = {origin.address for origins in found if not _has_twins(origins) for origin in origins}
         return replace(around, suppliers=frozenset(suppliers - {""}))
 
-    def _gap(self, need: Need, why: str) -> str:
+    def _gap(self, need: WantedValue, why: str) -> str:
         name = free_name(need.output_name, self.state.outputs, self.new_outputs)
         self.new_outputs[name] = NewOutput(None, "", need.sensitive, name, f"{need.described}. {why}")
         return f"{self.source}.{name}"
 
-    def _through_new_output(self, need: Need, origin: Origin) -> str:
+    def _through_new_output(self, need: WantedValue, origin: ValuePlace) -> str:
         expression = expression_for(origin)
         if need.keeps_type and origin.kind is not type(need.data):
             expression = f"{_conversion(need.data, origin)}({expression})"
@@ -141,31 +141,31 @@ class Chooser:
 
 
 @cache
-def _kind_of(origin: Origin) -> tuple[object, ...]:
+def _kind_of(origin: ValuePlace) -> tuple[object, ...]:
     """Equal for one attribute of two resources of a type."""
     return without_indexes(origin.address).split(".")[-2], origin.steps
 
 
-def _has_twins(origins: Sequence[Origin]) -> bool:
+def _has_twins(origins: Sequence[ValuePlace]) -> bool:
     kinds = [_kind_of(origin) for origin in origins if origin.address]
     return len(set(kinds)) < len(kinds)
 
 
-def _is_as_likely(other: Origin, chosen: Origin, need: Need, around: Surroundings) -> bool:
+def _is_as_likely(other: ValuePlace, chosen: ValuePlace, need: WantedValue, around: Surroundings) -> bool:
     """Whether nothing tells two resources of a type apart, so that choosing one would be a guess."""
     if not (other.address and chosen.address) or _kind_of(other) != _kind_of(chosen):
         return False
     return _rank(need, other, around) == _rank(need, chosen, around)
 
 
-def _is_a_rival(other: Origin, chosen: Origin) -> bool:
+def _is_a_rival(other: ValuePlace, chosen: ValuePlace) -> bool:
     """A resource often has one value under two attributes, which leaves nothing to check."""
     if chosen.address:
         return other.address != chosen.address or other.label != chosen.label
     return not other.address
 
 
-def _can_give(origin: Origin, need: Need) -> bool:
+def _can_give(origin: ValuePlace, need: WantedValue) -> bool:
     """The config can turn an output into text, but only Terraform can turn text into another type."""
     return (
         bool(origin.address)
@@ -175,17 +175,17 @@ def _can_give(origin: Origin, need: Need) -> bool:
     )
 
 
-def _conversion(data: Json, origin: Origin) -> str:
+def _conversion(data: Json, origin: ValuePlace) -> str:
     if isinstance(data, str):
         return "jsonencode" if origin.kind in (dict, list) else "tostring"
     return "tonumber" if isinstance(data, Number) else "tobool" if isinstance(data, bool) else "jsondecode"
 
 
-def _is_generated(origin: Origin) -> bool:
+def _is_generated(origin: ValuePlace) -> bool:
     return origin.address.removeprefix(f"{origin.module}.").startswith(_GENERATORS)
 
 
-def _rank(need: Need, origin: Origin, around: Surroundings) -> tuple[object, ...]:
+def _rank(need: WantedValue, origin: ValuePlace, around: Surroundings) -> tuple[object, ...]:
     return (
         bool(origin.address),
         bool(origin.module),
@@ -197,7 +197,7 @@ def _rank(need: Need, origin: Origin, around: Surroundings) -> tuple[object, ...
     )
 
 
-def _likeness(need: Need, origin: Origin) -> int:
+def _likeness(need: WantedValue, origin: ValuePlace) -> int:
     """How many words the two names share."""
     ours = words(need.name)
     ours = ours.union(*(group for group in _SYNONYMS if group & ours))
@@ -205,6 +205,6 @@ def _likeness(need: Need, origin: Origin) -> int:
     return 2 * len(ours & words(origin.label)) + len(ours & words(resource))
 
 
-def _shown(origin: Origin) -> str:
+def _shown(origin: ValuePlace) -> str:
     path = format_steps(origin.steps)
     return f"{origin.address}.{path}" if origin.address else f"the output {path}"

@@ -9,8 +9,8 @@ from outpub.config.scopes import spelled
 from outpub.importing import hcl
 from outpub.importing.addresses import without_indexes
 from outpub.importing.nearness import Surroundings, keys_by_block
-from outpub.importing.references import Chooser, Need
-from outpub.importing.selection import Candidate, selected
+from outpub.importing.references import Chooser, WantedValue
+from outpub.importing.selection import ManagedEntry, selected
 from outpub.importing.state import State, Written, read_state
 from outpub.importing.store_urls import store_notes, store_url
 from outpub.model.errors import ConfigError, SourceError
@@ -70,7 +70,7 @@ class _Takeover:
     stores: dict[str, str] = field(default_factory=dict)  # each URL's name
     entries: dict[str, object] = field(default_factory=dict)
 
-    def add(self, candidate: Candidate) -> None:
+    def add(self, candidate: ManagedEntry) -> None:
         entry, (writer,) = candidate.entry, candidate.current
         name, written = entry.below_mount, self.state.written[writer.address]
         url = spelled(store_url(entry, written.type, self.state))
@@ -86,14 +86,14 @@ class _Takeover:
     def _content(self, name: str, written: Written, around: Surroundings) -> dict[str, object]:
         value = written.value
         sensitive = value is None or value.sensitive
-        whole = Need(
+        whole = WantedValue(
             decoded(value.data) if value else None, name, name, printable(name), sensitive, keeps_type=False
         )
         fields = fields_of(value)
         if not fields or self.chooser.candidates(whole, around):
             return {"from": self.chooser.reference_for(whole, around)}
         needs = [
-            Need(
+            WantedValue(
                 data,
                 key,
                 f"{name}_{key}",

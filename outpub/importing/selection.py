@@ -13,7 +13,7 @@ from outpub.sources.resources import current_versions
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
+class ManagedEntry:
     """One entry, with every resource that Terraform has for it."""
 
     entry: EntryName
@@ -29,10 +29,10 @@ class Candidate:
         return current_versions([resource for resource in self.resources if resource.has_value])
 
 
-def selected(state: State) -> tuple[list[Candidate], list[str]]:
+def selected(state: State) -> tuple[list[ManagedEntry], list[str]]:
     """The entries to take over, and a message for each of the others."""
-    taken: dict[str, Candidate] = {}
-    left: list[tuple[Candidate, str]] = []
+    taken: dict[str, ManagedEntry] = {}
+    left: list[tuple[ManagedEntry, str]] = []
     for candidate in _candidates(state):
         name = candidate.entry.below_mount
         why = _why_not(candidate, state)
@@ -48,7 +48,7 @@ def selected(state: State) -> tuple[list[Candidate], list[str]]:
     return [candidate for candidate in taken.values() if candidate.addresses[0] not in staying], messages
 
 
-def _candidates(state: State) -> Iterator[Candidate]:
+def _candidates(state: State) -> Iterator[ManagedEntry]:
     groups: dict[tuple[str, str], list[list[StoreResource]]] = defaultdict(list)
     writers = [found for found in state.store_resources if found.role in (Role.ENTRY, Role.VERSION)]
     for resource in sorted(writers, key=lambda found: found.role is Role.VERSION):
@@ -60,10 +60,10 @@ def _candidates(state: State) -> Iterator[Candidate]:
             group.append(resource)
     for named_alike in groups.values():
         for group in named_alike:
-            yield Candidate(located(group[0].entry, state), tuple(group))
+            yield ManagedEntry(located(group[0].entry, state), tuple(group))
 
 
-def _why_not(candidate: Candidate, state: State) -> str | None:
+def _why_not(candidate: ManagedEntry, state: State) -> str | None:
     entry, current = candidate.entry, candidate.current
     if entry.key in state.rotated:
         return "Secrets Manager rotates it"
@@ -88,13 +88,15 @@ def _why_not_its_value(written: Written) -> str | None:
     return "its value is binary, and outpub writes text" if written.is_binary else None
 
 
-def _sharing_a_block(taken: Sequence[Candidate], left: Sequence[Candidate]) -> list[tuple[Candidate, str]]:
+def _sharing_a_block(
+    taken: Sequence[ManagedEntry], left: Sequence[ManagedEntry]
+) -> list[tuple[ManagedEntry, str]]:
     """Those that must stay as well, since a `removed` block takes every instance of a resource."""
-    by_block: dict[str, list[Candidate]] = defaultdict(list)
+    by_block: dict[str, list[ManagedEntry]] = defaultdict(list)
     for candidate in taken:
         for address in candidate.addresses:
             by_block[without_indexes(address)].append(candidate)
-    found: dict[str, tuple[Candidate, str]] = {}
+    found: dict[str, tuple[ManagedEntry, str]] = {}
     waiting = [(address, candidate.addresses[0]) for candidate in left for address in candidate.addresses]
     while waiting:
         address, cause = waiting.pop()

@@ -21,7 +21,7 @@ _DEEPEST = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Origin:
+class ValuePlace:
     """A place that holds a value: an output's member or, with `address`, a resource's attribute."""
 
     steps: Steps
@@ -62,9 +62,9 @@ class State:
     written: dict[str, Written] = field(default_factory=dict)  # by address
     rotated: set[object] = field(default_factory=set)
     outputs: Mapping[str, Value] = field(default_factory=dict)
-    _origins: dict[bytes, list[Origin]] = field(default_factory=lambda: defaultdict(list))
+    _origins: dict[bytes, list[ValuePlace]] = field(default_factory=lambda: defaultdict(list))
 
-    def origins_of(self, data: Json) -> list[Origin]:
+    def origins_of(self, data: Json) -> list[ValuePlace]:
         return self._origins.get(_digest(data), [])
 
     def note(self, resource: Resource) -> list[StoreResource] | None:
@@ -72,7 +72,7 @@ class State:
         if resource.type not in TYPES or resource.type == "azurerm_key_vault_certificate":
             for steps, data in _members(dict(resource.attributes), ()):
                 self._origins[_digest(data)].append(
-                    Origin(steps, type(data), resource.address, resource.module)
+                    ValuePlace(steps, type(data), resource.address, resource.module)
                 )
             return None
         found = store_resources(resource)
@@ -85,7 +85,7 @@ class State:
         self.outputs = outputs
         for name, value in outputs.items():
             for steps, data in [((name,), value.data), *_members(decoded(value.data), (name,))]:
-                self._origins[_digest(data)].append(Origin(steps, type(data), sensitive=value.sensitive))
+                self._origins[_digest(data)].append(ValuePlace(steps, type(data), sensitive=value.sensitive))
 
 
 def read_state(location: str) -> State:

@@ -10,7 +10,7 @@ from pathlib import Path
 from outpub.config.from_file import config_from_file
 from outpub.config.from_flags import SOURCE_NAME, secret_named_as
 from outpub.config.json_schema import json_schema
-from outpub.config.request import Request, load
+from outpub.config.request import RunRequest, load
 from outpub.config.scopes import spelled, url_for
 from outpub.config.types import DEFAULT_FILE
 from outpub.init.adjustments import Adjustment, adjust
@@ -37,7 +37,7 @@ class InitResult:
     warnings: tuple[str, ...]
 
 
-def start(location: str, request: Request) -> InitResult:
+def start(location: str, request: RunRequest) -> InitResult:
     if os.path.lexists(DEFAULT_FILE):
         raise ConfigError(f"{DEFAULT_FILE} exists, and init never overwrites. Edit it, or move it away.")
     secret, out = request.get("secret"), os.fspath(request.get("out") or DEFAULT_OUT)

@@ -11,7 +11,7 @@ from outpub.model.references import Steps, format_steps
 from outpub.model.values import Json, as_text, parse_json
 
 
-class Kind(StrEnum):
+class MemberType(StrEnum):
     TEXT = "text"
     BASE64 = "base64"
     BOOLEAN = "true or false"
@@ -21,22 +21,24 @@ class Kind(StrEnum):
 
 # From ClusterConfig in Argo CD's API. A * is any key or index.
 _MEMBERS = {
-    Kind.TEXT: "username password bearerToken proxyUrl tlsClientConfig.serverName awsAuthConfig.clusterName "
+    MemberType.TEXT: "username password bearerToken proxyUrl tlsClientConfig.serverName awsAuthConfig.clusterName "
     "awsAuthConfig.roleARN awsAuthConfig.profile execProviderConfig.command execProviderConfig.apiVersion "
     "execProviderConfig.installHint execProviderConfig.args.* execProviderConfig.env.*",
-    Kind.BASE64: "tlsClientConfig.caData tlsClientConfig.certData tlsClientConfig.keyData",
-    Kind.BOOLEAN: "disableCompression tlsClientConfig.insecure execProviderConfig.provideClusterInfo",
-    Kind.MAPPING: "tlsClientConfig awsAuthConfig execProviderConfig execProviderConfig.env "
+    MemberType.BASE64: "tlsClientConfig.caData tlsClientConfig.certData tlsClientConfig.keyData",
+    MemberType.BOOLEAN: "disableCompression tlsClientConfig.insecure execProviderConfig.provideClusterInfo",
+    MemberType.MAPPING: "tlsClientConfig awsAuthConfig execProviderConfig execProviderConfig.env "
     "execProviderConfig.config",
-    Kind.LIST: "execProviderConfig.args",
+    MemberType.LIST: "execProviderConfig.args",
 }
 _PATHS = [path for paths in _MEMBERS.values() for path in paths.split()]
 # Go matches JSON keys without regard to case.
-_KINDS = {"": Kind.MAPPING} | {p.lower(): kind for kind, paths in _MEMBERS.items() for p in paths.split()}
+_KINDS = {"": MemberType.MAPPING} | {
+    p.lower(): kind for kind, paths in _MEMBERS.items() for p in paths.split()
+}
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 
 
-def kind_of(steps: Steps) -> Kind | None:
+def kind_of(steps: Steps) -> MemberType | None:
     """Returns None for a member that Argo CD does not declare."""
     path = [str(step).lower() for step in steps]
     return _KINDS.get(".".join(path)) or _KINDS.get(".".join([*path[:-1], "*"]))
@@ -47,24 +49,24 @@ def converted(steps: Steps, data: Json) -> Json:
     kind = kind_of(steps)
     if kind is None or data is None:
         return data
-    if kind in (Kind.TEXT, Kind.BASE64):
+    if kind in (MemberType.TEXT, MemberType.BASE64):
         return _as_string(steps, kind, data)
     try:
         data = parse_json(data) if isinstance(data, str) else data
     except (ValueError, RecursionError):
         raise _wrong_type(steps, kind) from None
-    if kind is Kind.MAPPING and isinstance(data, dict):
+    if kind is MemberType.MAPPING and isinstance(data, dict):
         return {key: converted((*steps, key), member) for key, member in data.items()}
-    if kind is Kind.LIST and isinstance(data, list):
+    if kind is MemberType.LIST and isinstance(data, list):
         return [converted((*steps, index), item) for index, item in enumerate(data)]
-    if kind is Kind.BOOLEAN and isinstance(data, bool):
+    if kind is MemberType.BOOLEAN and isinstance(data, bool):
         return data
     raise _wrong_type(steps, kind)
 
 
-def _as_string(steps: Steps, kind: Kind, data: Json) -> str:
+def _as_string(steps: Steps, kind: MemberType, data: Json) -> str:
     text = as_text(data)
-    if kind is Kind.TEXT:
+    if kind is MemberType.TEXT:
         return text
     if _is_pem(text):
         return b64encode(text.encode()).decode()
@@ -77,13 +79,15 @@ def _is_pem(text: str) -> bool:
     return "-----BEGIN " in text
 
 
-def _wrong_type(steps: Steps, kind: Kind) -> ConfigError:
+def _wrong_type(steps: Steps, kind: MemberType) -> ConfigError:
     return ConfigError(f"Argo CD needs {format_steps(('config', *steps))} to be {kind}. Correct its value.")
 
 
 def needs_encoding(key: ResolvedKey) -> bool:
     """Whether a fetched member is PEM text, where Argo CD reads base64."""
-    is_base64 = key.assignment.section is Section.CONFIG and kind_of(key.assignment.steps) is Kind.BASE64
+    is_base64 = (
+        key.assignment.section is Section.CONFIG and kind_of(key.assignment.steps) is MemberType.BASE64
+    )
     return is_base64 and key.value is not None and _is_pem(key.value.text)
 
 
@@ -98,7 +102,7 @@ def fetched_problems(key: ResolvedKey) -> Iterator[str]:
         yield from error.problems
         return
     if isinstance(wanted, dict | list) and (wrong := _first_difference(steps, parse_json(text), wanted)):
-        yield from _wrong_type(wrong, kind_of(wrong) or Kind.TEXT).problems
+        yield from _wrong_type(wrong, kind_of(wrong) or MemberType.TEXT).problems
 
 
 def _first_difference(steps: Steps, given: Json, wanted: Json) -> Steps | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from outpub.manifests.argocd_config import Kind, kind_of
+from outpub.manifests.argocd_config import MemberType, kind_of
 from outpub.manifests.objects import MANAGED_BY, without_blanks
 from outpub.model.consumers import Assignment, ExternalSecret, Section
 from outpub.model.references import EntryReference, Fixed, Reference, Text, references_in
@@ -167,6 +167,6 @@ def _member_action(expression: str, assignment: Assignment, encode: bool) -> str
     """ESO fetches only text, so a member of another type is parsed first."""
     if encode:
         return f"{{{{ {expression} | b64enc | toJson }}}}"
-    if kind_of(assignment.steps) in (Kind.BOOLEAN, Kind.MAPPING, Kind.LIST):
+    if kind_of(assignment.steps) in (MemberType.BOOLEAN, MemberType.MAPPING, MemberType.LIST):
         return f"{{{{ {expression} | mustFromJson | toJson }}}}"
     return f"{{{{ {expression} | toJson }}}}"

@@ -9,7 +9,7 @@ from outpub.model.errors import ConfigError, LineError
 from outpub.model.references import Steps, format_steps
 from outpub.model.values import Json, as_text, compact_json, member
 from outpub.yaml_files.kubernetes_text import with_texts
-from outpub.yaml_files.locating import Locator, readings
+from outpub.yaml_files.locating import PathFinder, readings
 from outpub.yaml_files.nesting import nest
 from outpub.yaml_files.patch import Patched, patch_yaml, refuse_sops
 from outpub.yaml_files.text import dump_yaml, flow_text
@@ -43,7 +43,7 @@ def new_values(values: Mapping[Steps, Json], text: str | None) -> list[str]:
 
 
 def _new_generated_values(values: Mapping[Steps, Json], text: str | None) -> list[str]:
-    locations = Locator(_root(text), values).locate_all()
+    locations = PathFinder(_root(text), values).locate_all()
     return new_values({at.steps: at.typed(values[path]) for path, at in locations.items()}, text)
 
 
@@ -53,7 +53,7 @@ def _as_diff(values: Mapping[Steps, Json]) -> list[str]:
 
 def generated_data(values: Mapping[Steps, Json], lacking: Collection[Steps] = ()) -> Json:
     """The data that holds just these paths. Those in `lacking` only keep their place in a list."""
-    locator = Locator(_root(None), values)
+    locator = PathFinder(_root(None), values)
     try:
         locations = locator.locate_all()
     except LineError as error:

@@ -41,7 +41,7 @@ class StoreContents:
 
 def read_stores(desired: DesiredState, connections: Connections, *, searching: bool = False) -> StoreContents:
     """With `searching`, also looks below each store's path for exact entries that are no longer declared."""
-    reader = _Reader(desired, connections, searching)
+    reader = _StoreReader(desired, connections, searching)
     jobs: list[Callable[[], None]] = []
     for store in desired.config.chosen_stores:
         jobs += [partial(reader.read_scopes, store), partial(reader.read_exact, store)]
@@ -90,7 +90,7 @@ def external_fetches(desired: DesiredState, store: Store) -> Iterator[tuple[str,
 
 
 @dataclass(frozen=True, slots=True)
-class _Reader:
+class _StoreReader:
     desired: DesiredState
     connections: Connections
     searching: bool

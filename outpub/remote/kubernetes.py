@@ -56,7 +56,7 @@ class Kubernetes:
             return retry(
                 lambda: within_deadline(attempt, "the Kubernetes API", TIMEOUT[1]), attempts=_ATTEMPTS
             )
-        except statuses.NotFoundError as error:
+        except statuses.NoSuchObjectError as error:
             raise NotFoundError(*error.problems) from None
         except statuses.DeniedError as error:
             raise ForbiddenError(*error.problems) from None

@@ -18,7 +18,7 @@ class DeniedError(RejectedError):
     """The credentials are valid, but they lack a permission."""
 
 
-class NotFoundError(RejectedError):
+class NoSuchObjectError(RejectedError):
     """The service has no such object."""
 
 
@@ -51,7 +51,7 @@ def error_for(
     kinds: dict[int, tuple[type[RejectedError], str | None]] = {
         401: (RejectedError, not_signed_in),
         403: (DeniedError, denied),
-        404: (NotFoundError, not_found),
+        404: (NoSuchObjectError, not_found),
     }
     kind, problem = kinds.get(status, (RejectedError, None))
     return kind(problem or otherwise, status, code)

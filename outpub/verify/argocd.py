@@ -7,15 +7,15 @@ from outpub.manifests.argocd_references import references_in
 from outpub.manifests.argocd_secret import ARGOCD_SECRET, pointer
 from outpub.manifests.eso_rules import data_keys
 from outpub.model.consumers import ExternalSecret
-from outpub.verify.cluster import Cluster
-from outpub.verify.findings import Hop, Row, Status, Verdict
-from outpub.verify.live_objects import Contents, LiveConsumer, Unread
+from outpub.verify.cluster import LiveCluster
+from outpub.verify.findings import Hop, HopVerdict, Row, Status
+from outpub.verify.live_objects import LiveConsumer, LiveContents, Unreadable
 
 _ADD_PATCH = f"Add {ARGOCD_SECRET}.patch.yaml to the kustomization that installs Argo CD, and sync it."
-_Findings = Iterator[tuple[str, Verdict]]
+_Findings = Iterator[tuple[str, HopVerdict]]
 
 
-def argocd_rows(secret: ExternalSecret, live: LiveConsumer, cluster: Cluster) -> Iterator[Row]:
+def argocd_rows(secret: ExternalSecret, live: LiveConsumer, cluster: LiveCluster) -> Iterator[Row]:
     if secret.is_referenced_by_argocd:
         findings = _reference_findings(secret, live.deliveries[0].target, cluster)
     elif secret.is_cluster and secret.creation_policy != "Merge":
@@ -26,40 +26,44 @@ def argocd_rows(secret: ExternalSecret, live: LiveConsumer, cluster: Cluster) ->
         yield Row(secret.label, key, None, {Hop.SECRET: verdict})
 
 
-def _reference_findings(secret: ExternalSecret, target: Contents | Unread, cluster: Cluster) -> _Findings:
+def _reference_findings(
+    secret: ExternalSecret, target: LiveContents | Unreadable, cluster: LiveCluster
+) -> _Findings:
     namespace = str(secret.namespace)
     holders = {
         ARGOCD_SECRET: cluster.secret(namespace, ARGOCD_SECRET),
         "argocd-cm": cluster.named_config_map(namespace, "argocd-cm"),
     }
     for name, contents in holders.items():
-        if contents is Unread.FORBIDDEN:
+        if contents is Unreadable.FORBIDDEN:
             problem = (
                 f"The references in {namespace}/{name} were not checked, since Kubernetes denies reading it."
             )
-            yield name, Verdict(Status.NOT_COMPARED, problem, "Grant get on it in a Role.")
-        elif isinstance(contents, Contents) and target is not Unread.FORBIDDEN:
+            yield name, HopVerdict(Status.NOT_COMPARED, problem, "Grant get on it in a Role.")
+        elif isinstance(contents, LiveContents) and target is not Unreadable.FORBIDDEN:
             yield from _unresolved(secret, name, contents, target)
-    if holders[ARGOCD_SECRET] is not Unread.FORBIDDEN:
+    if holders[ARGOCD_SECRET] is not Unreadable.FORBIDDEN:
         yield from _unpatched(secret, holders[ARGOCD_SECRET])
 
 
-def _unpatched(secret: ExternalSecret, argocd_secret: Contents | Unread) -> _Findings:
-    data = argocd_secret.data if isinstance(argocd_secret, Contents) else {}
+def _unpatched(secret: ExternalSecret, argocd_secret: LiveContents | Unreadable) -> _Findings:
+    data = argocd_secret.data if isinstance(argocd_secret, LiveContents) else {}
     for key in secret.argocd_pointers:
         if not data.get(key):
             problem = f"{ARGOCD_SECRET} has no {key}, so Argo CD accepts unsigned webhooks."
-            yield f"{key} in {ARGOCD_SECRET}", Verdict(Status.MISSING, problem, _ADD_PATCH)
+            yield f"{key} in {ARGOCD_SECRET}", HopVerdict(Status.MISSING, problem, _ADD_PATCH)
         elif data[key] != pointer(secret, key).encode():
             problem = (
                 f"{key} in {ARGOCD_SECRET} is not {pointer(secret, key)}, so Argo CD uses another secret."
             )
-            yield f"{key} in {ARGOCD_SECRET}", Verdict(Status.STALE, problem, _ADD_PATCH)
+            yield f"{key} in {ARGOCD_SECRET}", HopVerdict(Status.STALE, problem, _ADD_PATCH)
 
 
-def _unresolved(secret: ExternalSecret, name: str, holder: Contents, target: Contents | Unread) -> _Findings:
+def _unresolved(
+    secret: ExternalSecret, name: str, holder: LiveContents, target: LiveContents | Unreadable
+) -> _Findings:
     """A reference that does not resolve is as good as a secret, so the messages do not quote it."""
-    present = target.data if isinstance(target, Contents) else {}
+    present = target.data if isinstance(target, LiveContents) else {}
     for key, content in holder.data.items():
         references = references_in(content.decode(errors="replace"))
         if any(each.secret == secret.target and each.key not in present for each in references):
@@ -68,13 +72,13 @@ def _unresolved(secret: ExternalSecret, name: str, holder: Contents, target: Con
                 "reference's own text for the secret."
             )
             remedy = "Add the key under argocd.secret.data and sync it, or correct the reference."
-            yield f"{key} in {name}", Verdict(Status.FAILED, problem, remedy)
+            yield f"{key} in {name}", HopVerdict(Status.FAILED, problem, remedy)
 
 
-def _lost_settings(secret: ExternalSecret, target: Contents | Unread) -> _Findings:
+def _lost_settings(secret: ExternalSecret, target: LiveContents | Unreadable) -> _Findings:
     """Mode create replaces all of the data of a Secret that it takes over."""
-    if isinstance(target, Contents):
+    if isinstance(target, LiveContents):
         for key in SETTINGS:
             if target.data.get(key) and key not in data_keys(secret):
                 problem = f"The Secret {secret.namespace}/{secret.target} sets {key}, which ESO will remove."
-                yield key, Verdict(Status.STALE, problem, f"To keep it, set {key} in {secret.label}.")
+                yield key, HopVerdict(Status.STALE, problem, f"To keep it, set {key} in {secret.label}.")

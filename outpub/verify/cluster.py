@@ -10,14 +10,14 @@ from outpub.manifests.external_secret_spec import ExternalSecretSpec
 from outpub.model.consumers import ConfigMap, Eso, ExternalSecret
 from outpub.remote.kubernetes import ForbiddenError, Kubernetes
 from outpub.verify.cluster_choice import ClusterChoice
-from outpub.verify.live_objects import Contents, Delivery, LiveConsumer, LiveExternalSecret, Unread
+from outpub.verify.live_objects import Delivery, LiveConsumer, LiveContents, LiveExternalSecret, Unreadable
 
 # Any new annotation makes ESO refresh, but a ClusterExternalSecret passes down only this one.
 FORCE_SYNC = "external-secrets.io/force-sync"
 _PASSES_DOWN_SINCE = (0, 20)
 
 
-class Cluster:
+class LiveCluster:
     """The constructor fails early if the extra, the kubeconfig, the API or the credentials are missing."""
 
     def __init__(self, choice: ClusterChoice, eso: Eso) -> None:
@@ -28,7 +28,7 @@ class Cluster:
         with suppress(ForbiddenError):
             self._kubernetes.get("reach the cluster", self._kubernetes.apis.get_api_versions)
 
-    def __enter__(self) -> "Cluster":
+    def __enter__(self) -> "LiveCluster":
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -49,14 +49,14 @@ class Cluster:
             failed_namespaces=tuple(failed["namespace"] for failed in status.get("failedNamespaces") or ()),
         )
 
-    def config_map(self, config_map: ConfigMap) -> tuple[str, Contents | Unread]:
+    def config_map(self, config_map: ConfigMap) -> tuple[str, LiveContents | Unreadable]:
         namespace = config_map.namespace or self._namespace
         return f"{namespace}/{config_map.name}", self.named_config_map(namespace, config_map.name)
 
-    def named_config_map(self, namespace: str, name: str) -> Contents | Unread:
+    def named_config_map(self, namespace: str, name: str) -> LiveContents | Unreadable:
         return self._contents("ConfigMap", self._core.read_namespaced_config_map, namespace, name, str.encode)
 
-    def secret(self, namespace: str, name: str) -> Contents | Unread:
+    def secret(self, namespace: str, name: str) -> LiveContents | Unreadable:
         return self._contents("Secret", self._core.read_namespaced_secret, namespace, name, b64decode)
 
     def ask_for_refresh(self, secret: ExternalSecret, live: LiveConsumer) -> None:
@@ -86,13 +86,13 @@ class Cluster:
         live = LiveExternalSecret(ExternalSecretSpec.of(found), ready, message, version)
         return Delivery(namespace, live, target, self._store_ready(secret, namespace))
 
-    def _store_ready(self, secret: ExternalSecret, namespace: str) -> bool | Unread:
+    def _store_ready(self, secret: ExternalSecret, namespace: str) -> bool | Unreadable:
         kind, name = secret.route.kind, secret.route.secret_store
         try:
             found = self._eso_object(kind, namespace if kind == "SecretStore" else None, name)
         except ForbiddenError:
-            return Unread.FORBIDDEN
-        return Unread.MISSING if found is None else _readiness(found)[0] is not False
+            return Unreadable.FORBIDDEN
+        return Unreadable.MISSING if found is None else _readiness(found)[0] is not False
 
     def _eso_object(self, kind: str, namespace: str | None, name: str) -> Any:
         if namespace is None:
@@ -109,15 +109,15 @@ class Cluster:
 
     def _contents(
         self, kind: str, read: Callable[..., Any], namespace: str, name: str, decode: Callable[[str], bytes]
-    ) -> Contents | Unread:
+    ) -> LiveContents | Unreadable:
         try:
             found = self._kubernetes.get(f"get the {kind} {namespace}/{name}", read, name, namespace)
         except ForbiddenError:
-            return Unread.FORBIDDEN
+            return Unreadable.FORBIDDEN
         if found is None:
-            return Unread.MISSING
+            return Unreadable.MISSING
         data = {key: decode(text or "") for key, text in (found.data or {}).items()}
-        return Contents(data, found.metadata.labels or {}, found.metadata.annotations or {})
+        return LiveContents(data, found.metadata.labels or {}, found.metadata.annotations or {})
 
 
 def _plural(kind: str) -> str:

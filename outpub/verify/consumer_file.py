@@ -8,15 +8,15 @@ from outpub.manifests.external_secret_spec import ExternalSecretSpec, Fields
 from outpub.manifests.values_file import data_in, values_file
 from outpub.model.consumers import ConfigMap, ExternalSecret, ResolvedConsumer
 from outpub.model.values import compact_json
-from outpub.verify.findings import OK, Status, Verdict
-from outpub.verify.links import Link
+from outpub.verify.findings import OK, HopVerdict, Status
+from outpub.verify.links import DeclaredLink
 
 COMMIT = "Run outpub apply, and commit the result."
 # What decides the value that ESO fetches, with each default.
 _REMOTE_FIELDS = {"key": None, "property": None, "version": None, "decodingStrategy": "None"}
 
 
-def spec_difference(desired: ExternalSecretSpec, found: ExternalSecretSpec, link: Link) -> str | None:
+def spec_difference(desired: ExternalSecretSpec, found: ExternalSecretSpec, link: DeclaredLink) -> str | None:
     """Returns the end of a sentence about `found`, which quotes nothing of it, or None if they agree."""
     key = link.input_key
     if key not in found.fetched:
@@ -70,14 +70,14 @@ class ConsumerFile:
             return []
         return sorted(self._found_spec.fetched.keys() - self.desired_spec.fetched.keys())
 
-    def verdict(self, link: Link) -> Verdict:
+    def verdict(self, link: DeclaredLink) -> HopVerdict:
         if self.text is None:
-            return Verdict(Status.MISSING, f"{self.path} does not exist.", COMMIT)
+            return HopVerdict(Status.MISSING, f"{self.path} does not exist.", COMMIT)
         if self.text != self.desired_text and (difference := self._difference(link)):
-            return Verdict(Status.STALE, f"{self.path} {difference}.", COMMIT)
+            return HopVerdict(Status.STALE, f"{self.path} {difference}.", COMMIT)
         return OK
 
-    def _difference(self, link: Link) -> str | None:
+    def _difference(self, link: DeclaredLink) -> str | None:
         consumer, assignment, value = self.resolved.consumer, link.resolved.assignment, link.resolved.value
         if isinstance(consumer, ExternalSecret):
             return spec_difference(self.desired_spec, self._found_spec, link)

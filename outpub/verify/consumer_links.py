@@ -13,13 +13,13 @@ from outpub.model.consumers import Consumer, ExternalSecret, ResolvedConsumer
 from outpub.model.references import sources_in
 from outpub.publishing.desired import DesiredState
 from outpub.verify.consumer_file import ConsumerFile
-from outpub.verify.links import Link, links_of
+from outpub.verify.links import DeclaredLink, links_of
 
 
 @dataclass(frozen=True, slots=True, repr=False)
 class ConsumerLinks:
     consumer: Consumer
-    links: tuple[Link, ...]
+    links: tuple[DeclaredLink, ...]
     file: ConsumerFile
 
 
@@ -28,7 +28,7 @@ def links_by_consumer(desired: DesiredState) -> Iterator[ConsumerLinks]:
     sources = {source.name for source in config.chosen_sources}
     stores = {store.name for store in config.chosen_stores}
 
-    def is_chosen(link: Link) -> bool:
+    def is_chosen(link: DeclaredLink) -> bool:
         needed = sources_in(link.reference)
         return needed <= sources if needed else config.only_sources is None
 

@@ -8,27 +8,27 @@ from outpub.planning.changes import belongs_to
 from outpub.publishing.contents import StoreContents, own_id
 from outpub.publishing.desired import DesiredState
 from outpub.publishing.unfilled import what_is_lacking
-from outpub.verify.findings import OK, Hop, Row, Status, Verdict
+from outpub.verify.findings import OK, Hop, HopVerdict, Row, Status
 
 
 def fetched_verdict(
     desired: DesiredState, contents: StoreContents, secret: ExternalSecret, reference: EntryReference
-) -> Verdict:
+) -> HopVerdict:
     """For `{entry: NAME}`, where the config does not write all that is asked for."""
     store = desired.config.stores[reference.store or secret.route.store]
     key = store.name, store.rules.fold(reference.name)
     stored = contents.named.get(key)
     if key not in contents.named or (stored and stored.unreadable):
-        return Verdict(Status.NOT_COMPARED, f"{reference} in {store.name} could not be read.")
+        return HopVerdict(Status.NOT_COMPARED, f"{reference} in {store.name} could not be read.")
     if lack := what_is_lacking(desired, contents, store.name, reference):
-        return Verdict(Status.MISSING, f"{secret.label} needs {reference}, but {lack}")
+        return HopVerdict(Status.MISSING, f"{secret.label} needs {reference}, but {lack}")
     return OK
 
 
 def unfilled_entry_rows(desired: DesiredState) -> Iterator[Row]:
     """Declared entries that their source cannot fill."""
     for name, refusal in desired.exact.refusals.items():
-        yield Row(None, name, None, {Hop.STATE: Verdict(Status.MISSING, refusal.message)})
+        yield Row(None, name, None, {Hop.STATE: HopVerdict(Status.MISSING, refusal.message)})
 
 
 def undeclared_entries(desired: DesiredState, contents: StoreContents) -> Iterator[str]:

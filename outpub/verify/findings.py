@@ -24,7 +24,7 @@ class Status(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class HopVerdict:
     status: Status
     problem: str = ""
     remedy: str = ""
@@ -37,7 +37,7 @@ class Verdict:
         return f"{self.problem} {self.remedy}".strip()
 
 
-OK = Verdict(Status.OK)
+OK = HopVerdict(Status.OK)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +47,7 @@ class Row:
     consumer: str | None
     key: str
     reference: str | None
-    hops: Mapping[Hop, Verdict]  # those that it passes through and that were checked
+    hops: Mapping[Hop, HopVerdict]  # those that it passes through and that were checked
     env: str | None = None  # set in a report on several
 
     @property

@@ -19,17 +19,17 @@ from outpub.planning.consumers import Inputs
 from outpub.planning.each_key import resolve_each_key
 from outpub.planning.entries import DesiredScope
 from outpub.planning.guards import whose
-from outpub.verify.findings import OK, Status, Verdict
+from outpub.verify.findings import OK, HopVerdict, Status
 
 APPLY = "Run outpub apply."
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
+class DeclaredLink:
     reference: Reference | Text | EntryReference
     resolved: ResolvedKey
     input_key: str  # its `secretKey`
-    broken: Verdict | None = None  # why the state cannot fill it
+    broken: HopVerdict | None = None  # why the state cannot fill it
 
     @property
     def key(self) -> str:
@@ -39,11 +39,11 @@ class Link:
         return f"{assignment.section} {assignment.key}"
 
 
-def links_of(consumer: Consumer, inputs: Inputs) -> tuple[ResolvedConsumer, list[Link]]:
+def links_of(consumer: Consumer, inputs: Inputs) -> tuple[ResolvedConsumer, list[DeclaredLink]]:
     resolved, refusals = resolve_each_key(consumer, inputs)
     names = input_keys([key.assignment for key in resolved.keys])
     links = [
-        Link(key.assignment.binding, key, name, _broken(refusal) if refusal else None)
+        DeclaredLink(key.assignment.binding, key, name, _broken(refusal) if refusal else None)
         for name, key, refusal in zip(names, resolved.keys, refusals, strict=True)
         if not isinstance(key.assignment.binding, Fixed)
         # In a Secret, each part of a text is a link of its own.
@@ -52,57 +52,57 @@ def links_of(consumer: Consumer, inputs: Inputs) -> tuple[ResolvedConsumer, list
     return resolved, links
 
 
-def _broken(refusal: Refusal) -> Verdict:
-    return Verdict(
+def _broken(refusal: Refusal) -> HopVerdict:
+    return HopVerdict(
         Status.MISSING if refusal.guard is Guard.MISSING_OUTPUT else Status.FAILED, refusal.message
     )
 
 
-def store_of(secret: ExternalSecret, link: Link) -> str:
+def store_of(secret: ExternalSecret, link: DeclaredLink) -> str:
     """A declared entry may belong to another of the config's stores that the same SecretStore reaches."""
     declared = link.reference.store if isinstance(link.reference, EntryReference) else None
     return declared or secret.route.store
 
 
-def state_verdict(scope: DesiredScope, steps: Sequence[Step]) -> Verdict:
+def state_verdict(scope: DesiredScope, steps: Sequence[Step]) -> HopVerdict:
     """Whether the state is older than the store. If it is, apply would be the wrong remedy."""
     serial = scope.owner.serial
     newest = newest_serial(scope, (step.stored for step in steps))
     if serial is None or serial >= newest:
         return OK
     problem = f"{scope.scope} was published from serial {newest}, and this state has serial {serial}."
-    return Verdict(Status.STALE, problem, "Use the current state.")
+    return HopVerdict(Status.STALE, problem, "Use the current state.")
 
 
-def store_verdict(scope: DesiredScope, step: Step) -> Verdict:
+def store_verdict(scope: DesiredScope, step: Step) -> HopVerdict:
     change, stored = step.change, step.stored
     name = f"{change.name} in {change.store}"
     if change.action is Action.UNCHANGED:
         return OK
     if stored is None or stored.deleted:
-        return Verdict(Status.MISSING, f"{name} does not exist.", APPLY)
+        return HopVerdict(Status.MISSING, f"{name} does not exist.", APPLY)
     if not may_update(scope, stored):
         problem = f"{name} {whose(scope, stored) if stored.mark else 'was not written by outpub'}."
-        return Verdict(Status.FAILED, problem, "If it is yours, run outpub apply --adopt.")
+        return HopVerdict(Status.FAILED, problem, "If it is yours, run outpub apply --adopt.")
     if change.action is Action.NOT_COMPARED:
         return _unreadable(change.store, stored)
     if change.action is Action.CREATE:
-        return Verdict(Status.MISSING, f"{name} has no value.", APPLY)
+        return HopVerdict(Status.MISSING, f"{name} has no value.", APPLY)
     if stored.value and step.entry and stored.value.text != step.entry.value.text:
         fields = f" in {', '.join(field.name for field in change.fields)}" if change.fields else ""
-        return Verdict(Status.STALE, f"{name} differs from the state{fields}.", APPLY)
-    return Verdict(Status.STALE, f"{name} needs rewriting: {'; '.join(change.notes)}.", APPLY)
+        return HopVerdict(Status.STALE, f"{name} differs from the state{fields}.", APPLY)
+    return HopVerdict(Status.STALE, f"{name} needs rewriting: {'; '.join(change.notes)}.", APPLY)
 
 
-def external_verdict(store: str, name: str, stored: Stored | None) -> Verdict:
+def external_verdict(store: str, name: str, stored: Stored | None) -> HopVerdict:
     """The Terraform module publishes these, so the store is all that we know of them."""
     if stored and stored.unreadable:
         return _unreadable(store, stored)
     if stored and stored.has_value:
         return OK
     remedy = "Apply the Terraform that publishes it."
-    return Verdict(Status.MISSING, f"{name} in {store} does not exist.", remedy)
+    return HopVerdict(Status.MISSING, f"{name} in {store} does not exist.", remedy)
 
 
-def _unreadable(store: str, stored: Stored) -> Verdict:
-    return Verdict(Status.NOT_COMPARED, f"{store}: {stored.unreadable}")
+def _unreadable(store: str, stored: Stored) -> HopVerdict:
+    return HopVerdict(Status.NOT_COMPARED, f"{store}: {stored.unreadable}")

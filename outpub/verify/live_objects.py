@@ -7,7 +7,7 @@ from enum import Enum
 from outpub.manifests.external_secret_spec import ExternalSecretSpec
 
 
-class Unread(Enum):
+class Unreadable(Enum):
     """Why an object could not be read."""
 
     MISSING = "missing"
@@ -15,7 +15,7 @@ class Unread(Enum):
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Contents:
+class LiveContents:
     """What a Secret or a ConfigMap holds."""
 
     data: Mapping[str, bytes]
@@ -37,8 +37,8 @@ class Delivery:
 
     namespace: str
     external_secret: LiveExternalSecret | None
-    target: Contents | Unread
-    store_ready: bool | Unread = True
+    target: LiveContents | Unreadable
+    store_ready: bool | Unreadable = True
 
 
 @dataclass(frozen=True, slots=True, repr=False)

@@ -11,16 +11,16 @@ from outpub.model.report import Report
 from outpub.publishing.connections import Connections
 from outpub.publishing.desired import DesiredState
 from outpub.verify import delivery
-from outpub.verify.cluster import Cluster
+from outpub.verify.cluster import LiveCluster
 from outpub.verify.consumer_file import fetches_the_same
 from outpub.verify.consumer_links import ConsumerLinks, links_by_consumer
-from outpub.verify.findings import OK, Status, Verdict
-from outpub.verify.links import Link, store_of
-from outpub.verify.live_objects import LiveConsumer, Unread
+from outpub.verify.findings import OK, HopVerdict, Status
+from outpub.verify.links import DeclaredLink, store_of
+from outpub.verify.live_objects import LiveConsumer, Unreadable
 
 log = logging.getLogger(__name__)
 _LONGEST_PAUSE = 2.0
-_NOT_ASKED = Verdict(Status.STALE)
+_NOT_ASKED = HopVerdict(Status.STALE)
 # A store may answer with the old value just after a write, and ESO would then keep that for an interval.
 ASK_AGAIN_AFTER = 10.0
 
@@ -34,13 +34,13 @@ class RefreshReport(Report):
 class _Wait:
     secret: ExternalSecret
     before: LiveConsumer
-    links: list[Link]  # those that the cluster's ExternalSecret already fetches as the config says
+    links: list[DeclaredLink]  # those that the cluster's ExternalSecret already fetches as the config says
     asked_at: float | None = None
-    obstacle: Verdict = _NOT_ASKED
+    obstacle: HopVerdict = _NOT_ASKED
 
 
 def refresh(
-    report: Report, desired: DesiredState, cluster: Cluster, timeout: float, tell: Callable[[str], None]
+    report: Report, desired: DesiredState, cluster: LiveCluster, timeout: float, tell: Callable[[str], None]
 ) -> RefreshReport:
     """The stores are written by now, so whatever goes wrong joins the report."""
     run = _Refresh(cluster, {(c.store, c.name) for c in report.changes if c.done})
@@ -73,7 +73,7 @@ def _with_outcome(report: Report, run: "_Refresh") -> RefreshReport:
 
 @dataclass(slots=True)
 class _Refresh:
-    cluster: Cluster
+    cluster: LiveCluster
     written: set[tuple[str, str]]
     connections: Connections = field(default_factory=Connections)
     waits: list[_Wait] = field(default_factory=list)
@@ -91,14 +91,14 @@ class _Refresh:
             self._fetches_a_written_entry(secret, consumer, live) or self._is_behind(secret, live, links)
         ):
             return
-        if secret.creation_policy == "Merge" and any(d.target is Unread.MISSING for d in live.deliveries):
+        if secret.creation_policy == "Merge" and any(d.target is Unreadable.MISSING for d in live.deliveries):
             self.errors.append(f"{secret.label}: {_contents(secret, live, list(consumer.links))}")
         else:
             self.waits.append(_Wait(secret, live, links))
 
     def _synced_links(
         self, secret: ExternalSecret, consumer: ConsumerLinks, live: LiveConsumer
-    ) -> list[Link]:
+    ) -> list[DeclaredLink]:
         """The links that the live ExternalSecret fetches as the config says. Warns of the others."""
         desired = consumer.file.desired_spec
         verdicts = [delivery.spec_verdict(secret, desired, live, link) for link in consumer.links]
@@ -119,7 +119,7 @@ class _Refresh:
             for remote in live.spec.fetched.values()
         )
 
-    def _is_behind(self, secret: ExternalSecret, live: LiveConsumer, links: list[Link]) -> bool:
+    def _is_behind(self, secret: ExternalSecret, live: LiveConsumer, links: list[DeclaredLink]) -> bool:
         """A Secret is behind when an earlier run wrote its entries and failed before the refresh."""
         if live.spec is None:
             return False
@@ -157,7 +157,7 @@ class _Refresh:
         wait.obstacle = verdict if verdict.is_drift else OK
 
 
-def _contents(secret: ExternalSecret, live: LiveConsumer, links: list[Link]) -> Verdict:
+def _contents(secret: ExternalSecret, live: LiveConsumer, links: list[DeclaredLink]) -> HopVerdict:
     # An external source's entries are not this run's to write, or to wait for.
     known = (link for link in links if link.resolved.value)
     verdicts = [delivery.secret_verdict(secret, live, link, link.resolved.value) for link in known]

@@ -17,17 +17,17 @@ from outpub.publishing.desired import DesiredState, desired_state
 from outpub.publishing.inputs import read_snapshots
 from outpub.verify import delivery
 from outpub.verify.argocd import argocd_rows
-from outpub.verify.cluster import Cluster
+from outpub.verify.cluster import LiveCluster
 from outpub.verify.cluster_choice import ClusterChoice, is_on_hub
 from outpub.verify.consumer_file import COMMIT
 from outpub.verify.consumer_links import ConsumerLinks, links_by_consumer
 from outpub.verify.exact_entries import fetched_verdict, undeclared_entries, unfilled_entry_rows
-from outpub.verify.findings import OK, Hop, Row, Status, Verdict, Verification
-from outpub.verify.links import Link, external_verdict, state_verdict, store_of, store_verdict
+from outpub.verify.findings import OK, Hop, HopVerdict, Row, Status, Verification
+from outpub.verify.links import DeclaredLink, external_verdict, state_verdict, store_of, store_verdict
 from outpub.verify.live_objects import LiveConsumer
 from outpub.verify.stray_scopes import stray_scopes
 
-Hops = dict[Hop, Verdict]
+Hops = dict[Hop, HopVerdict]
 _FILE_PROBLEMS = {
     Action.CREATE: (Status.MISSING, "does not exist"),
     Action.UPDATE: (Status.STALE, "is not as the config gives it"),
@@ -38,7 +38,7 @@ _FILE_PROBLEMS = {
 def verify(config: Config, choice: ClusterChoice | None = None) -> Verification:
     """Checks the states, stores and files and, with `choice`, that cluster too."""
     connections = Connections()
-    with Cluster(choice, config.eso) if choice else nullcontext() as cluster:
+    with LiveCluster(choice, config.eso) if choice else nullcontext() as cluster:
         desired = desired_state(config, read_snapshots(config, connections), publishing=False)
         stored = read_stores(desired, connections, searching=True)
         desired = with_derived(desired, stored, connections, always_read=True)
@@ -74,7 +74,7 @@ class _Verifier:
     desired: DesiredState
     contents: StoreContents
     entries: Mapping[tuple[str, str], Row]  # by store and name
-    cluster: Cluster | None
+    cluster: LiveCluster | None
 
     def rows(self, linked: ConsumerLinks) -> list[Row]:
         consumer = linked.consumer
@@ -92,12 +92,12 @@ class _Verifier:
         for key in linked.file.surplus_keys:
             problem = f"{linked.file.path} still fetches {key}, which no output or reference fills."
             rows.append(
-                Row(consumer.label, key, None, {Hop.MANIFEST: Verdict(Status.STALE, problem, COMMIT)})
+                Row(consumer.label, key, None, {Hop.MANIFEST: HopVerdict(Status.STALE, problem, COMMIT)})
             )
         return rows
 
     def _link_rows(
-        self, linked: ConsumerLinks, cluster_hops: Callable[[Link, Value | None], Hops]
+        self, linked: ConsumerLinks, cluster_hops: Callable[[DeclaredLink, Value | None], Hops]
     ) -> list[Row]:
         rows = []
         for link in linked.links:
@@ -110,7 +110,7 @@ class _Verifier:
         return rows
 
     def _secret_rows(self, linked: ConsumerLinks, secret: ExternalSecret, live: LiveConsumer) -> list[Row]:
-        def cluster_hops(link: Link, value: Value | None) -> Hops:
+        def cluster_hops(link: DeclaredLink, value: Value | None) -> Hops:
             spec = delivery.spec_verdict(secret, linked.file.desired_spec, live, link)
             hops = {Hop.EXTERNAL_SECRET: spec if spec.is_drift else delivery.health_verdict(secret, live)}
             if live.spec is not None:
@@ -123,7 +123,7 @@ class _Verifier:
             rows.append(Row(secret.label, "(fixed text)", None, {Hop.SECRET: fixed}))
         return rows
 
-    def _upstream(self, linked: ConsumerLinks, link: Link) -> tuple[Hops, Value | None]:
+    def _upstream(self, linked: ConsumerLinks, link: DeclaredLink) -> tuple[Hops, Value | None]:
         """Returns the verdicts on the state and the store, and the value that should arrive."""
         config, name = self.desired.config, link.resolved.entry
         if name is None or not isinstance(linked.consumer, ExternalSecret):
@@ -168,7 +168,7 @@ def _other_files(
         if file.action.is_change and file.path not in explained:
             status, predicate = _FILE_PROBLEMS[file.action]
             yield Row(
-                None, file.path, None, {Hop.MANIFEST: Verdict(status, f"{file.path} {predicate}.", COMMIT)}
+                None, file.path, None, {Hop.MANIFEST: HopVerdict(status, f"{file.path} {predicate}.", COMMIT)}
             )
 
 

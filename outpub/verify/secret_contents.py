@@ -8,7 +8,7 @@ from outpub.manifests.argocd_config import converted
 from outpub.model.consumers import Assignment, ExternalSecret, Section
 from outpub.model.references import Text
 from outpub.model.values import Value, as_text, member, parse_json
-from outpub.verify.live_objects import Contents
+from outpub.verify.live_objects import LiveContents
 
 _ACTION = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
 _SIMPLE_ACTION = re.compile(r'(\.\w+|index \. "[-.\w]+")(\s*\|\s*\w+)*')
@@ -30,7 +30,7 @@ class Copy:
 
 
 def copies_in(
-    target: Contents, secret: ExternalSecret, assignment: Assignment, value: Value | None
+    target: LiveContents, secret: ExternalSecret, assignment: Assignment, value: Value | None
 ) -> Iterator[Copy]:
     key, exactly = assignment.key, [value.text] if value else None
     if assignment.section is Section.PART:
@@ -65,7 +65,7 @@ def _text_pieces(text: Text, part: Assignment, value: str) -> list[str]:
 
 
 def _templated_copies(
-    target: Contents, secret: ExternalSecret, key: str, value: Value | None
+    target: LiveContents, secret: ExternalSecret, key: str, value: Value | None
 ) -> Iterator[Copy]:
     for name, template in secret.templates.items():
         if key in template:
@@ -73,7 +73,7 @@ def _templated_copies(
             yield Copy(f"key {name}", _data(target, name), expected)
 
 
-def _data(target: Contents, key: str) -> str | None:
+def _data(target: LiveContents, key: str) -> str | None:
     return target.data[key].decode(errors="surrogateescape") if key in target.data else None
 
 

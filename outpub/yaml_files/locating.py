@@ -14,7 +14,7 @@ from outpub.yaml_files.tree import Node
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class PathMatch:
     """The part of a path that a document has."""
 
     found: Steps  # as keys and indexes
@@ -23,7 +23,7 @@ class Reading:
 
 
 @dataclass(frozen=True, slots=True)
-class Location:
+class PathEnd:
     steps: Steps  # keys and indexes only
     node: Node | None  # None if the document lacks it
     inner: Steps  # the rest of the path, if the node is text that holds YAML
@@ -34,14 +34,14 @@ class Location:
         return with_texts(self.kind, self.steps[self.top :], data)
 
 
-def readings(root: Node, steps: Steps) -> list[Reading]:
+def readings(root: Node, steps: Steps) -> list[PathMatch]:
     """Those that reach furthest, since a.b may be a key of its own. The most nested comes first."""
-    by_rest: dict[int, dict[Node, Reading]] = defaultdict(dict)
-    by_rest[len(steps)][root] = Reading((), (root,), steps)
+    by_rest: dict[int, dict[Node, PathMatch]] = defaultdict(dict)
+    by_rest[len(steps)][root] = PathMatch((), (root,), steps)
     for length in range(len(steps), 0, -1):
         for reading in by_rest.get(length, {}).values():
             for step, child, rest in _next_steps(reading.nodes[-1].resolved, reading.rest):
-                longer = Reading((*reading.found, step), (*reading.nodes, child), rest)
+                longer = PathMatch((*reading.found, step), (*reading.nodes, child), rest)
                 by_rest[len(rest)].setdefault(child, longer)
     return sorted(by_rest[min(by_rest)].values(), key=lambda reading: -len(reading.found))
 
@@ -68,7 +68,7 @@ def _keys_in_a_row(steps: Steps) -> int:
 
 
 @dataclass(slots=True)
-class Locator:
+class PathFinder:
     """Locates all the paths for one document, since those that add the same list item must agree on it."""
 
     root: Node
@@ -83,7 +83,7 @@ class Locator:
             for depth, step in enumerate(steps):
                 self._declared[steps[:depth]].add(step)
 
-    def locate_all(self) -> dict[Steps, Location]:
+    def locate_all(self) -> dict[Steps, PathEnd]:
         locations = {path: self._locate(path) for path in self.paths}
         firsts: dict[tuple[Steps, Steps], Steps] = {}
         for path, location in locations.items():
@@ -94,7 +94,7 @@ class Locator:
                 )
         return locations
 
-    def _locate(self, path: Steps) -> Location:
+    def _locate(self, path: Steps) -> PathEnd:
         reading, *others = readings(self.root, path)
         last = reading.nodes[-1].resolved
         for other in others:
@@ -104,7 +104,7 @@ class Locator:
         kind, top = _nearest_object(reading)
         steps, rest = reading.found, reading.rest
         if rest and _holds_yaml(steps, last):
-            return Location(steps, last, rest, kind, top)
+            return PathEnd(steps, last, rest, kind, top)
         if rest:
             self._warn_of_a_slip(path, reading)
         node: Node | None = last
@@ -117,7 +117,7 @@ class Locator:
                 else rest[0]
             )
             steps, rest, node = (*steps, step), rest[1:], None
-        return Location(steps, node, rest, kind, top)
+        return PathEnd(steps, node, rest, kind, top)
 
     def _new_item(self, steps: Steps, chosen: Chosen, node: Node | None, written: Steps) -> int:
         if node and node.kind == "mapping" and node.keys:
@@ -132,7 +132,7 @@ class Locator:
             self.names[(*steps, added[chosen], chosen.member)] = chosen.text
         return added[chosen]
 
-    def _warn_of_a_slip(self, path: Steps, reading: Reading) -> None:
+    def _warn_of_a_slip(self, path: Steps, reading: PathMatch) -> None:
         node, step = reading.nodes[-1].resolved, reading.rest[0]
         declared = self._declared[path[: -len(reading.rest)]]
         if isinstance(step, Chosen):
@@ -162,7 +162,7 @@ def _is_a_slip(new: str, old: str) -> bool:
     return is_within_edits(folded(new), folded(old), 1)
 
 
-def _nearest_object(reading: Reading) -> tuple[str, int]:
+def _nearest_object(reading: PathMatch) -> tuple[str, int]:
     for depth, node in reversed(list(enumerate(reading.nodes))):
         if (kind := node.child("kind")) and (depth == 0 or node.child("apiVersion")):
             return kind.resolved.text, depth

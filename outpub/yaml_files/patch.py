@@ -8,7 +8,7 @@ from outpub.model.errors import LineError
 from outpub.model.references import Steps, format_steps
 from outpub.model.values import Json
 from outpub.yaml_files.anchors import is_overridden, untangled
-from outpub.yaml_files.locating import Location, Locator, readings
+from outpub.yaml_files.locating import PathEnd, PathFinder, readings
 from outpub.yaml_files.setting import set_paths
 from outpub.yaml_files.splice import InlineYaml
 from outpub.yaml_files.tree import Node, documents_or_blank
@@ -75,9 +75,9 @@ def _choose_document(roots: list[Node], steps: Steps) -> int:
 
 def _located(root: Node, values: Mapping[Steps, Json], patched: Patched) -> dict[Steps, Json]:
     """The values by their keys and indexes in this document. Notes the changes and warnings in `patched`."""
-    locator = Locator(root, values)
+    locator = PathFinder(root, values)
     wanted: dict[Steps, Json] = {}
-    inline: dict[Steps, dict[Steps, Location]] = defaultdict(dict)
+    inline: dict[Steps, dict[Steps, PathEnd]] = defaultdict(dict)
     for path, location in locator.locate_all().items():
         if location.inner:
             inline[location.steps][path] = location
@@ -94,7 +94,7 @@ def _located(root: Node, values: Mapping[Steps, Json], patched: Patched) -> dict
 
 
 def _patched_inline(
-    locations: Mapping[Steps, Location], values: Mapping[Steps, Json], patched: Patched
+    locations: Mapping[Steps, PathEnd], values: Mapping[Steps, Json], patched: Patched
 ) -> str:
     first = next(iter(locations.values()))
     node = first.node.resolved if first.node else None

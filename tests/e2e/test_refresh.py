@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from outpub.verify import refresh as refresh_module
-from outpub.verify.cluster import Cluster
+from outpub.verify.cluster import LiveCluster
 from tests.e2e.live_site import ROTATED, Site
 from tests.lab.argocd import commit
 from tests.lab.eso import data_of
@@ -110,7 +110,7 @@ def test_an_interrupted_wait_still_reports_what_was_written(site, monkeypatch):
 
     site.deploy(TWO)
     site.set_outputs(password=Secret(ROTATED))
-    monkeypatch.setattr(Cluster, "ask_for_refresh", interrupt)
+    monkeypatch.setattr(LiveCluster, "ask_for_refresh", interrupt)
     done = site.outpub("apply", "--refresh", code=1)
     assert "1 updated" in done.stdout and "interrupted." in done.stderr
 

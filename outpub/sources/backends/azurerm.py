@@ -75,14 +75,14 @@ class AzureState:
                 return AzureSasCredential(signature)
         return credentials.credential(self._kind, self._authority)
 
-    def _fetch(self, blob: Any, first: int, last: int) -> remote.Piece:
+    def _fetch(self, blob: Any, first: int, last: int) -> remote.ObjectRange:
         try:
             download = blob.download_blob(first, last - first + 1, decompress=False)
             size = int(download.properties.content_range.rpartition("/")[2])
-            return remote.Piece(download.readall(), size, download.properties.etag)
+            return remote.ObjectRange(download.readall(), size, download.properties.etag)
         except Exception as error:  # the SDK's errors quote the URL, with any signature in it
             if getattr(error, "status_code", None) == 416:  # a blob of no bytes, which locking leaves
-                return remote.Piece(b"", 0, None)
+                return remote.ObjectRange(b"", 0, None)
             raise self._explain(error) from None
 
     def _explain(self, error: Exception) -> OutpubError:

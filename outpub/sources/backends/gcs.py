@@ -46,7 +46,7 @@ def _client() -> Any:
     )
 
 
-def _fetch(bucket: Any, name: str, first: int, last: int) -> remote.Piece:
+def _fetch(bucket: Any, name: str, first: int, last: int) -> remote.ObjectRange:
     options = {"retry": None, "timeout": (remote.CONNECT_TIMEOUT, remote.READ_TIMEOUT)}
     blob = bucket.blob(name)
     try:
@@ -55,7 +55,7 @@ def _fetch(bucket: Any, name: str, first: int, last: int) -> remote.Piece:
     except Exception as error:
         raise _explain(error, name) from None
     if first >= size:
-        return remote.Piece(b"", size, generation)
+        return remote.ObjectRange(b"", size, generation)
     try:
         # A new Blob, since the loaded one would send the token wherever its mediaLink points.
         # Raw, since Google ignores the range of an object that it decompresses.
@@ -67,7 +67,7 @@ def _fetch(bucket: Any, name: str, first: int, last: int) -> remote.Piece:
         if isinstance(problem, MissingStateError):
             problem = TransientError("the state keeps changing while it is read. Run again after the apply.")
         raise problem from None
-    return remote.Piece(data[first : last + 1] if len(data) == size else data, size, generation)
+    return remote.ObjectRange(data[first : last + 1] if len(data) == size else data, size, generation)
 
 
 def _explain(error: Exception, name: str) -> OutpubError:

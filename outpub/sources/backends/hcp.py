@@ -38,7 +38,7 @@ class HcpWorkspace:
     def read(self, reducer: Reducer | None) -> Snapshot:
         from outpub.sources.backends import web
 
-        self._access = web.Access(self._api, f"Bearer {self._token()}")
+        self._access = web.WebAccess(self._api, f"Bearer {self._token()}")
         match remote.retrying(self._workspace):
             case {"data": {"id": str(workspace)}}:
                 return remote.retrying(

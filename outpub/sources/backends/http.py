@@ -28,7 +28,7 @@ class HttpState:
 
         # Where Terraform is told which server the credentials are for, no other gets them.
         home = os.environ.get("TF_HTTP_ADDRESS") or self._address
-        access = web.Access(home, _authorization(), _tls())
+        access = web.WebAccess(home, _authorization(), _tls())
 
         def attempt() -> Snapshot | None:
             with web.get(self._address, access) as reply:

@@ -47,16 +47,16 @@ def retrying(read: Callable[[], T], attempts: int = 4) -> T:
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Piece:
+class ObjectRange:
     data: bytes
     size: int  # of the whole object
     version: object
 
 
-def read_object(name: str, fetch: Callable[[int, int], Piece], reducer: Reducer | None) -> Snapshot:
+def read_object(name: str, fetch: Callable[[int, int], ObjectRange], reducer: Reducer | None) -> Snapshot:
     """Reads a state from an object store, in ranges. `fetch` takes the first and the last byte wanted."""
 
-    def fetch_in_time(first: int, last: int) -> Piece:
+    def fetch_in_time(first: int, last: int) -> ObjectRange:
         return within_deadline(lambda: fetch(first, last), "the state's server", DOWNLOAD_DEADLINE)
 
     snapshot = retrying(lambda: parse(_RangedFile(fetch_in_time), reducer))
@@ -66,7 +66,7 @@ def read_object(name: str, fetch: Callable[[int, int], Piece], reducer: Reducer 
 
 
 class _RangedFile(io.RawIOBase):
-    def __init__(self, fetch: Callable[[int, int], Piece]) -> None:
+    def __init__(self, fetch: Callable[[int, int], ObjectRange]) -> None:
         self._fetch = fetch
         self._piece = fetch(0, RANGE - 1)
         self._start = self._position = 0

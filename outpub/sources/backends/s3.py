@@ -34,7 +34,7 @@ class S3State:
         session = remote.retrying(lambda: Session(self._access, "s3"))
         return remote.read_object(f"the key {self._key}", partial(self._fetch, session), reducer)
 
-    def _fetch(self, session: "Session", first: int, last: int) -> remote.Piece:
+    def _fetch(self, session: "Session", first: int, last: int) -> remote.ObjectRange:
         from outpub.remote.aws.errors import DENIED
 
         try:
@@ -47,7 +47,7 @@ class S3State:
             )
         except RejectedError as error:
             if error.code == "InvalidRange":  # an object of no bytes
-                return remote.Piece(b"", 0, None)
+                return remote.ObjectRange(b"", 0, None)
             if error.code == "NoSuchKey":
                 raise remote.missing(f"the key {self._key}") from None
             if error.code == "InvalidRequest":
@@ -66,7 +66,7 @@ class S3State:
         data = _body(reply)
         # A server that ignores Range sends everything.
         total = str(reply.get("ContentRange")).rpartition("/")[2]
-        return remote.Piece(data, int(total) if total.isdecimal() else len(data), reply.get("ETag"))
+        return remote.ObjectRange(data, int(total) if total.isdecimal() else len(data), reply.get("ETag"))
 
 
 def _customer_key() -> dict[str, object]:

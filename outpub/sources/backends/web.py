@@ -40,7 +40,7 @@ def resolve(address: str, target: str) -> str:
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Access:
+class WebAccess:
     home: str  # an address at the origin that may see the credentials
     authorization: str | None
     tls: ssl.SSLContext | None = None  # may hold a client certificate
@@ -70,7 +70,7 @@ class Reply:
 
 
 @contextmanager
-def get(address: str, access: Access) -> Iterator[Reply]:
+def get(address: str, access: WebAccess) -> Iterator[Reply]:
     """No error quotes an address or a reply: either may hold a signature."""
     try:
         with ExitStack() as stack:
@@ -101,7 +101,7 @@ def get(address: str, access: Access) -> Iterator[Reply]:
         raise SourceError("the CA bundle cannot be read. Check REQUESTS_CA_BUNDLE.") from None
 
 
-def _send(stack: ExitStack, address: str, access: Access) -> requests.Response:
+def _send(stack: ExitStack, address: str, access: WebAccess) -> requests.Response:
     at_home = origin_of(address) == origin_of(access.home)
 
     def sign(request: requests.PreparedRequest) -> requests.PreparedRequest:

@@ -13,7 +13,7 @@ from azure.keyvault.secrets import SecretProperties
 from outpub.model.errors import StoreError
 from outpub.model.marks import Mark
 from outpub.remote.pacing import Pacer
-from outpub.remote.statuses import NotFoundError, RejectedError
+from outpub.remote.statuses import NoSuchObjectError, RejectedError
 from outpub.stores.azure.rules import AzureRules
 from outpub.stores.azure.session import SET, AzureSession, EmptyReplyError
 from outpub.stores.azure.tags import mark_in
@@ -104,7 +104,7 @@ class AzureApi:
             return frozenset(
                 str(found.version) for found in self._pages(listing, partial(pacer.call, "other"))
             )
-        except NotFoundError:
+        except NoSuchObjectError:
             return frozenset()
 
     def deleted(self, name: str) -> AzureSecret | None:
