@@ -47,6 +47,7 @@ class Provides:
     keys: Fields
     has_other_keys: bool = False
     plain: Plain = NOTHING_KNOWN
+    is_merged: bool = False  # into an object that something else makes
     # The rest is about entries.
     standing: Standing = Standing.MAKES
     has_value: bool = True  # False for a secret that somebody else must fill

@@ -12,6 +12,7 @@ from outpub.estate.kinds import (
     secret,
     secret_makers,
     secret_store,
+    terraform_objects,
     workloads,
 )
 from outpub.estate.kinds.objects import KubeObject
@@ -66,7 +67,16 @@ FORMS: tuple[tuple[frozenset[str], Callable[[KubeObject, Fields], Said]], ...] =
 )
 
 # Terraform's resources, beside those of the stores in sources/resource_types.py.
-RESOURCE_TYPES: dict[str, Callable[[Resource, Origin], Said]] = {}
+RESOURCE_TYPES: dict[str, Callable[[Resource, Origin], Said]] = {
+    "kubernetes_secret": terraform_objects.secret,
+    "kubernetes_secret_v1": terraform_objects.secret,
+    "kubernetes_secret_v1_data": terraform_objects.secret,
+    "kubernetes_config_map": terraform_objects.config_map,
+    "kubernetes_config_map_v1": terraform_objects.config_map,
+    "kubernetes_config_map_v1_data": terraform_objects.config_map,
+    "kubernetes_annotations": terraform_objects.marks,
+    "kubernetes_labels": terraform_objects.marks,
+}
 
 # A text with none of these words holds nothing that a kind looks for, and is not parsed.
 HAS_FACTS = re.compile(

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from outpub.estate.facts import Copies, Fact, Intake, Provides, TemplateUse
+from outpub.estate.facts import Copies, Fact, Intake, Plain, Provides, TemplateUse
 from outpub.estate.kinds import argocd_settings
 from outpub.estate.kinds.objects import KubeObject, plain_of, texts_in
 from outpub.estate.kinds.plugin_placeholders import needs_in
-from outpub.estate.places import SECRET, Part
+from outpub.estate.places import SECRET, ObjectName, Part
 from outpub.manifests.argocd_clusters import SECRET_TYPE
 from outpub.manifests.argocd_secret import ARGOCD_SECRET
 from outpub.manifests.external_secret_spec import Fields, mapping_at, text_at
@@ -36,10 +36,8 @@ def facts(obj: KubeObject) -> Iterator[Fact]:
     is_cluster = text_at(metadata, "labels", SECRET_TYPE) == "cluster"
     shown = {key: texts[key] for key in CLUSTER_KEYS if is_cluster and key in texts} if is_secret else texts
     plain = plain_of(metadata, {} if "sops" in obj.data else shown)
-    marks = " ".join([*plain.annotations, *plain.labels])
-    # Argo CD and its operators add keys to argocd-secret, so Git does not show all of them.
-    is_open = not keys or origin.name == ARGOCD_SECRET or any(sign in marks for sign in _FILLED_BY_OTHERS)
-    is_open |= any(map(UNFILLED.search, keys))
+    name = obj.beside(origin.kind, origin.name)
+    is_open = not keys or is_filled_by_others(name, plain) or any(map(UNFILLED.search, keys))
     if is_secret and origin.name == ARGOCD_SECRET:
         yield from argocd_settings.pointers(obj, texts)
     intakes = tuple(_placeholders(obj, texts)) if is_secret else ()
@@ -58,7 +56,13 @@ def facts(obj: KubeObject) -> Iterator[Fact]:
             plain=plain,
         )
     else:
-        yield Provides(origin, obj.beside(origin.kind, origin.name), keys, is_open, plain)
+        yield Provides(origin, name, keys, is_open, plain)
+
+
+def is_filled_by_others(name: ObjectName, plain: Plain) -> bool:
+    """Whether a controller adds keys to the object, as Argo CD does to argocd-secret."""
+    marks = " ".join([*plain.annotations, *plain.labels])
+    return name.name == ARGOCD_SECRET or any(sign in marks for sign in _FILLED_BY_OTHERS)
 
 
 def _texts(secret: Fields) -> dict[str, str]:

@@ -25,6 +25,17 @@ class Resource:
     attributes: Mapping[str, Any]
     unknown: Mapping[str, Any] = field(default_factory=dict)  # true for what is known only after apply
     previous: Mapping[str, Any] | None = None  # in a plan, the attributes before the change
+    sensitive: object = None  # a state's list of paths, or marks in the shape of `unknown`
+
+    def sensitive_paths(self) -> set[tuple[str, ...]]:
+        """The paths, such as `("metadata", "0", "labels")`, at which Terraform hides a value."""
+        if isinstance(self.sensitive, list):
+            return {tuple(map(_step, path)) for path in self.sensitive if isinstance(path, list)}
+        return set(_marked(self.sensitive, ()))
+
+    def unknown_paths(self) -> set[tuple[str, ...]]:
+        """The paths of the values that are known only after apply."""
+        return set(_marked(self.unknown, ()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +109,8 @@ class ResourceWalk:
         address = ".".join(str(part) for part in [*parts, block.get("name")] if part)
         if (index := instance.get("index_key")) is not None:
             address += f"[{index.digits if isinstance(index, Number) else _quoted(str(index))}]"
-        self._keep(_resource(block, address, block.get("module"), instance.get("attributes")))
+        attributes, sensitive = instance.get("attributes"), instance.get("sensitive_attributes")
+        self._keep(_resource(block, address, block.get("module"), attributes, sensitive=sensitive))
 
     def _shown_module(self, scanner: Scanner, depth: int) -> None:
         for key in scanner.members():
@@ -106,7 +118,8 @@ class ResourceWalk:
                 for item in self._wanted_items(scanner):
                     if not item.get("deposed_key"):
                         address = str(item.get("address"))
-                        self._keep(_resource(item, address, _module_of(item, address), item.get("values")))
+                        module, sensitive = _module_of(item, address), item.get("sensitive_values")
+                        self._keep(_resource(item, address, module, item.get("values"), sensitive=sensitive))
             elif key == "child_modules" and scanner.peek() == "[" and depth < DEEPEST:
                 for _ in scanner.items():
                     self._shown_module(scanner, depth + 1)
@@ -123,11 +136,15 @@ class ResourceWalk:
         old, new, actions = change.get("before"), change.get("after"), change.get("actions")
         before = after = None
         if old is not None:
-            before = self._reduce(_resource(item, address, module, old))
+            before = self._reduce(
+                _resource(item, address, module, old, sensitive=change.get("before_sensitive"))
+            )
         if new is not None:
-            unknown = _mapping(change.get("after_unknown"))
+            unknown, sensitive = _mapping(change.get("after_unknown")), change.get("after_sensitive")
             after = self._reduce(
-                _resource(item, address, module, new, unknown=unknown, previous=_mapping(old))
+                _resource(
+                    item, address, module, new, unknown=unknown, previous=_mapping(old), sensitive=sensitive
+                )
             )
         addresses = (address, str(item.get("previous_address") or address))
         verbs = tuple(map(str, actions)) if isinstance(actions, list) else ()
@@ -171,6 +188,22 @@ def _resource(
 ) -> Resource:
     name, is_data = str(block.get("name")), block.get("mode") == "data"
     return Resource(address, str(module or ""), block["type"], name, is_data, _mapping(attributes), **more)
+
+
+def _step(step: object) -> str:
+    """An attribute's name, a key or an index, as a state writes it in a path."""
+    value = _mapping(step).get("value")
+    if isinstance(value, dict):
+        value = value.get("value")
+    return value.digits if isinstance(value, Number) else str(value)
+
+
+def _marked(marks: object, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    if marks is True:
+        yield path
+    elif isinstance(marks, dict | list):
+        for key, member in marks.items() if isinstance(marks, dict) else enumerate(marks):
+            yield from _marked(member, (*path, str(key)))
 
 
 def _module_of(item: Mapping[str, Any], address: str) -> str:
