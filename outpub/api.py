@@ -4,7 +4,7 @@ from typing import Any, Unpack, cast
 
 from outpub.check.findings import Check
 from outpub.check.run import check as run_check
-from outpub.config.estate import EstateRequest, load_estate
+from outpub.config.estate import EstateRequest
 from outpub.config.fleet import load_fleet
 from outpub.config.request import (
     Names,
@@ -81,12 +81,9 @@ def destroy(**request: Unpack[RunRequest]) -> Report:
 
 def check(*sources: PathText, **request: Unpack[EstateRequest]) -> Check:
     """Join writers with readers. Look at the result's `breaks` and `errors`: neither is raised."""
-    _require_bools(
-        **{name: request.get(name, False) for name in ("cluster", "all_envs", "fetch", "all_breaks")}
-    )
-    return run_check(
-        *load_estate(listed_paths(sources), request), all_breaks=request.get("all_breaks", False)
-    )
+    switches = ("cluster", "all_envs", "fetch", "all_breaks", "strict")
+    _require_bools(**{name: request.get(name, False) for name in switches})
+    return run_check(listed_paths(sources), request)
 
 
 def verify(

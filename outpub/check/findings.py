@@ -24,7 +24,7 @@ class Link:
     workloads: tuple[str, ...] = ()
     problem: str | None = None
     remedy: str | None = None
-    by_plan: bool = False  # whether a plan brings this verdict about
+    by_plan: bool = False  # whether the change brings this verdict about
     value_changes: bool = False  # in a plan
     ignored: bool = False
     env: str | None = None
@@ -53,16 +53,22 @@ class Check:
     unreadable: tuple[str, ...] = ()  # each file, chart, source or store that could not be read, and why
     warnings: tuple[str, ...] = ()
     errors: tuple[str, ...] = ()  # why the run cannot vouch for the estate
-    has_plan: bool = False
-    all_breaks: bool = False  # whether a link that is broken without the plan fails the check too
+    has_plan: bool = False  # whether a change was judged: a plan, or the difference from a base commit
+    base: str | None = None  # the id of that commit
+    all_breaks: bool = False  # whether a link that is broken without the change fails the check too
+    strict: bool = False  # whether a link that the change may break does
     environments: tuple[str, ...] = ()
     not_fetched: tuple[str, ...] = ()  # the charts, bases and folders that lie elsewhere
 
     @property
     def breaks(self) -> tuple[Link, ...]:
-        """The broken links that fail the check. With a plan, those are the ones that it breaks."""
-        broken = (link for link in self.links if link.verdict is Verdict.BROKEN and not link.ignored)
-        return tuple(link for link in broken if link.by_plan or self.all_breaks or not self.has_plan)
+        """The links that fail the check. With a change, those are the ones that it breaks."""
+        return tuple(link for link in self.links if not link.ignored and self._fails(link))
+
+    def _fails(self, link: Link) -> bool:
+        if link.verdict is Verdict.BROKEN:
+            return link.by_plan or self.all_breaks or not self.has_plan
+        return self.strict and link.may_break
 
     @property
     def counts(self) -> dict[Verdict, int]:

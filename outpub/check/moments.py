@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from outpub.config.types import Config
 from outpub.estate.facts import Fact, Unread
 from outpub.estate.rendering.gather import Gatherer, Survey
 from outpub.estate.terraform import Resources
@@ -15,7 +16,8 @@ class Moment:
     survey: Survey  # of the manifests alone
 
 
-def moment_of(gatherer: Gatherer, resources: Resources, declared: Sequence[Fact]) -> Moment:
+def moment_of(config: Config, gatherer: Gatherer, resources: Resources, declared: Sequence[Fact]) -> Moment:
+    """For a base commit, the config's folders and the gatherer's repositories are those of its copy."""
     given = [*resources.facts, *declared]
     survey = gatherer.survey(given, resources.deploying)
     # The config says what its own manifests will be, so their files and live copies add nothing.

@@ -1,15 +1,18 @@
 """`outpub check`: gathers the facts, has the graph judge them, and makes the report. Writes nothing."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import fields, replace
-from functools import cache, partial
+from contextlib import nullcontext
+from dataclasses import dataclass, fields, replace
+from functools import cache
 from typing import Any
 
+from outpub.check.base import Base, exported_base
 from outpub.check.findings import Check
 from outpub.check.links import merged_links
 from outpub.check.moments import Moment, moment_of
 from outpub.check.results import Judged, result_of
 from outpub.check.stores import look_up
+from outpub.config.estate import EstateRequest, load_estate
 from outpub.config.types import Config
 from outpub.estate.diff import changed
 from outpub.estate.environments import clusters_of, counterpart
@@ -21,47 +24,70 @@ from outpub.estate.rendering.gather import Gatherer, Memo
 from outpub.model.errors import OutpubError
 from outpub.publishing.connections import Connections
 from outpub.publishing.declared import declared_facts
-from outpub.publishing.states import read_states
+from outpub.publishing.states import States, read_states
 from outpub.stores.store import Store
 
 
-def check(
-    configs: Sequence[Config],
-    stores: Sequence[Store],
-    progress: Progress = no_progress,
-    *,
-    all_breaks: bool = False,
-) -> Check:
-    """One report for all the configs, which are the environments of a fleet. `stores` are those of `--from`."""
-    check_one = partial(_check_one, stores=stores, progress=progress, memo=Memo())
-    found = (
-        check_one(configs[0])
-        if len(configs) == 1
-        else _combined([_in_fleet(each, check_one) for each in configs])
+def check(sources: Sequence[str], request: EstateRequest, progress: Progress = no_progress) -> Check:
+    """One report for all the environments that the request chooses."""
+    configs, stores = load_estate(sources, request)
+    ref = request.get("base")
+    with exported_base(ref) if ref else nullcontext() as base:
+        check_one = _Run(request, stores, base, progress, Memo()).check
+        found = (
+            check_one(configs[0])
+            if len(configs) == 1
+            else _combined([_in_fleet(each, check_one) for each in configs])
+        )
+    return replace(
+        found,
+        base=base.commit if base else None,
+        all_breaks=request.get("all_breaks", False),
+        strict=request.get("strict", False),
     )
-    return replace(found, all_breaks=all_breaks)
 
 
-def _check_one(config: Config, stores: Sequence[Store], progress: Progress, memo: Memo) -> Check:
-    connections, inputs = Connections(), config.readers
-    states = read_states(
-        config, [each for each in config.sources.values() if not each.external], connections, progress
-    )
-    declared_before, declared_after = declared_facts(config, states.snapshots)
-    gatherer = Gatherer(inputs, progress, memo)
-    after = moment_of(gatherer, states.after, declared_after)
-    has_plan = any(source.tfplan for source in config.sources.values())
-    before = moment_of(gatherer, states.before, declared_before) if has_plan else None
+@dataclass(frozen=True, slots=True)
+class _Run:
+    """What the environments of one run share."""
 
-    expectations = Expectations(
-        expect=inputs.expect, elsewhere=inputs.elsewhere, sees_every_writer=states.is_whole
-    )
-    judged, errors = _judged(before, after, expectations), list(states.errors)
-    if stores:
-        unsettled = {entry for each in judged for entry in each.after.unsettled()}
-        seen, failures = look_up(unsettled, stores, connections)
-        judged, errors = _judged(before, after, expectations, seen), errors + failures
-    return result_of(config, judged, after, errors, [*config.warnings, *states.warnings])
+    request: EstateRequest
+    stores: Sequence[Store]  # those of `--from`
+    base: Base | None
+    progress: Progress
+    memo: Memo
+
+    def check(self, config: Config) -> Check:
+        connections, inputs = Connections(), config.readers
+        sources = [each for each in config.sources.values() if not each.external]
+        states = read_states(config, sources, connections, self.progress)
+        declared_before, declared_after = declared_facts(config, states.snapshots)
+        gatherer = Gatherer(inputs, self.progress, self.memo)
+        after = moment_of(config, gatherer, states.after, declared_after)
+        before = None
+        if self.base:
+            before = self._at_base(self.base, config, gatherer, states, declared_before)
+        elif any(source.tfplan for source in sources):
+            before = moment_of(config, gatherer, states.before, declared_before)
+
+        expectations = Expectations(
+            expect=inputs.expect, elsewhere=inputs.elsewhere, sees_every_writer=states.is_whole
+        )
+        judged, errors = _judged(before, after, expectations), list(states.errors)
+        if self.stores:
+            unsettled = {entry for each in judged for entry in each.after.unsettled()}
+            seen, failures = look_up(unsettled, self.stores, connections)
+            judged, errors = _judged(before, after, expectations, seen), errors + failures
+        change = "the change" if self.base else "the plan"
+        return result_of(config, judged, after, errors, [*config.warnings, *states.warnings], change)
+
+    def _at_base(
+        self, base: Base, config: Config, gatherer: Gatherer, states: States, declared: Sequence[Fact]
+    ) -> Moment:
+        """The estate with the base commit's files and config. All other inputs stay as they are."""
+        earlier = base.moved(config)
+        at_base = gatherer.at_base(earlier.readers, base.repositories(gatherer.repositories.all))
+        return moment_of(earlier, at_base, states.before, declared)
 
 
 def _judged(

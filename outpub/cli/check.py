@@ -9,16 +9,16 @@ from outpub.check.markdown import as_markdown
 from outpub.check.report import as_json, as_text
 from outpub.cli import options
 from outpub.cli.console import ERROR, REFUSED, complain, progress, show
-from outpub.config.estate import EstateRequest, load_estate
+from outpub.config.estate import EstateRequest
 
 _FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown}
 
 
 @click.command()
 @options.estate
-@click.option(
-    "--all-breaks", is_flag=True, help="With --tfplan: fail too for a link that is broken without the plan."
-)
+@options.single("--base", metavar="REF", help="Fail only for what changed since HEAD left this branch.")
+@click.option("--strict", is_flag=True, help="Fail too for a link that the change may break.")
+@click.option("--all-breaks", is_flag=True, help="Fail too for a link that is broken without the change.")
 @options.output
 def check(sources: tuple[str, ...], form: str, **flags: Any) -> None:
     """Find broken links from Terraform to workloads.
@@ -28,9 +28,11 @@ def check(sources: tuple[str, ...], form: str, **flags: Any) -> None:
 
     \b
     Examples:
+      outpub check
+      outpub check --base origin/main
+      outpub check --repo . --repo ../infra
       outpub check eks.tfstate s3://states/rds.tfstate --readers gitops
       outpub check --tfplan plan.json --readers gitops --format markdown
-      outpub check --all-envs
     """
     found = checked(sources, flags)
     show(_FORMATS[form](found))
@@ -41,12 +43,6 @@ def check(sources: tuple[str, ...], form: str, **flags: Any) -> None:
 
 def checked(sources: tuple[str, ...], flags: dict[str, Any]) -> Check:
     flags["cluster"] = flags.pop("live")
-    configs, stores = load_estate(sources, cast(EstateRequest, flags))
-    found = run.check(
-        configs,
-        stores,
-        partial(progress, label="Reading", fewest=2),
-        all_breaks=flags.get("all_breaks", False),
-    )
+    found = run.check(sources, cast(EstateRequest, flags), partial(progress, label="Reading", fewest=2))
     complain("warning", found.warnings)
     return found

@@ -151,6 +151,12 @@ estate = together(
         metavar="[SOURCE=]FILE",
         help="Judge the result of this plan, from `terraform show -json PLAN`. Repeatable.",
     ),
+    click.option(
+        "--repo",
+        multiple=True,
+        type=click.Path(),
+        help="Read this folder's Terraform source and manifests. Repeatable.  [default: this Git repository]",
+    ),
     readers,
     context,
     click.option(

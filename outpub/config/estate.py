@@ -6,13 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypedDict
 
-from outpub.config.fleet import context_for, load_fleet
-from outpub.config.readers import with_readers
-from outpub.config.request import Names, PathText, RunRequest, listed, listed_paths
+from outpub.config.fleet import context_for
+from outpub.config.readers import with_readers, with_repos
+from outpub.config.request import Names, PathText, listed, listed_paths
 from outpub.config.tfplans import with_tfplans
 from outpub.config.types import DEFAULT_FILE, DEFAULT_SECRET_STORE, Config
 from outpub.config.units import unit_sources
 from outpub.estate.inputs import ReaderInputs
+from outpub.estate.rendering.repositories import git_root, real_path
 from outpub.model.consumers import Route
 from outpub.model.errors import ConfigError
 from outpub.model.sources import Source
@@ -27,6 +28,7 @@ class EstateRequest(TypedDict, total=False):
     """Each key is the flag of the same name."""
 
     tfplan: PathText | Iterable[PathText]
+    repo: PathText | Iterable[PathText]
     readers: PathText | Iterable[PathText]
     cluster: bool
     context: str | None
@@ -38,6 +40,8 @@ class EstateRequest(TypedDict, total=False):
     all_envs: bool
     var: Mapping[str, str]
     fetch: bool
+    base: str | None
+    strict: bool
     all_breaks: bool
 
 
@@ -45,31 +49,53 @@ def load_estate(sources: Sequence[str], request: EstateRequest) -> tuple[list[Co
     """Returns a Config for each environment, and the stores to look into."""
     if unknown := request.keys() - EstateRequest.__annotations__.keys():
         raise TypeError(f"unexpected argument {min(unknown)!r}")
+    for key in ("base", "config"):
+        if request.get(key) == "":
+            raise ConfigError(f"--{key} is empty. Is a variable unset?")
     plans, readers = _plans(listed_paths(request.get("tfplan"))), listed_paths(request.get("readers"))
     if [*sources, *readers, *(str(path) for _, path in plans)].count("-") > 1:
         raise ConfigError("only one input can come from stdin. Give the others a path.")
-    if _uses_config(sources, plans, request):
-        configs = _from_file(plans, request)
+    if file := _config_file(sources, plans, request):
+        configs = _from_file(file, plans, request)
     else:
-        configs = [
-            replace(_from_flags(sources, plans), readers=ReaderInputs(envs=tuple(listed(request.get("env")))))
-        ]
+        envs = listed(request.get("env"))
+        configs = [replace(_from_flags(sources, plans), readers=ReaderInputs(envs=envs))]
     if len(configs) > 1 and (plans or "-" in readers):
         raise ConfigError("a plan, or readers from stdin, belong to one environment. Give one --env.")
-    configs = [
-        with_readers(
-            config,
-            readers,
-            expect=listed(request.get("expect")),
-            ignore=listed(request.get("ignore")),
-            cluster=request.get("cluster", False),
-            context=context_for(config, request.get("context")),
-            fetch=request.get("fetch", False),
-        )
-        for config in configs
-    ]
     urls = map(Url.parse, dict.fromkeys(listed(request.get("from_"))))
-    return configs, [Store.at(url, Route(f"{url}", DEFAULT_SECRET_STORE)) for url in urls]
+    stores = [Store.at(url, Route(f"{url}", DEFAULT_SECRET_STORE)) for url in urls]
+    return [with_flags(config, request) for config in configs], stores
+
+
+def with_flags(config: Config, request: EstateRequest) -> Config:
+    """Adds the inputs that the flags name, and the current repository where nothing names any."""
+    config = with_readers(
+        with_repos(config, listed_paths(request.get("repo"))),
+        listed_paths(request.get("readers")),
+        expect=listed(request.get("expect")),
+        ignore=listed(request.get("ignore")),
+        cluster=request.get("cluster", False),
+        context=context_for(config, request.get("context")),
+        fetch=request.get("fetch", False),
+    )
+    inputs = config.readers
+    has_manifests = bool(inputs.paths or inputs.cluster)
+    if config.file:
+        reads_repository = not config.sources or bool(request.get("base"))
+    else:
+        reads_repository = not has_manifests and (not config.sources or bool(request.get("base")))
+    if reads_repository and not inputs.repos:
+        config = with_repos(config, [_repository_of(config.base)], manifests=not has_manifests)
+    if config.file:
+        # Hand-written manifests may lie among the generated ones.
+        config = with_readers(config, [out for out in config.out_folders if any(out.glob("*"))])
+    return config
+
+
+def _repository_of(folder: Path) -> Path:
+    """The root of the Git repository that holds the folder, or else the folder."""
+    root = git_root(real_path(folder))
+    return folder if root is None else root if folder.is_absolute() else Path(os.path.relpath(root))
 
 
 def _plans(texts: Iterable[str]) -> list[tuple[str, Path]]:
@@ -83,33 +109,39 @@ def _plans(texts: Iterable[str]) -> list[tuple[str, Path]]:
     return plans
 
 
-def _uses_config(sources: Sequence[str], plans: Sequence[tuple[str, Path]], request: EstateRequest) -> bool:
+def _config_file(
+    sources: Sequence[str], plans: Sequence[tuple[str, Path]], request: EstateRequest
+) -> Path | None:
+    """The config to read, or None if the flags say everything."""
+    file = Path(request.get("config") or DEFAULT_FILE)
+    has_readers = any(map(request.get, ("readers", "repo", "cluster")))
     # With no config, the environments are those of the deployers.
-    chooses_deployed = bool(request.get("readers")) and bool(sources or not Path(DEFAULT_FILE).exists())
-    keys = ("config", "var") if chooses_deployed else ("config", "env", "all_envs", "var")
+    has_no_envs = has_readers if sources else not file.exists()
+    keys = ("config", "var") if has_no_envs else ("config", "env", "all_envs", "var")
     flags = [key for key in keys if request.get(key)]
     if flags and sources:
         raise ConfigError(
             f"--{flags[0].replace('_', '-')} needs a config, and with SOURCE none is read. Use one way."
         )
     if flags or sources:
-        return bool(flags)
-    has_readers = bool(request.get("readers") or request.get("cluster"))
-    if not Path(DEFAULT_FILE).exists():
-        return not (plans or has_readers)
-    return not (plans and has_readers) or any(name for name, _ in plans)
+        return file if flags else None
+    if file.exists():
+        return file if not (plans and has_readers) or any(name for name, _ in plans) else None
+    at_root = _repository_of(Path()) / DEFAULT_FILE
+    return at_root if at_root.exists() and not (plans or has_readers) else None
 
 
-def _from_file(plans: Sequence[tuple[str, Path]], request: EstateRequest) -> list[Config]:
+def _from_file(file: Path, plans: Sequence[tuple[str, Path]], request: EstateRequest) -> list[Config]:
+    # pydantic takes a tenth of a second to import, which a run with flags need not pay.
+    from outpub.config.from_file import configs_to_check
+
     if len(dict(plans)) < len(plans):
         raise ConfigError("--tfplan: give each source one plan, as SOURCE=FILE.")
-    own: RunRequest = {"config": request.get("config"), "var": request.get("var", {})}
-    configs = load_fleet(None, own, listed(request.get("env")), all_envs=request.get("all_envs", False))
-    configs = [with_tfplans(config, dict(plans)) for config in configs]
-    # Hand-written manifests may lie among the generated ones.
-    return [
-        with_readers(config, [out for out in config.out_folders if any(out.glob("*"))]) for config in configs
-    ]
+    envs = listed(request.get("env"))
+    if envs and request.get("all_envs"):
+        raise ConfigError("--env chooses some environments, and --all-envs all. Keep one.")
+    configs = configs_to_check(file, envs, request.get("var") or {})
+    return [with_tfplans(config, dict(plans)) for config in configs]
 
 
 def _from_flags(locations: Sequence[str], plans: Sequence[tuple[str, Path]]) -> Config:

@@ -1,6 +1,6 @@
 """A Config from outpub.yaml."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,7 +25,12 @@ from outpub.sources.terragrunt import unit_name
 def config_from_file(
     file: Path, env: str | None, variables: Mapping[str, str], only: Iterable[str], stores: Iterable[str]
 ) -> Config:
-    config = _config(read_document(file), env, variables, discover=True)
+    document = read_document(file)
+    config = _config(document, env, variables, discover=True)
+    if not _has_sources(document):
+        raise ConfigError(
+            f"{document.place()}: the config needs the key sources. Add it: only check and links do without."
+        )
     # A Terragrunt hook knows its unit by path.
     only = [name if name in config.sources else unit_name(Path(name)) for name in only]
     return replace(
@@ -33,6 +38,35 @@ def config_from_file(
         only_sources=_chosen("--only", "source", only, config.sources),
         only_stores=_chosen("--store", "store", stores, config.stores),
     )
+
+
+def configs_to_check(file: Path, envs: Sequence[str], variables: Mapping[str, str]) -> list[Config]:
+    """One for each of `envs` or, with none, for each environment of the config."""
+    document = read_document(file)
+    declared = environments_of(document)
+    if not (declared or (envs and _has_sources(document))):
+        # The environments are then those of the deployers.
+        config = _config(document, None, variables, discover=True)
+        return [replace(config, readers=replace(config.readers, envs=tuple(envs)))]
+    return [_config(document, env, variables, discover=True) for env in dict.fromkeys(envs or declared)]
+
+
+def earlier_config(copy: Path, now: Config, variables: Mapping[str, str]) -> Config | None:
+    """What a copy of an earlier version says, read as if it lay in the config's place.
+
+    Returns None if it lacks the environment.
+    """
+    assert now.file
+    document = replace(read_document(copy), file=now.file)
+    declared = environments_of(document)
+    if declared and now.env not in declared:
+        return None
+    config = _config(document, now.env if declared else None, variables, discover=True)
+    return replace(config, env=now.env, readers=replace(config.readers, envs=now.readers.envs))
+
+
+def _has_sources(document: Document) -> bool:
+    return isinstance(document.data, dict) and document.data.get("sources") is not None
 
 
 def validate_file(file: Path, env: str | None, variables: Mapping[str, str]) -> list[Config]:

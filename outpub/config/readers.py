@@ -47,6 +47,22 @@ def with_readers(
     return replace(config, readers=readers)
 
 
+def with_repos(
+    config: Config, folders: Iterable[str | os.PathLike[str]], *, manifests: bool = True
+) -> Config:
+    """Adds folders that are read as files: their Terraform source and, with `manifests`, those too."""
+    repos = []
+    for text in (os.fspath(each) for each in folders):
+        if not text:
+            raise ConfigError("--repo is empty. Is a variable unset?")
+        if not (folder := with_home(text)).is_dir():
+            raise ConfigError(f"--repo: {text} is not a folder. Name the folder of a checkout.")
+        repos.append(folder)
+    own = config.readers
+    paths = (*own.paths, *repos) if manifests else own.paths
+    return replace(config, readers=replace(own, paths=paths, repos=(*own.repos, *repos)))
+
+
 def declared_readers(file: "ConfigFile", findings: "Findings") -> ReaderInputs:
     paths = []
     for index, block in enumerate(file.readers):

@@ -246,7 +246,7 @@ class ConfigFile(ConfigBlock):
     sources: dict[
         str,
         Annotated[SourceBlock, BeforeValidator(_short_for("from"), json_schema_input_type=str | SourceBlock)],
-    ] = _about("Where outputs come from, by name.", ...)
+    ] = _about("Where outputs come from, by name. A config for check alone needs none.", {})
     publish: Literal["all", "referenced"] = _about(
         "Every output, or only entries and what ESO fetches.", "all"
     )

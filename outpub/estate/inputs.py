@@ -27,6 +27,7 @@ ReaderPath: TypeAlias = Path | Chart | Overlay
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ReaderInputs:
     paths: tuple[ReaderPath, ...] = ()
+    repos: tuple[Path, ...] = ()  # the folders whose Terraform source is read
     cluster: bool = False
     context: str | None = None
     expect: tuple[str, ...] = ()

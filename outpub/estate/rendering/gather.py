@@ -75,8 +75,19 @@ class Gatherer:
             path for path in dict.fromkeys(inputs.paths) if isinstance(path, Path) and path != STDIN
         ]
         self._declared = [path for path in dict.fromkeys(inputs.paths) if not isinstance(path, Path)]
-        around = map(Repository.around, [*self._paths, *(each.path for each in self._declared)])
+        named = [*inputs.repos, *self._paths, *(each.path for each in self._declared)]
+        around = map(Repository.around, named)
         self._workshop = Workshop(Repositories([*around, *repositories]), self._memo.renders, inputs.fetch)
+
+    @property
+    def repositories(self) -> Repositories:
+        return self._workshop.repositories
+
+    def at_base(self, inputs: ReaderInputs, repositories: Sequence[Repository]) -> "Gatherer":
+        """One for a copy of another commit. It shares the renders, and what stdin and the cluster said."""
+        other = Gatherer(inputs, self._progress, self._memo, repositories)
+        other._from_stdin_and_cluster = self._from_stdin_and_cluster
+        return other
 
     def survey(
         self,
