@@ -6,11 +6,10 @@ from itertools import pairwise
 
 from outpub.check import summary
 from outpub.check.findings import Check, Link, Verdict
-from outpub.reports.markdown import code
+from outpub.reports.markdown import Passage, as_comment, code
 from outpub.reports.summary import printable, shortened
 
-# GitHub refuses a comment of more than 65,536 characters, and a larger picture cannot be read.
-_ROOM = 45_000
+# A larger picture cannot be read.
 _MOST_DRAWN, _MOST_WORKLOADS, _LONGEST_LABEL = 15, 3, 60
 
 
@@ -18,16 +17,13 @@ def as_markdown(found: Check) -> str:
     blocks = ["### outpub check", f"**{summary.headline(found)}** {summary.tally(found)}"]
     if drawn := _to_draw(found):
         blocks.append("\n".join(["```mermaid", *_picture(drawn), "```"]))
-    room = _ROOM
-    for title, items, is_folded in _sections(found):
-        shown = "\n".join(item for item in items if (room := room - len(item) - 1) > 0)
-        if shown and is_folded:
-            blocks.append(f"<details><summary>{title} ({len(items):,})</summary>\n\n{shown}\n\n</details>")
-        elif shown:
-            blocks.append(f"#### {title}\n\n{shown}")
-    if room <= 0:
-        blocks.append("Cut to fit a comment. `--format json` has the rest.")
-    return "\n\n".join(blocks) + "\n"
+    passages = (
+        Passage(f"<details><summary>{title} ({len(items):,})</summary>\n", items, "\n</details>")
+        if is_folded
+        else Passage(f"#### {title}\n", items)
+        for title, items, is_folded in _sections(found)
+    )
+    return as_comment(blocks, passages, "`--format json` has the rest.")
 
 
 def _sections(found: Check) -> Iterator[tuple[str, list[str], bool]]:

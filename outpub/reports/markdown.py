@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import groupby
 
 from outpub.model.report import EntryChange, FileChange, Report
@@ -9,6 +10,15 @@ from outpub.reports.summary import SIGNS, limited, printable, remarks, shortened
 
 # GitHub refuses a comment of more than 65,536 characters.
 _ROOM = 60_000
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A part of a comment. It is left out if none of its items is shown."""
+
+    head: str
+    items: Sequence[str]
+    tail: str = ""
 
 
 def as_markdown(report: Report) -> str:
@@ -21,27 +31,43 @@ def as_markdown(report: Report) -> str:
         "Warnings": report.warnings,
     }
     sections = [
-        (f"#### {title}\n", [f"- {code(shortened(m, 1000))}" for m in messages], "")
+        Passage(f"#### {title}\n", [f"- {code(shortened(m, 1000))}" for m in messages])
         for title, messages in notices.items()
     ]
     rows = [[code(row.output), row.status, ", ".join(map(code, row.consumers))] for row in report.forecasts]
     sections.append(
-        (
+        Passage(
             "#### Outputs in the Terraform plan\n\n" + table_head(["output", "will be", "read by"]),
             list(map(table_row, rows)),
-            "",
         )
     )
     diff = list(_diff(report))
     fence = _fence("\n".join(diff), 3)
-    sections.append((f"{fence}diff", diff, fence))
-    room = _ROOM
-    for head, lines, tail in sections:
-        shown = [line for line in lines if (room := room - len(line) - 1) > 0]
+    sections.append(Passage(f"{fence}diff", diff, fence))
+    return as_comment(blocks, sections, "The text report has the rest.")
+
+
+def as_comment(opening: Sequence[str], sections: Iterable[Passage], where_else: str) -> str:
+    """Joins the opening blocks and as many of the sections' items as fit a comment.
+
+    Items are never split. If any is left out, the comment says so and ends with `where_else`.
+    """
+    blocks = list(opening)
+    room = _ROOM - sum(len(block) + 2 for block in blocks)
+    is_cut = False
+    for section in sections:
+        room -= len(section.head) + len(section.tail) + 4
+        shown = []
+        for item in section.items:
+            room -= len(item) + 1
+            if room > 0:
+                shown.append(item)
+            else:
+                is_cut = True
         if shown:
-            blocks.append("\n".join(filter(None, [head, *shown, tail])))
-    if room <= 0:
-        blocks.append("Cut to fit a comment. The text report has the rest.")
+            blocks.append("\n".join(filter(None, [section.head, *shown, section.tail])))
+    if is_cut:
+        blocks.append(f"Cut to fit a comment. {where_else}")
     return "\n\n".join(blocks) + "\n"
 
 
