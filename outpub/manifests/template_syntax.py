@@ -17,6 +17,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _TRIM = re.compile(r"-\s")
+_SPACE = " \t\r\n"
 _COMMENT = re.compile(r"/\*.*?\*/(?:\s-)?\}\}", re.DOTALL)
 _OPENING = ("if", "range", "with", "define", "block")
 _KEYWORDS = {*_OPENING, "else", "end", "template", "break", "continue", "true", "false", "nil"}
@@ -85,7 +86,10 @@ def paths_used(text: str) -> Iterator[Use]:
 
 
 def parse_template(text: str) -> Template:
-    """Raises a ConfigError whose text continues "the template NAME ...". It quotes none of the fixed text."""
+    """Finds the keys and functions that a template uses.
+
+    Raises a ConfigError whose text continues "the template NAME ...", and quotes none of the fixed text.
+    """
     template, variables, depth = Template(), {"$"}, 0
     parsed: dict[str, str] = {}  # by variable, the key whose JSON it holds
     for action in _actions(text):
@@ -109,10 +113,39 @@ def parse_template(text: str) -> Template:
     return template
 
 
+def known_result(text: str, key: str, value: str) -> list[str] | None:
+    """The pieces of the template's result that one key's value settles. Any text may lie between two pieces.
+
+    `{{ .USER }}:{{ .PASSWORD }}@db` gives "" and ":hunter2@db" for PASSWORD. It gives None if the template
+    branches, or never inserts the value as it is.
+    """
+    as_it_is = (f".{key}", f"$.{key}", f'index . "{key}"', f"index . `{key}`")
+    pieces, is_inserted = [""], False
+    for part in _parts(text):
+        if isinstance(part, str):
+            pieces[-1] += part
+        elif _spaced(part) in as_it_is:
+            pieces[-1] += value
+            is_inserted = True
+        elif any(token["name"] in _OPENING for token in part):
+            return None
+        else:
+            pieces.append("")
+    return pieces if is_inserted else None
+
+
 def _actions(text: str) -> Iterator[_Action]:
+    return (part for part in _parts(text) if not isinstance(part, str))
+
+
+def _parts(text: str) -> Iterator[str | _Action]:
+    """Yields each action, and the fixed text around it as `{{-` and `-}}` leave it. Comments are left out."""
     position = 0
     while (start := text.find("{{", position)) >= 0:
-        position = start + 4 if _TRIM.match(text, start + 2) else start + 2
+        trims = _TRIM.match(text, start + 2)
+        fixed = _trimmed_start(text, position, start)
+        yield fixed.rstrip(_SPACE) if trims else fixed
+        position = start + 4 if trims else start + 2
         if comment := _COMMENT.match(text, position):
             position = comment.end()
             continue
@@ -127,6 +160,12 @@ def _actions(text: str) -> Iterator[_Action]:
             )
         position = token.end()
         yield action
+    yield _trimmed_start(text, position, len(text))
+
+
+def _trimmed_start(text: str, start: int, end: int) -> str:
+    """The fixed text in this span, without its first spaces if it follows a `-}}`."""
+    return text[start:end].lstrip(_SPACE) if text.endswith("-}}", 0, start) else text[start:end]
 
 
 def _check_pipeline(action: _Action) -> None:

@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from outpub.manifests.argocd_config import converted
+from outpub.manifests.template_syntax import known_result
 from outpub.model.consumers import Assignment, ExternalSecret, Section
 from outpub.model.references import Text
 from outpub.model.values import Value, as_text, member, parse_json
 from outpub.verify.live_objects import LiveContents
-
-_ACTION = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
-_SIMPLE_ACTION = re.compile(r'(\.\w+|index \. "[-.\w]+")(\s*\|\s*\w+)*')
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -69,7 +67,7 @@ def _templated_copies(
 ) -> Iterator[Copy]:
     for name, template in secret.templates.items():
         if key in template:
-            expected = _known_pieces(template, key, value.text) if value else None
+            expected = known_result(template, key, value.text) if value else None
             yield Copy(f"key {name}", _data(target, name), expected)
 
 
@@ -83,20 +81,3 @@ def _config_member(config: str | None, assignment: Assignment) -> str | None:
     except (ValueError, RecursionError):
         return None
     return None if found is None else as_text(found)
-
-
-def _known_pieces(template: str, key: str, text: str) -> list[str] | None:
-    """The pieces of the template's result that are known. Returns None unless it inserts the value as it is."""
-    parts = _ACTION.split(template)
-    actions = [action.strip() for action in parts[1::2]]
-    as_it_is = (f".{key}", f'index . "{key}"')
-    # Anything else may skip, repeat or trim text, or hide a }} in a string.
-    if not all(map(_SIMPLE_ACTION.fullmatch, actions)) or not any(action in as_it_is for action in actions):
-        return None
-    pieces = [parts[0]]
-    for action, after in zip(actions, parts[2::2], strict=True):
-        if action in as_it_is:
-            pieces[-1] += text + after
-        else:
-            pieces.append(after)
-    return pieces
