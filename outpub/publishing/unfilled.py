@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from outpub.model.entries import Stored
 from outpub.model.errors import suggestion
 from outpub.model.links import field_at
 from outpub.model.links import fields_of as field_tree
@@ -26,7 +25,7 @@ def unfilled_references(desired: DesiredState, contents: StoreContents) -> Itera
 def what_is_lacking(
     desired: DesiredState, contents: StoreContents, store: str, reference: EntryReference
 ) -> str | None:
-    """Returns None if the entry and its field will be there, or if that could not be told."""
+    """Why ESO will not find the entry or its field after this run. None if it will, or if that is unknown."""
     key = store, desired.config.stores[store].rules.fold(reference.name)
     if key not in contents.named:
         return None
@@ -35,18 +34,17 @@ def what_is_lacking(
         return None
     if written is None and (stored is None or not stored.has_value):
         return f"{store} has no such entry. Check its name and its store, or write it first."
-    if _has_the_field(stored, reference):
-        return None
-    values = [found.value for found in (stored, written) if found]
-    known = {name for value in values for name in fields_of(value) or ()}
-    return f"that entry has no such field.{suggestion(reference.field or '', known) or ' Check the name.'}"
-
-
-def _has_the_field(stored: Stored | None, reference: EntryReference) -> bool:
     if reference.field is None:
-        return True
-    fields = fields_of(stored.value) if stored else None
-    return fields is not None and field_at(field_tree(dict(fields)), reference.field)[0] is not False
+        return None
+    # A write replaces its own fields, and leaves other people's in place.
+    fields = {
+        **(fields_of(stored.value if stored else None) or {}),
+        **(fields_of(written.value if written else None) or {}),
+    }
+    is_there, _ = field_at(field_tree(fields), reference.field)
+    if fields and is_there is not False:
+        return None
+    return f"that entry has no such field.{suggestion(reference.field, fields) or ' Check the name.'}"
 
 
 def _unpublished(desired: DesiredState, contents: StoreContents) -> Iterator[Refusal]:

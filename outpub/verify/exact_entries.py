@@ -7,7 +7,9 @@ from outpub.model.references import EntryReference
 from outpub.planning.changes import belongs_to
 from outpub.publishing.contents import StoreContents, own_id
 from outpub.publishing.desired import DesiredState
+from outpub.publishing.readers import KnownReaders, listed
 from outpub.publishing.unfilled import what_is_lacking
+from outpub.stores.store import Store
 from outpub.verify.findings import OK, Hop, HopVerdict, Row, Status
 
 
@@ -32,7 +34,9 @@ def unfilled_entry_rows(desired: DesiredState) -> Iterator[Row]:
 
 
 def undeclared_entries(desired: DesiredState, contents: StoreContents) -> Iterator[str]:
+    """A warning for each entry that the config wrote and no longer declares, with those who still read it."""
     config = own_id(desired, contents)
+    readers = KnownReaders(desired.config, desired.resolution.entry_fetches, reads_states=False)
     for scope in (scope for scope in desired.scopes if scope.store.layout.exact):
         store = scope.store
         for stored in contents.of(store, scope.scope):
@@ -43,4 +47,10 @@ def undeclared_entries(desired: DesiredState, contents: StoreContents) -> Iterat
                 and not config.others_in(stored.mark)
                 and not desired.exact.declares(store, stored.name)
             ):
-                yield f"{store.name}: {stored.name} is no longer declared. --prune removes it unless it is read."
+                yield f"{store.name}: {stored.name} is no longer declared. {_fate(readers, store, stored.name)}"
+
+
+def _fate(readers: KnownReaders, store: Store, name: str) -> str:
+    if found := readers.in_config(store.rules.url, name) or readers.of(store.rules.url, name):
+        return f"It is still read by {listed(found)}, so --prune keeps it."
+    return "--prune removes it unless it is read."

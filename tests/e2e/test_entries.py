@@ -157,6 +157,27 @@ def test_a_secret_mixes_outputs_with_anybodys_entries_and_keeps_them_from_a_prun
     assert json.loads(project.stored()["acme/db"]) == {"host": "db.example", "port": 5432}
 
 
+def test_a_path_into_a_field_is_judged_on_the_value_that_the_run_writes(project):
+    body = "entries: {acme/eks: {fields: {tags: eks.tags}}}\n"
+    body += "secrets: {a/b: {data: {TEAM: {entry: acme/eks, field: tags.team}}}}"
+    project.run(body, head=HEAD)
+    project.outpub("verify")
+    project.outputs("eks", EKS | {"tags": {"squad": "a"}}, serial=2)
+    assert "has no such field" in project.refused(body, head=HEAD)
+
+
+def test_verify_names_who_still_reads_an_entry_that_is_no_longer_declared(project):
+    project.run(DB + "  role: eks.role_arn\n", head=HEAD)
+    project.outpub.write(
+        "gitops/app.yaml",
+        "apiVersion: external-secrets.io/v1\nkind: ExternalSecret\nmetadata: {name: app, namespace: shop}\n"
+        "spec: {secretStoreRef: {name: main}, data: [{secretKey: ROLE, remoteRef: {key: role}}]}\n",
+    )
+    warning = project.run(DB + "readers: [gitops]\n", "verify", head=HEAD).stderr
+    assert "role is no longer declared. It is still read by" in warning
+    assert "gitops/app.yaml:4" in warning
+
+
 def test_an_object_is_not_replaced_by_text(project):
     project.run(DB, head=HEAD)
     assert "fields would be lost" in project.refused("entries: {acme/db: rds.endpoint}", head=HEAD)
