@@ -1,6 +1,6 @@
 """Reads the spec of an ExternalSecret or a ClusterExternalSecret: from a file, a chart or a cluster."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -70,18 +70,6 @@ class ExternalSecretSpec:
             for remote in [*(mapping_at(item, "remoteRef") for item in self.data), *extracted]
             if text_at(remote, "key")
         }
-
-
-def specs_in(text: str) -> Iterator[ExternalSecretSpec]:
-    """Every spec in a file, at any depth, as in a List or a chart's values. Raises yaml.YAMLError."""
-    waiting, seen = list(yaml.load_all(text, _LOADER)), {}
-    while waiting:
-        node = waiting.pop()
-        if isinstance(node, dict | list) and id(node) not in seen:
-            seen[id(node)] = node
-            waiting.extend(node.values() if isinstance(node, dict) else node)
-            if isinstance(node, dict) and ("data" in node or "dataFrom" in node):
-                yield ExternalSecretSpec(node)
 
 
 def mapping_at(data: object, *keys: str) -> Fields:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import TypeAlias
@@ -30,22 +31,36 @@ _TEXT_PART = re.compile(r'\{\{|\}\}|\{(?P<reference>(?:[^{}"]|"(?:[^"\\]|\\.)*")
 
 
 def parse_steps(text: str) -> Steps:
-    """`a.b[0]["c.d"]` gives a, b, 0 and c.d. Errors do not quote the text: it may be a pasted secret."""
+    """`a.b[0]["c.d"]` gives a, b, 0 and c.d."""
+    return tuple(steps_in(text, _STEP, _step, '.member, [0] or ["odd.key"]'))
+
+
+def steps_in(
+    text: str, pattern: re.Pattern[str], step_of: Callable[[re.Match[str]], str | int], expected: str
+) -> Iterator[str | int]:
+    """Yields each step of a path in which `pattern` matches one step. `step_of` may raise ValueError.
+
+    Errors do not quote the text: it may be a pasted secret.
+    """
     dotted = text if text.startswith("[") else "." + text
-    steps: list[str | int] = []
     position = 0
     while position < len(dotted):
-        match = _STEP.match(dotted, position)
+        match = pattern.match(dotted, position)
         try:
             if match is None:
                 raise ValueError
-            member, index, quoted = match.groups()
-            steps.append(member or (int(index) if index else json.loads(quoted).encode().decode()))
+            step = step_of(match)
         except ValueError:
             column = max(position + len(text) - len(dotted), 0) + 1
-            raise ConfigError(f'expected .member, [0] or ["odd.key"] at character {column}.') from None
+            raise ConfigError(f"expected {expected} at character {column}.") from None
+        yield step
         position = match.end()
-    return tuple(steps)
+
+
+def _step(match: re.Match[str]) -> str | int:
+    member, index, quoted = match.groups()
+    # Encoding refuses half of a surrogate pair.
+    return member or (int(index) if index else json.loads(quoted).encode().decode())
 
 
 def format_steps(steps: Steps) -> str:

@@ -53,7 +53,7 @@ def with_losses(
 
 
 def _loss(old: StoreResource, new: StoreResource, actions: tuple[str, ...], *, is_kept: bool) -> Loss | None:
-    """`is_kept` says that the old version stays in the store when its resource goes."""
+    """What a writer's change loses, if anything. `is_kept` says that the old version outlives its resource."""
     is_replaced = new.role is Role.ENTRY and "delete" in actions and not old.stays
     if is_replaced and actions[0] == "create" and new.entry.store in _OVERWRITING:
         return Loss.DELETED_LAST
@@ -61,14 +61,20 @@ def _loss(old: StoreResource, new: StoreResource, actions: tuple[str, ...], *, i
     is_by_hand = not old.has_value or old.is_superseded or old.is_stand_in
     if is_replaced and is_by_hand and (not new.has_value or new.is_stand_in):
         return Loss.REPLACED
-    if (
-        new.is_stand_in
-        and (new.changes_value or not old.has_value)
-        and (not old.is_stand_in or old.is_superseded)
-    ):
+    if _covers_a_real_value(old, new):
         return Loss.STAND_IN
-    had_version = old.has_value and not old.is_disabled
-    # Secrets Manager keeps a version whose resource is destroyed.
-    if new.entry.store == "gcp" and had_version and (new.is_disabled or not (new.has_value or is_kept)):
+    if _leaves_no_version(old, new, is_kept=is_kept):
         return Loss.NO_VERSION
     return None
+
+
+def _covers_a_real_value(old: StoreResource, new: StoreResource) -> bool:
+    """Whether the plan writes a stand-in where the store has something else."""
+    is_written = new.changes_value or not old.has_value
+    return new.is_stand_in and is_written and (not old.is_stand_in or old.is_superseded)
+
+
+def _leaves_no_version(old: StoreResource, new: StoreResource, *, is_kept: bool) -> bool:
+    """Whether a GCP secret loses its only version. Secrets Manager keeps one whose resource is destroyed."""
+    had_version = old.has_value and not old.is_disabled
+    return new.entry.store == "gcp" and had_version and (new.is_disabled or not (new.has_value or is_kept))

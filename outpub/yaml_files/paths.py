@@ -2,9 +2,10 @@
 
 import json
 import re
+from itertools import islice
 
 from outpub.model.errors import ConfigError
-from outpub.model.references import Chosen, Steps
+from outpub.model.references import Chosen, Steps, steps_in
 
 MOST_STEPS = 50
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
@@ -18,24 +19,11 @@ _STEP = re.compile(
 
 
 def parse_path(text: str) -> Steps:
-    dotted = text if text.startswith("[") else "." + text
-    steps: list[str | int] = []
-    position = 0
-    while position < len(dotted):
-        match = _STEP.match(dotted, position)
-        try:
-            if match is None:
-                raise ValueError
-            steps.append(_step(match))
-        except ValueError:
-            column = max(position + len(text) - len(dotted), 0) + 1
-            raise ConfigError(
-                f'expected .member, [0], [name=TEXT] or ["odd.key"] at character {column}.'
-            ) from None
-        if len(steps) > MOST_STEPS:
-            raise ConfigError(f"this path passes the limit of {MOST_STEPS} steps. Shorten it.")
-        position = match.end()
-    return tuple(steps)
+    found = steps_in(text, _STEP, _step, '.member, [0], [name=TEXT] or ["odd.key"]')
+    steps = tuple(islice(found, MOST_STEPS + 1))
+    if len(steps) > MOST_STEPS:
+        raise ConfigError(f"this path passes the limit of {MOST_STEPS} steps. Shorten it.")
+    return steps
 
 
 def _step(match: re.Match[str]) -> str | int:
