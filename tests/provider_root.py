@@ -43,10 +43,13 @@ class ProviderRoot:
     def __call__(self, command, *arguments, code=0, env=None):
         done = run(self.program, command, "-no-color", *arguments, env=self.env | (env or {}), check=False)
         text = done.stdout + done.stderr
-        assert "a bug in outpub" not in text and "Traceback" not in text and done.returncode == code, text
+        assert (
+            "a bug in outpub" not in text and "Traceback" not in text and code in (None, done.returncode)
+        ), text
+        self.code = done.returncode
         assert_no_secret(text)
-        for path in self.outpub.folder.glob("terraform.tfstate*"):
-            assert_no_secret(path.read_text(), path)
+        for path in self.outpub.folder.rglob("terraform.tfstate*"):
+            assert_no_secret(path.read_text() if path.is_file() else "", path)
         for path in self.outpub.folder.glob("*.tfplan"):
             with zipfile.ZipFile(path) as plan:
                 assert_no_secret("".join(plan.read(name).decode("latin-1") for name in plan.namelist()), path)

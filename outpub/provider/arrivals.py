@@ -5,13 +5,13 @@ import json
 from outpub.model.errors import ConfigError
 from outpub.model.marks import Owner
 from outpub.provider import schema
+from outpub.provider.change import Answer
 from outpub.provider.memory import Memory
-from outpub.provider.resource import Outcome
 from outpub.provider.settings import Settings
 from outpub.publishing.connections import Connections
 
 
-def imported(identifier: str, connections: Connections) -> Outcome:
+def imported(identifier: str, connections: Connections) -> Answer:
     """The identifier is URL or URL#OWNER."""
     url, _, anchor = identifier.partition("#")
     store = Settings(to=url, owner=anchor).store
@@ -37,7 +37,7 @@ def imported(identifier: str, connections: Connections) -> Outcome:
     return _first_state(url, owner, names)
 
 
-def moved(source_type: str, source_state: bytes) -> Outcome:
+def moved(source_type: str, source_state: bytes) -> Answer:
     match source_type, json.loads(source_state or b"{}"):
         case "terraform_data", {"id": str(anchor), "input": {"value": {"settings": {"to": [str(url), *_]}}}}:
             return _first_state(url, Owner(anchor=anchor), {})
@@ -47,6 +47,6 @@ def moved(source_type: str, source_state: bytes) -> Outcome:
     )
 
 
-def _first_state(url: str, owner: Owner, names: dict[str, str]) -> Outcome:
+def _first_state(url: str, owner: Owner, names: dict[str, str]) -> Answer:
     state = dict.fromkeys(attribute.name for attribute in (*schema.ARGUMENTS, *schema.RESULTS))
-    return Outcome({**state, "to": url, "owner": owner.anchor, "names": names}, Memory(earlier_owner=owner))
+    return Answer({**state, "to": url, "owner": owner.anchor, "names": names}, Memory(earlier_owner=owner))

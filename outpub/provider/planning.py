@@ -1,152 +1,141 @@
 """Plans one resource's change with `publishing`: its own place, and any place that it has left."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from outpub.model.entries import Stored
-from outpub.model.errors import ConfigError
-from outpub.model.links import EntryName
-from outpub.model.marks import Owner
+from outpub.model.errors import ConfigError, StoreError
 from outpub.model.report import Action
-from outpub.model.values import Value
-from outpub.planning.changes import NOT_PUBLISHED_HERE, Permissions, Step
+from outpub.planning.changes import Permissions, Step
+from outpub.planning.entries import content_problems
+from outpub.provider import kept_secrets
 from outpub.provider.breaks import broken_readers
-from outpub.provider.memory import Memory
-from outpub.provider.settings import SOURCE, Settings
-from outpub.provider.values import Attributes
-from outpub.publishing.connections import Connections
-from outpub.publishing.contents import StoreContents, read_stores
-from outpub.publishing.desired import DesiredState, desired_state
+from outpub.provider.change import ResourceChange
+from outpub.provider.claims import shared_names
+from outpub.provider.holding import UNNAMED
+from outpub.provider.joining import held_by_others, with_holders
+from outpub.provider.leaving import Leaving, plan_leaving
+from outpub.provider.places import are_apart, is_elsewhere
+from outpub.provider.reading import PlaceContents, desired_of, read_place
+from outpub.provider.settings import Settings
+from outpub.publishing.desired import DesiredState
 from outpub.publishing.plan import Plan, make_plan
-from outpub.stores.aws.rules import AwsRules
-from outpub.stores.exact import fields_of
-
-
-@dataclass(frozen=True, slots=True, repr=False)
-class Change:
-    """`settings` is None for a destroy, and `prior` for a create."""
-
-    settings: Settings | None
-    prior: Attributes | None
-    memory: Memory
-    keeps_secrets: bool = False  # because of secrets_version
-    # By URL, what this run's resources want. One that is renamed is a create and a destroy of the same entries.
-    wanted: Mapping[str, set[str]] = field(default_factory=dict)
-
-    @property
-    def was_applied(self) -> bool:
-        """False after an import or a move too, when the state's names were found and not published."""
-        return self.prior is not None and self.prior["revision"] is not None
-
-    @property
-    def earlier_owner(self) -> Owner | None:
-        return self.memory.earlier_owner or (Owner(anchor=self.prior["owner"]) if self.prior else None)
-
-    def published(self) -> dict[str, set[str]]:
-        """By URL, the names that this resource may remove."""
-        names = {url: set(leftovers) for url, leftovers in self.memory.leftovers.items()}
-        if self.prior and (self.was_applied or self.settings is None):
-            names.setdefault(self.prior["to"], set()).update((self.prior["names"] or {}).values())
-        return {url: found - self.wanted.get(url, set()) for url, found in names.items()}
 
 
 @dataclass(frozen=True, slots=True, repr=False)
 class PlacePlan:
     settings: Settings
     plan: Plan
-    connections: Connections
-    removable: frozenset[str]
+    found: PlaceContents
+    leaving: Leaving
 
     @property
     def steps(self) -> list[Step]:
         return [step for scope in self.plan.scopes for step in scope.steps]
+
+    @property
+    def has_changes(self) -> bool:
+        is_unsure = any(step.change.action is Action.NOT_COMPARED for step in self.steps)
+        return is_unsure or self.plan.report.has_changes or bool(self.leaving.let_go)
+
+    def leftovers(self, *, is_done: bool) -> set[str]:
+        """What a later plan has to remove. After a failure, that is all that may have been written."""
+        kept = {step.change.name for step in self.steps if step.change.action is Action.ORPHANED}
+        left = (kept & self.leaving.removable) | self.leaving.postponed
+        return left if is_done else left | ({step.change.name for step in self.steps} - kept)
 
 
 @dataclass(slots=True, repr=False)
 class ResourcePlan:
     places: list[PlacePlan] = field(default_factory=list)  # the resource's own comes first
     warnings: list[str] = field(default_factory=list)
+    apart: list[list[str]] = field(default_factory=list)  # as in Memory
 
     def leftovers(self, *, is_done: bool) -> dict[str, list[str]]:
-        """What a later plan has to remove. After a failure, that is all that may have been written."""
-
-        def is_left(place: PlacePlan, step: Step) -> bool:
-            is_kept = step.change.action is Action.ORPHANED and step.change.name in place.removable
-            return is_kept or (not is_done and step.change.action is not Action.ORPHANED)
-
-        left = {
-            p.settings.to: [step.change.name for step in p.steps if is_left(p, step)] for p in self.places
-        }
+        left = {place.settings.to: place.leftovers(is_done=is_done) for place in self.places}
         return {url: sorted(names) for url, names in left.items() if names}
 
 
-def plan_change(
-    change: Change, connect: Callable[[], Connections], refreshed: "Refreshed | None" = None
-) -> ResourcePlan:
+def plan_change(change: ResourceChange, refreshed: PlaceContents | None = None) -> ResourcePlan:
     """Raises OutpubError if the change must not be made."""
-    published, settings, planned = change.published(), change.settings, ResourcePlan()
-    if settings is not None:
-        settings.check()
-        gone = published.pop(settings.to, set()) - settings.wanted_names()
-        planned.places.append(_plan_place(change, settings, gone, connect(), refreshed))
+    published, planned = change.published(), ResourcePlan(apart=list(change.memory.apart))
+    if change.settings is not None:
+        own = _plan_own_place(change, change.settings, published.pop(change.settings.to, set()), refreshed)
+        planned.places.append(own)
+        planned.warnings += kept_secrets.warnings(change, own.settings)
         planned.warnings += (
             f"readers has {path}, which does not exist, so it guards nothing. Correct the path."
-            for path in settings.readers
+            for path in change.settings.readers
             if not Path(path).exists()
         )
-    for url, earlier in published.items():
-        left, connections = _left_place(change, url), connect()
-        same = _also_at_the_new_place(left, earlier, settings) if settings else set()
-        if same and _are_apart(
-            _aws_account(left, connections),
-            _aws_account(planned.places[0].settings, planned.places[0].connections),
-        ):
-            same = set()
-        elif (
-            same
-            and settings
-            and not left.store.is_same_place(settings.store)
-            and not isinstance(left.store.rules, AwsRules)
-        ):
-            planned.warnings.append(
-                f"{left.to} keeps the names that {settings.to} has too, since the two may be one place. If they "
-                "are not, remove the old entries with outpub destroy --to."
-            )
-        if earlier - same:
-            planned.places.append(_plan_place(change, left, earlier - same, connections, None))
-    problems = [refusal.message for place in planned.places for refusal in place.plan.report.refusals]
-    problems += (
-        problem for place in planned.places for problem in broken_readers(place.settings, place.plan)
-    )
-    problems += _other_account(change, planned.places[0], refreshed) if planned.places else ()
+    for url, names in published.items():
+        _plan_left_place(change, url, names, planned)
+    problems = [problem for place in planned.places for problem in _problems(change, place)]
     if problems:
         raise ConfigError(*dict.fromkeys(problems))
     planned.warnings += (warning for place in planned.places for warning in _warnings(change, place))
     return planned
 
 
-def _aws_account(settings: Settings, connections: Connections) -> str | None:
-    """With its region. Other stores have several addresses for one place, which proves nothing."""
-    return connections.destination(settings.store) if isinstance(settings.store.rules, AwsRules) else None
+def _plan_own_place(
+    change: ResourceChange, given: Settings, published: set[str], refreshed: PlaceContents | None
+) -> PlacePlan:
+    given = replace(kept_secrets.with_earlier_keys(change, given), holder=change.instance.alone.encode())
+    given.check()
+    asked = kept_secrets.to_be_read(change, given)
+    gone = published - asked.wanted_names()
+    desired, found = read_place(asked, gone, change.connect(), refreshed)
+    settings = kept_secrets.with_kept_secrets(change, given, found)
+    is_as_read = not gone and settings is given and asked is given
+    return _plan_place(
+        change, settings, published - settings.wanted_names(), found, desired if is_as_read else None
+    )
 
 
-def _are_apart(one: str | None, other: str | None) -> bool:
-    return one != other and all(place and place.startswith("AWS account") for place in (one, other))
+def _plan_left_place(change: ResourceChange, url: str, names: set[str], planned: ResourcePlan) -> None:
+    """Two URLs may differ only in how they reach one entry, which must then not be removed."""
+    left, connections = _left_place(change, url), change.connect()
+    own = planned.places[0] if change.settings else None
+    pair = sorted([url, own.settings.to]) if own else []
+    shared = {}
+    if own and pair not in planned.apart:
+        shared = shared_names(url, names, own.settings.to, own.settings.wanted_names())
+    has_arrived = own is not None and _holds_all(change, own.found, set(shared.values()))
+    if own and shared.keys() == names and has_arrived:
+        planned.warnings += _left_behind(change, left, own)
+        return
+    try:
+        _, found = read_place(left, names, connections)
+    except StoreError:
+        # The old address may be that of a server which is gone.
+        if own is None or shared.keys() != names or connections.stop.is_set():
+            raise
+        planned.warnings += _left_behind(change, left, own)
+        return
+    if own and shared and are_apart(found, own.found, shared):
+        planned.apart.append(pair)
+        shared = {}
+    elif own and shared:
+        planned.warnings += _left_behind(change, left, own)
+    planned.places.append(_plan_place(change, left, names - shared.keys(), found, None))
 
 
-def _other_account(change: Change, place: PlacePlan, refreshed: "Refreshed | None") -> Iterator[str]:
-    """A URL that leaves the region or the account to the environment must not follow it elsewhere."""
-    if change.prior and change.prior["to"] == place.settings.to:
-        now = _aws_account(place.settings, refreshed.connections if refreshed else place.connections)
-        if _are_apart(change.prior["written_to"], now):
-            yield (
-                f"its entries are in {change.prior['written_to']}, and this run reaches {now}. Check the credentials "
-                "and the region or, to move the entries, name the new place in `to`."
-            )
+def _holds_all(change: ResourceChange, place: PlaceContents, names: set[str]) -> bool:
+    marks = place.marks(names)
+    return marks.keys() == names and all(map(change.instance.holds, marks.values()))
 
 
-def _left_place(change: Change, url: str) -> Settings:
+def _left_behind(change: ResourceChange, left: Settings, own: PlacePlan) -> Iterator[str]:
+    was_own_place = change.prior is not None and change.prior["to"] == left.to
+    written_to = change.prior["written_to"] if change.prior and was_own_place else None
+    if written_to != own.found.connections.destination(own.settings.store):
+        yield (
+            f"{left.to} keeps the names that {own.settings.to} has too, since the two may be one place. If they "
+            "are not, remove the old entries with outpub destroy --to."
+        )
+
+
+def _left_place(change: ResourceChange, url: str) -> Settings:
     """No values, so that all which may be removed is. The readers are the newest that are known."""
     now = change.settings
     if now is None:
@@ -156,89 +145,67 @@ def _left_place(change: Change, url: str) -> Settings:
     return replace(now, to=url, keys=(), values={}, exact_names={})
 
 
-def _also_at_the_new_place(left: Settings, names: set[str], now: Settings) -> set[str]:
-    """Two URLs may differ only in how they reach one entry, which must then not be removed."""
-    old, new = left.store.rules.url, now.store.rules.url
-    if old.scheme == new.scheme == "file" and Path(old.path).resolve() != Path(new.path).resolve():
-        return set()
-    current = {entry.key: entry for entry in (EntryName.at(new, name) for name in now.names().values())}
-    entries = {name: EntryName.at(old, name) for name in names}
-    return {
-        name for name, entry in entries.items() if entry.key in current and entry.may_be(current[entry.key])
-    }
-
-
 def _plan_place(
-    change: Change,
+    change: ResourceChange,
     settings: Settings,
     gone: set[str],
-    connections: Connections,
-    refreshed: "Refreshed | None",
+    found: PlaceContents,
+    desired: DesiredState | None,
 ) -> PlacePlan:
-    desired = desired_of(settings, gone)
-    if refreshed and not gone and refreshed.names == entry_names(desired) and not desired.config.consumers:
-        contents = refreshed.contents
-    else:
-        contents = read_stores(desired, connections)
+    leaving = plan_leaving(change, settings, gone, found)
     prunes = change.was_applied or change.settings is None
     permissions = Permissions(prune=prunes, adopt=settings.adopt, earlier_owner=change.earlier_owner)
-    plan = make_plan(desired, contents, permissions)
-    if change.keeps_secrets and settings.values:
-        settings = replace(settings, values={**settings.values, **_stored_secrets(settings, plan)})
-        plan = make_plan(desired_of(settings, gone), contents, permissions)
-    return PlacePlan(settings, plan, connections, frozenset(gone))
+    plan = make_plan(desired or desired_of(settings, leaving.removable), found.contents, permissions)
+    return PlacePlan(settings, with_holders(change, plan, found), found, leaving)
 
 
-def desired_of(settings: Settings, gone: set[str]) -> DesiredState:
-    desired = desired_state(settings.config(gone), {SOURCE: settings.snapshot()})
-    # With no values there is no manifest to write, and the folder serves only to keep what it names.
-    return (
-        desired if settings.values else replace(desired, folders=(), report=replace(desired.report, files=()))
-    )
+def _problems(change: ResourceChange, place: PlacePlan) -> Iterator[str]:
+    yield from (refusal.message for refusal in place.plan.report.refusals)
+    yield from held_by_others(change, place.plan, place.found)
+    for scope in place.plan.scopes:
+        yield from content_problems(scope.store, scope.writes)
+    yield from broken_readers(place.settings, place.plan)
+    if _has_strayed(change, place) and (change.settings is None or change.settings.to == place.settings.to):
+        yield (
+            f"its entries are in {(change.prior or {})['written_to']}, and this run reaches "
+            f"{place.found.connections.destination(place.settings.store)}. Check the address, the credentials and "
+            "the region or, to move the entries, name the new place in `to`."
+        )
 
 
-def entry_names(desired: DesiredState) -> frozenset[tuple[bool, str]]:
-    return frozenset(
-        (scope.store.layout.exact, entry.name) for scope in desired.scopes for entry in scope.entries
-    )
+def _has_strayed(change: ResourceChange, place: PlacePlan) -> bool:
+    """A URL that leaves the server, the region or the account to the environment must not follow it elsewhere."""
+    if change.prior is None or change.prior["to"] != place.settings.to:
+        return False
+    # Marks with no holder cannot show that two addresses are one store, but equal values do.
+    is_the_same = change.instance.was_unnamed and bool(place.settings.values) and not place.has_changes
+    return not is_the_same and is_elsewhere(change, place.found)
 
 
-@dataclass(frozen=True, slots=True, repr=False)
-class Refreshed:
-    """What a refresh read, which the plan that follows it need not read again."""
-
-    names: frozenset[tuple[bool, str]]
-    contents: StoreContents
-    connections: Connections
-
-
-def _stored_secrets(settings: Settings, plan: Plan) -> Mapping[str, Value]:
-    held = {step.change.name: step.stored for scope in plan.scopes for step in scope.steps if step.stored}
-    found = {key: held.get(name) for key, name in settings.names().items() if key in settings.values}
-    return {
-        key: _own_part(stored, stored.value)
-        for key, stored in found.items()
-        # A value that was plain until now is no secret worth keeping.
-        if settings.values[key].sensitive and stored and stored.value and stored.sensitive
-    }
-
-
-def _own_part(stored: Stored, value: Value) -> Value:
-    fields, own = fields_of(value), stored.mark.fields if stored.mark else None
-    if fields and own:
-        return Value({name: data for name, data in fields.items() if name in own}, sensitive=True)
-    return Value(value.data, sensitive=True)
-
-
-def _warnings(change: Change, place: PlacePlan) -> Iterator[str]:
+def _warnings(change: ResourceChange, place: PlacePlan) -> Iterator[str]:
     if place.settings.values:
         yield from place.plan.report.warnings
+    elif _has_strayed(change, place):
+        yield (
+            f"its old entries stay in {(change.prior or {})['written_to']}, which {place.settings.to} does not "
+            "reach in this run. Remove them with outpub destroy --to."
+        )
+    yield from place.leaving.warnings
     shown = set(((change.prior or {}).get("names") or {}).values())
     for step in place.steps:
-        name, notes = step.change.name, step.change.notes
-        if step.change.action is Action.DELETE and name not in shown:
+        name, action = step.change.name, step.change.action
+        if action is Action.DELETE and name not in shown:
             yield f"{name} will be removed."
-        is_stray = place.settings.values and NOT_PUBLISHED_HERE in notes and name not in shown
-        is_ours = name in place.removable or is_stray
-        if step.change.action is Action.ORPHANED and is_ours:
-            yield f"{name} is {notes[0]}."
+        is_ours = name in place.leaving.removable or (name not in shown and _is_stray(change, place, name))
+        if action is Action.ORPHANED and is_ours:
+            yield f"{name} is {step.change.notes[0]}."
+
+
+def _is_stray(change: ResourceChange, place: PlacePlan, name: str) -> bool:
+    """Whether the entry has this resource's owner, and no other resource is known to hold it."""
+    mark, instance = place.found.mark_of(name), change.instance
+    if mark is None or not place.settings.values or name in place.leaving.postponed:
+        return False
+    return instance.is_heir_to(mark) or (
+        instance.has_owner_of(mark) and instance.others_in(mark) <= {UNNAMED}
+    )

@@ -1,39 +1,47 @@
 """The life cycle of `outpub_entries`: refresh, plan and apply."""
 
 import threading
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from secrets import token_hex
 from weakref import WeakSet
 
-from outpub.model.errors import OutpubError
+from outpub.model.errors import ConfigError
 from outpub.model.report import Action
-from outpub.model.values import UNKNOWN, Value
 from outpub.planning.changes import Needs, Permissions, compare, differs
-from outpub.provider import schema
+from outpub.provider import kept_secrets, schema
+from outpub.provider.applying import apply_change
+from outpub.provider.change import Answer, ResourceChange
+from outpub.provider.claims import Claim, Claims, Removal
+from outpub.provider.holding import UNNAMED, Instance, version_digest
 from outpub.provider.memory import Memory
-from outpub.provider.planning import Change, Refreshed, ResourcePlan, desired_of, entry_names, plan_change
-from outpub.provider.results import ABSENT, CHANGED, MISSING, PUBLISHED, results
+from outpub.provider.planning import PlacePlan, ResourcePlan, plan_change
+from outpub.provider.reading import PlaceContents, read_place
+from outpub.provider.results import is_as_applied, planned_results
+from outpub.provider.schema import CHANGED, MISSING, PUBLISHED
 from outpub.provider.settings import Settings
-from outpub.provider.values import NOT_YET_KNOWN, Attributes, data_of
-from outpub.publishing.apply import carry_out
+from outpub.provider.values import NOT_YET_KNOWN, Attributes, is_unknown
+from outpub.provider.workspace import workspace_id
 from outpub.publishing.connections import Connections
-from outpub.publishing.contents import read_stores
 
-
-@dataclass(frozen=True, slots=True, repr=False)
-class Outcome:
-    state: Attributes | None
-    memory: Memory
-    warnings: list[str] = field(default_factory=list)
-    errors: tuple[str, ...] = ()
+# With create_before_destroy, the new instance cannot know where the old one keeps them.
+_MOVED_AND_REPLACED = (
+    "this plan both replaces the resource and moves its secrets, which could lose the only copy. Apply the new "
+    "`to` or names without the replacement first, or change secrets_version."
+)
 
 
 class Entries:
     def __init__(self) -> None:
-        self._refreshed: dict[tuple[str, str], Refreshed | None] = {}  # by URL and owner
+        self._refreshed: dict[tuple[str, str, str], PlaceContents | None] = {}  # by URL, owner and instance
         self._connections: WeakSet[Connections] = WeakSet()
         self._is_stopped = False
-        self._wanted: dict[str, set[str]] = {}
+        self._claims = Claims()
+        self._left_fields: dict[tuple[str, str], set[str]] = {}  # by URL and owner
+        self._applied: set[str] = set()  # by id
         self._locks: dict[str, threading.Lock] = {}
+        self._workspace = workspace_id()
 
     def stop(self) -> None:
         self._is_stopped = True
@@ -46,116 +54,171 @@ class Entries:
             connections.stop.set()
         return connections
 
-    def refresh(self, state: Attributes, memory: Memory) -> Outcome:
+    def refresh(self, state: Attributes, memory: Memory) -> Answer:
         """Secrets do not arrive here, so only the plan can tell that one was edited."""
-        memory, place = replace(memory, is_refreshed=True), (state["to"], state["owner"])
-        self._refreshed[place] = None
-        settings, status = Settings.of(state), dict(state["status"] or {})
-        if settings is None or state["revision"] is None:
-            return Outcome(state, memory)
-        keys = [key for key in status if status[key] != ABSENT]
-        values = {key: settings.values.get(key, Value(UNKNOWN, sensitive=True)) for key in keys}
-        settings = replace(settings, keys=tuple(status), values=values, external_secret={})
-        desired = desired_of(settings, set())
-        contents = read_stores(desired, connections := self.connect())
-        self._refreshed[place] = Refreshed(entry_names(desired), contents, connections)
+        memory = replace(memory, is_refreshed=True)
+        self._refreshed[_key(state)] = None
+        self._note(state)
+        if state["revision"] is None:
+            return Answer(state, memory)
+        settings, status = Settings.as_applied(state), dict(state["status"] or {})
+        desired, found = read_place(settings, (), self.connect())
+        self._refreshed[_key(state)] = found
         key_of = {name: key for key, name in settings.names().items()}
         for scope in desired.scopes:
-            for step in compare(scope, contents.of(scope.store, scope.scope), Permissions(), Needs()).steps:
+            held = found.contents.of(scope.store, scope.scope)
+            for step in compare(scope, held, Permissions(), Needs()).steps:
                 if step.entry:
                     is_missing = step.stored is None or step.change.action is Action.CREATE
                     is_changed = step.stored is not None and differs(step.entry, step.stored)
                     status[key_of[step.entry.name]] = (
                         MISSING if is_missing else CHANGED if is_changed else PUBLISHED
                     )
-        return Outcome(state | {"status": status}, memory)
+        return Answer(state | {"status": status}, memory)
 
-    def plan(self, config: Attributes | None, prior: Attributes | None, memory: Memory) -> Outcome:
-        if config is None:
-            return Outcome(
-                None,
-                memory,
-                plan_change(Change(None, prior, memory, wanted=self._wanted), self.connect).warnings,
-            )
+    def plan_destroy(self, prior: Attributes, memory: Memory) -> Answer:
+        self._note(prior)
+        change = self._change(None, prior, memory.without_plan())
+        planned = plan_change(replace(change, claims_on=partial(self._claims.wait_for, destroyed=_id(prior))))
+        claims = [claim for place in planned.places for claim in place.leaving.claims]
+        return Answer(None, replace(change.memory, claims=claims), planned.warnings)
+
+    def plan(self, config: Attributes, prior: Attributes | None, memory: Memory) -> Answer:
+        """Terraform plans a replacement as an update, then as a create that gets the update's memory.
+
+        The create's memory goes to the destroy, which so learns what its successor needs.
+        """
+        if prior is None and memory.carries_secrets:
+            raise ConfigError(_MOVED_AND_REPLACED)
+        if prior is None and memory.claims:
+            self._claims.withdraw(memory.claims[0])
         state = config | {"secrets": None} | {attribute.name: NOT_YET_KNOWN for attribute in schema.RESULTS}
+        if prior:
+            self._note(prior)
+            state["holder"] = prior["holder"] or NOT_YET_KNOWN
         if (settings := Settings.of(config)) is None:
-            return Outcome(state, memory)
-        self._wanted.setdefault(settings.to, set()).update(settings.wanted_names())
-        earlier_place = (prior["to"], prior["owner"]) if prior else ("", "")
+            to, owner = (None if is_unknown(config[name]) else config[name] for name in ("to", "owner"))
+            claim = Claim(to, owner)
+            if prior is None:
+                self._claims.declare(claim, is_new=True)
+            return Answer(state, replace(memory, claims=[claim]))
+
         # Terraform plans again inside apply, with no refresh, and what the first plan knew must stay known.
-        is_second_plan = prior is not None and memory.is_refreshed and earlier_place not in self._refreshed
-        refreshed = self._refreshed.pop(earlier_place, None)
-        planned = plan_change(
-            _change(settings, config, prior, memory),
-            self.connect,
-            refreshed if earlier_place[0] == settings.to else None,
+        is_second_plan = prior is not None and memory.is_refreshed and _key(prior) not in self._refreshed
+        refreshed = self._refreshed.pop(_key(prior), None) if prior and prior["to"] == settings.to else None
+        change = self._change(
+            settings, prior, memory if prior else Memory(earlier_owner=memory.earlier_owner)
         )
-        state |= results(settings, planned.places[0], shows_changes=not is_second_plan, is_new=prior is None)
-        if prior and not _has_changes(planned) and _is_as_applied(state, prior):
+        planned, claim = self._plan_and_claim(change, settings, refreshed)
+        own = planned.places[0]
+        state |= planned_results(change, own, shows_changes=not is_second_plan)
+        if prior and not any(place.has_changes for place in planned.places) and is_as_applied(state, prior):
             state = prior
-        return Outcome(state, memory, [] if is_second_plan else planned.warnings)
+        memory = replace(
+            memory, claims=[claim], carries_secrets=bool(kept_secrets.moving(change, own.settings))
+        )
+        return Answer(state, memory, [] if is_second_plan else planned.warnings)
+
+    def _plan_and_claim(
+        self, change: ResourceChange, settings: Settings, refreshed: PlaceContents | None
+    ) -> tuple[ResourcePlan, Claim]:
+        if change.prior is None:
+            # A destroy may be waiting, so a create does not read the store first.
+            settings.check()
+            claim = _claim(change, kept_secrets.to_be_read(change, settings), None)
+            self._claims.declare(claim, is_new=True)
+            planned = plan_change(change)
+        else:
+            planned = plan_change(change, refreshed)
+            claim = _claim(change, planned.places[0].settings, planned.places[0].found)
+            self._claims.declare(claim, is_new=False)
+        self._claims.declare_values(claim, settings.store.rules.reach, _known_values(planned.places[0]))
+        return planned, claim
 
     def apply(
-        self,
-        config: Attributes | None,
-        planned_state: Attributes | None,
-        prior: Attributes | None,
-        memory: Memory,
-    ) -> Outcome:
-        """After a failure the state stays as it was. A failed create has none, so Terraform destroys nothing."""
-        settings = Settings.of(config) if config else None
-        change = (
-            _change(settings, config, prior, memory) if settings and config else Change(None, prior, memory)
+        self, secrets: object, planned_state: Attributes | None, prior: Attributes | None, memory: Memory
+    ) -> Answer:
+        """The other arguments come from the plan, since Terraform applies ignore_changes to that alone."""
+        settings = None
+        if planned_state is not None:
+            settings = Settings.of(planned_state | {"secrets": None if memory.ignores_secrets else secrets})
+            assert settings is not None
+        change = self._change(
+            settings, prior, memory if prior else Memory(earlier_owner=memory.earlier_owner)
         )
-        owner = (config or prior or {})["owner"]
-        with self._locks.setdefault(owner, threading.Lock()):
-            return self._carry_out(replace(change, wanted=self._wanted), planned_state)
+        change = replace(change, is_applying=True, claims_on=partial(self._claims_in_apply, change))
+        if prior and settings is None:
+            self._claims.forget_destroy(_id(prior))
+        with self._locks.setdefault(change.instance.owner, threading.Lock()):
+            answer = apply_change(change if settings else self._with_left_fields(change), planned_state)
+            if answer.state:
+                self._note(answer.state)
+                self._applied.add(change.instance.id)
+        return answer
 
-    def _carry_out(self, change: Change, planned_state: Attributes | None) -> Outcome:
-        settings, prior, memory = change.settings, change.prior, change.memory
-        planned = plan_change(change, self.connect)
-        try:
-            for place in planned.places:
-                carry_out(place.plan, place.connections)
-        except OutpubError as error:
-            left = {
-                url: sorted({*memory.leftovers.get(url, ()), *names})
-                for url, names in planned.leftovers(is_done=False).items()
-            }
-            return Outcome(
-                prior,
-                replace(memory, leftovers=memory.leftovers | left, is_refreshed=False),
-                errors=error.problems,
-            )
-        if settings is None or planned_state is None:
-            return Outcome(None, Memory())
-        own = planned.places[0]
-        state = planned_state | results(settings, own, shows_changes=False)
-        state["revision"] = ((prior and prior["revision"]) or 0) + 1
-        state["written_to"] = own.connections.destination(settings.store)
-        return Outcome(state, Memory(planned.leftovers(is_done=True)))
+    def _with_left_fields(self, change: ResourceChange) -> ResourceChange:
+        """When all holders of a bundle are destroyed, the last one removes the fields of those before it."""
+        earlier = Settings.as_applied(change.prior or {})
+        if not earlier.store.layout.bundled:
+            return change
+        fields = self._left_fields.setdefault((earlier.to, earlier.owner), set())
+        fields |= {name for key, name in earlier.names().items() if key not in earlier.exact_names}
+        fields |= set(change.memory.leftovers.get(earlier.to, ()))
+        leftovers = change.memory.leftovers | {earlier.to: sorted(fields)}
+        return replace(change, memory=replace(change.memory, leftovers=leftovers))
+
+    def _claims_in_apply(self, change: ResourceChange, removal: Removal) -> Sequence[Claim]:
+        if change.settings is None:
+            return [*change.memory.claims, *self._claims.declared()]
+        # An update's plan cannot leave a note for its apply, so a key that moves is noticed here.
+        return self._claims.wait_for(removal, own=change.memory.claims)
+
+    def _note(self, state: Attributes) -> None:
+        names = set((state["names"] or {}).values())
+        bundles = {name.rpartition("#")[0] for name in names} - {""}
+        self._claims.note_instance(_id(state), state["to"], names | bundles)
+
+    def _change(self, settings: Settings | None, prior: Attributes | None, memory: Memory) -> ResourceChange:
+        now = settings or Settings.as_applied(prior or {})
+        instance = Instance(
+            id=(prior and prior["holder"]) or token_hex(4),
+            workspace=self._workspace,
+            owner=now.owner,
+            earlier_owner=prior["owner"] if prior else None,
+            version=version_digest(now.owner, now.secrets_version),
+            is_new=prior is None,
+            is_unfinished=prior is not None and prior["revision"] == 0,
+            adopts=now.adopt,
+            was_unnamed=prior is not None and (prior["holder"] is None or memory.was_unnamed),
+            inherits=memory.earlier_owner,
+            neighbours=partial(self._claims.publishers_of, now.to),
+            was_applied=self._applied.__contains__,
+        )
+        return ResourceChange(
+            settings=settings,
+            prior=prior,
+            memory=memory,
+            instance=instance,
+            connect=self.connect,
+            claims_on=lambda _: self._claims.declared(),
+        )
 
 
-def _change(settings: Settings, config: Attributes, prior: Attributes | None, memory: Memory) -> Change:
-    version = config["secrets_version"]
-    # An import or a move changes no value, though its state has no version yet.
-    is_same_version = prior is not None and (prior["secrets_version"] == version or prior["revision"] is None)
-    return Change(settings, prior, memory, keeps_secrets=version is not None and is_same_version)
+def _id(state: Attributes) -> str:
+    return str(state["holder"] or UNNAMED)
 
 
-def _has_changes(planned: ResourcePlan) -> bool:
-    is_unsure = any(
-        step.change.action is Action.NOT_COMPARED for place in planned.places for step in place.steps
-    )
-    return is_unsure or any(place.plan.report.has_changes for place in planned.places)
+def _key(state: Attributes) -> tuple[str, str, str]:
+    return state["to"], state["owner"], _id(state)
 
 
-def _is_as_applied(state: Attributes, prior: Attributes) -> bool:
-    names = state.keys() - {"plain", "revision", "written_to"}
-    is_same = all(state[name] == prior[name] for name in names) and prior["revision"] is not None
-    return is_same and _typed(state["plain"]) == _typed(prior["plain"])
+def _claim(change: ResourceChange, settings: Settings, found: PlaceContents | None) -> Claim:
+    names = sorted(settings.wanted_names())
+    marks = found.marks(names) if found else {}
+    new_names = [name for name in names if name not in marks or not change.instance.holds(marks[name])]
+    return Claim(settings.to, settings.owner, change.instance.version, names, new_names)
 
 
-def _typed(raw: object) -> object:
-    """A number may come back from the state in another encoding."""
-    return raw[0] if isinstance(raw, list) else None, data_of(raw)
+def _known_values(place: PlacePlan) -> dict[str, str]:
+    names = place.settings.names()
+    return {names[key]: value.text for key, value in place.settings.values.items() if value.known}

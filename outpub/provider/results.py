@@ -1,44 +1,58 @@
 """The computed attributes, as a plan shows them and as an apply leaves them."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from outpub.model.report import Action
 from outpub.model.values import Value, decoded
+from outpub.provider.change import ResourceChange
 from outpub.provider.planning import PlacePlan
-from outpub.provider.settings import Settings
-from outpub.provider.values import NOT_YET_KNOWN, Attributes
-
-PUBLISHED, ABSENT, MISSING, CHANGED = "published", "absent", "missing", "changed by hand"
+from outpub.provider.schema import ABSENT, PUBLISHED
+from outpub.provider.values import NOT_YET_KNOWN, Attributes, data_of
 
 
-def results(settings: Settings, place: PlacePlan, *, shows_changes: bool, is_new: bool = False) -> Attributes:
-    """With `shows_changes`, the status of each key that will be written is unknown, so the plan lists it.
-
-    A new resource may write any key, since the one that it replaces can remove the entries first.
-    """
-    names, steps = settings.names(), {step.change.name: step for step in place.steps if step.entry}
-    value_field = settings.store.rules.value_field
-    status: dict[str, Any] = {}
-    fields: dict[str, Any] = {}
-    for key, name in names.items():
-        step, value = steps.get(name), place.settings.values.get(key)
-        is_known = value is None or value.known
-        is_written = step is not None and (is_new or step.change.action is not Action.UNCHANGED)
-        status[key] = (
-            NOT_YET_KNOWN if not is_known or (is_written and shows_changes) else PUBLISHED if step else ABSENT
-        )
-        fields[key] = (
-            _fields(value if step else None, value_field, is_exact=key in settings.exact_names)
-            if is_known
-            else NOT_YET_KNOWN
-        )
+def results(place: PlacePlan) -> Attributes:
+    settings, written = place.settings, {step.change.name for step in place.steps if step.entry}
+    names, value_field = settings.names(), settings.store.rules.value_field
+    status = {key: PUBLISHED if name in written else ABSENT for key, name in names.items()}
+    fields = {
+        key: _fields(settings.values[key], value_field, is_exact=key in settings.exact_names)
+        if name in written
+        else None
+        for key, name in names.items()
+    }
     return {"names": names, "status": status, "fields": fields}
 
 
-def _fields(value: Value | None, value_field: str | None, *, is_exact: bool) -> list[str] | None:
+def planned_results(change: ResourceChange, place: PlacePlan, *, shows_changes: bool) -> Attributes:
+    """With `shows_changes`, the status of each key that will be written is unknown, so the plan lists it."""
+    planned, settings = results(place), place.settings
+    actions = {step.change.name: step.change.action for step in place.steps if step.entry}
+    for key, name in planned["names"].items():
+        value = settings.values.get(key)
+        # What a new resource finds in the store depends on the one that it replaces.
+        may_be_kept = change.prior is None and bool(settings.secrets_version) and key in settings.secret_keys
+        is_written = name in actions and (change.prior is None or actions[name] is not Action.UNCHANGED)
+        if may_be_kept or (value and not value.known):
+            planned["status"][key] = planned["fields"][key] = NOT_YET_KNOWN
+        elif is_written and shows_changes:
+            planned["status"][key] = NOT_YET_KNOWN
+    return planned
+
+
+def is_as_applied(state: Attributes, prior: Attributes) -> bool:
+    names = state.keys() - {"plain", "revision", "written_to", "holder"}
+    is_same = all(state[name] == prior[name] for name in names) and bool(prior["revision"])
+    return is_same and _typed(state["plain"]) == _typed(prior["plain"])
+
+
+def _typed(raw: object) -> object:
+    """A number may come back from the state in another encoding."""
+    return raw[0] if isinstance(raw, list) else None, data_of(raw)
+
+
+def _fields(value: Value, value_field: str | None, *, is_exact: bool) -> list[str] | None:
     """Returns None where the names are not to be kept: those inside a secret, unless its mark has them anyway."""
-    if value is None or (value.sensitive and not is_exact):
+    if value.sensitive and not is_exact:
         return None
     data = decoded(value.data)
     if isinstance(data, Mapping) and (is_exact or not value_field):

@@ -1,10 +1,12 @@
 """The attributes of `outpub_entries`. They are a stored format: users' states hold them."""
 
 import json
+import re
 
 from outpub.provider.messages import Attribute, Block, Schema
 
-TYPE, VERSION = "outpub_entries", 1
+TYPE, VERSION = "outpub_entries", 2
+PUBLISHED, ABSENT, MISSING, CHANGED = "published", "absent", "missing", "changed by hand"
 _TEXTS, _TEXT_BY_KEY = ["list", "string"], ["map", "string"]
 
 
@@ -53,5 +55,14 @@ RESULTS = [
     ),
     _attribute("revision", "number", "Rises with each apply of this resource.", computed=True),
     _attribute("written_to", "string", "The account, project or vault of the last apply.", computed=True),
+    _attribute("holder", "string", "This instance's id in the marks of its entries.", computed=True),
 ]
 RESOURCE = Schema(VERSION, Block([*ARGUMENTS, *RESULTS]))
+
+
+def upgraded(version: int, state: bytes) -> bytes:
+    """A state of version 1 lacks only `holder`, which Terraform then reads as null."""
+    if version == VERSION:
+        return state
+    # Its marks have no id to show that a later run reaches the same account, so an unknown one is left out.
+    return re.sub(rb'("written_to": *)"an AWS account that STS did not name[^"]*"', rb"\1null", state)

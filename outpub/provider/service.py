@@ -3,10 +3,12 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from outpub.model.errors import OutpubError, bug_report
 from outpub.provider import messages, schema
+from outpub.provider.ignored import WrittenArguments
 from outpub.provider.memory import Memory
 from outpub.provider.messages import Diagnostic, DynamicValue, Empty
 from outpub.provider.values import packed, unpacked
@@ -14,7 +16,8 @@ from outpub.reports.runner_commands import inert
 from outpub.reports.summary import printable
 
 if TYPE_CHECKING:
-    from outpub.provider.resource import Entries, Outcome
+    from outpub.provider.change import Answer
+    from outpub.provider.resource import Entries
 
 _TOO_OLD = (
     "this provider needs Terraform or OpenTofu 1.11 or later, since older ones would keep its secrets in the "
@@ -26,6 +29,7 @@ class Service:
     def __init__(self) -> None:
         self._entries: Entries | None = None
         self._loading = threading.Lock()
+        self._written = WrittenArguments()
         self.methods: dict[str, Callable[[Any], Any]] = {
             "GetProviderSchema": self.get_schema,
             "GetResourceIdentitySchemas": self.agree,
@@ -61,6 +65,8 @@ class Service:
         )
 
     def validate(self, request: messages.ValidateRequest) -> messages.ValidateReply:
+        if config := unpacked(request.config):
+            self._written.note(config)
         is_new_enough = request.client_capabilities.write_only_attributes_allowed
         return messages.ValidateReply([] if is_new_enough else [_diagnostic(messages.ERROR, _TOO_OLD)])
 
@@ -68,7 +74,9 @@ class Service:
         if request.version > schema.VERSION:
             problem = "a newer outpub wrote this resource's state. Upgrade this one."
             return messages.StateReply(diagnostics=[_diagnostic(messages.ERROR, problem)])
-        return messages.StateReply(DynamicValue(json=request.raw_state.json))
+        return messages.StateReply(
+            DynamicValue(json=schema.upgraded(request.version, request.raw_state.json))
+        )
 
     def read(self, request: messages.ReadRequest) -> messages.StateReply:
         reply = messages.StateReply(request.current_state, private=request.private)
@@ -81,7 +89,12 @@ class Service:
         reply = messages.PlanReply(request.prior_state, request.private)
         with _diagnosed(reply.diagnostics):
             config, prior = unpacked(request.config), unpacked(request.prior_state)
-            _fill(reply, self.entries.plan(config, prior, Memory.decode(request.private)))
+            memory = Memory.decode(request.private)
+            if config is not None:
+                is_ignored = prior is not None and self._written.are_secrets_ignored(config, prior)
+                _fill(reply, self.entries.plan(config, prior, replace(memory, ignores_secrets=is_ignored)))
+            elif prior is not None:
+                _fill(reply, self.entries.plan_destroy(prior, memory))
         return reply
 
     def apply(self, request: messages.ApplyRequest) -> messages.ApplyReply:
@@ -90,12 +103,8 @@ class Service:
             config, planned, prior = map(
                 unpacked, (request.config, request.planned_state, request.prior_state)
             )
-            _fill(
-                reply,
-                self.entries.apply(
-                    config if planned else None, planned, prior, Memory.decode(request.private)
-                ),
-            )
+            secrets = config["secrets"] if config else None
+            _fill(reply, self.entries.apply(secrets, planned, prior, Memory.decode(request.private)))
         return reply
 
     def import_state(self, request: messages.ImportRequest) -> messages.ImportReply:
@@ -104,9 +113,9 @@ class Service:
             connections = self.entries.connect()
             from outpub.provider.arrivals import imported
 
-            outcome = imported(request.id, connections)
+            answer = imported(request.id, connections)
             reply.resources.append(
-                messages.Imported(schema.TYPE, packed(outcome.state), outcome.memory.encode())
+                messages.Imported(schema.TYPE, packed(answer.state), answer.memory.encode())
             )
         return reply
 
@@ -124,10 +133,10 @@ class Service:
         return Empty()
 
 
-def _fill(reply: messages.StateReply | messages.PlanReply | messages.ApplyReply, outcome: "Outcome") -> None:
-    reply.state, reply.private = packed(outcome.state), outcome.memory.encode()
-    reply.diagnostics += (_diagnostic(messages.WARNING, warning) for warning in outcome.warnings)
-    reply.diagnostics += (_diagnostic(messages.ERROR, error) for error in outcome.errors)
+def _fill(reply: messages.StateReply | messages.PlanReply | messages.ApplyReply, answer: "Answer") -> None:
+    reply.state, reply.private = packed(answer.state), answer.memory.encode()
+    reply.diagnostics += (_diagnostic(messages.WARNING, warning) for warning in answer.warnings)
+    reply.diagnostics += (_diagnostic(messages.ERROR, error) for error in answer.errors)
 
 
 @contextmanager

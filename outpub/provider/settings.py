@@ -18,6 +18,7 @@ from outpub.model.references import EntryReference, Reference
 from outpub.model.sources import Source
 from outpub.model.urls import Url
 from outpub.model.values import UNKNOWN, Json, Value
+from outpub.provider.schema import ABSENT, ARGUMENTS
 from outpub.provider.values import Attributes, data_of, has_unknown
 from outpub.stores.store import Store
 
@@ -31,6 +32,9 @@ class Settings:
     owner: str
     keys: tuple[str, ...] = ()  # with those whose value is null
     values: Mapping[str, Value] = field(default_factory=dict)
+    secret_keys: frozenset[str] = frozenset()  # the keys of `secrets` that have no plain value
+    secrets_version: str | None = None
+    holder: str | None = None  # for the marks
     exact_names: Mapping[str, str] = field(default_factory=dict)
     readers: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
@@ -41,7 +45,7 @@ class Settings:
     def of(attributes: Attributes) -> "Settings | None":
         """Returns None while the keys, or any argument besides their values, are known only after apply."""
         plain, secrets = (_map(name, data_of(attributes[name])) for name in ("plain", "secrets"))
-        others = [raw for name, raw in attributes.items() if name not in ("plain", "secrets")]
+        others = [attributes[each.name] for each in ARGUMENTS if each.name not in ("plain", "secrets")]
         if plain is None or secrets is None or has_unknown(others):
             return None
         return Settings(
@@ -49,12 +53,30 @@ class Settings:
             owner=attributes["owner"] or "",
             keys=tuple(sorted({*plain, *secrets})),
             values=_values(plain, secrets),
+            secret_keys=frozenset(key for key in secrets if plain.get(key) is None),
+            secrets_version=attributes["secrets_version"],
             exact_names=_without_nulls(attributes["exact_names"]),
             readers=tuple(filter(None, attributes["readers"] or ())),
             ignore=tuple(filter(None, attributes["ignore"] or ())),
             adopt=bool(attributes["adopt"]),
             external_secret=_without_nulls(attributes["external_secret"]),
         )
+
+    @staticmethod
+    def as_applied(state: Attributes) -> "Settings":
+        """What the last apply published. No state has the secrets, so their values are unknown."""
+        settings, status = Settings.of(state), state["status"] or {}
+        assert settings is not None
+        present = [key for key in status if status[key] != ABSENT]
+        values = {key: settings.values.get(key, Value(UNKNOWN, sensitive=True)) for key in present}
+        secret_keys = frozenset(key for key in present if values[key].sensitive)
+        settings = replace(
+            settings, keys=tuple(status), values=values, secret_keys=secret_keys, external_secret={}
+        )
+        # A secret that was kept after its key was dropped has its exact name nowhere else.
+        names = settings.names()
+        exact_names = {key: state["names"][key] for key in names if state["names"][key] != names[key]}
+        return replace(settings, exact_names={**settings.exact_names, **exact_names})
 
     @property
     def store(self) -> Store:
@@ -100,7 +122,7 @@ class Settings:
             raise ConfigError(*problems)
 
     def snapshot(self) -> Snapshot:
-        return Snapshot(self.values, Owner(anchor=self.owner))
+        return Snapshot(self.values, Owner(anchor=self.owner, holder=self.holder))
 
     def config(self, removable: Collection[str]) -> Config:
         store = self.store

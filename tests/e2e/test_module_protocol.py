@@ -4,7 +4,9 @@ import gzip
 import json
 import os
 import re
+import threading
 from base64 import b64encode
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -131,3 +133,26 @@ def test_a_faulty_external_secret_does_not_block_a_destroy(outpub):
     outpub("hook", env=call("publish"))
     outpub("hook", env=call("remove", external_secret=BAD_NAME))
     assert entries(outpub) == {}
+
+
+def test_a_removal_does_not_delete_what_another_module_adopts_meanwhile(outpub, open_backend, scope):
+    backend, is_deleting, was_adopted = open_backend("vault2"), threading.Event(), threading.Event()
+    settings = {"to": [backend.url(scope)], "external_secret": None}
+    values = holding({"token": CANARY})
+    (outpub.folder / ".terraform").mkdir()
+    outpub("hook", env=call("publish", values, **settings))
+
+    def hold_the_delete(request, handler):
+        if request.method == "DELETE":
+            is_deleting.set()
+            was_adopted.wait(3)
+        return handler(request)
+
+    backend.front.fault = hold_the_delete
+    with ThreadPoolExecutor() as pool:
+        removal = pool.submit(outpub.process, "hook", env=call("remove", **settings))
+        assert is_deleting.wait(60)
+        outpub("hook", env=call("publish", values, anchor="renamed", adopt=True, **settings))
+        was_adopted.set()
+        removal.result()
+    assert backend.get(scope, "token") == CANARY

@@ -134,7 +134,6 @@ def test_a_plan_that_breaks_a_reader_fails_with_its_line(ssm, outpub, scope):
     assert "name" not in ssm.held()
 
 
-@pytest.mark.full_run_only
 def test_another_url_gets_the_entries_before_the_old_one_loses_them(ssm, outpub, scope):
     root, new = ProviderRoot("terraform", outpub), Target(outpub, ssm.backend, f"{scope}2", keys={*HELD})
     root.apply(resource(f"ssm://{scope}", BODY))

@@ -33,7 +33,7 @@ def test_a_create_that_fails_half_way_is_finished_by_the_next_apply(root, target
     backend.front.fault = lambda r, handler: (
         backend.error("invalid", CANARY) if carries(CANARY)(r) else handler(r)
     )
-    assert "token" in root.apply(code=1) and root.attributes is None
+    assert "token" in root.apply(code=1)
     backend.front.fault = None
     root.apply()
     assert target.held() == HELD and not any(request.method == "DELETE" for request in backend.front.requests)
@@ -48,7 +48,6 @@ def test_a_store_that_cannot_be_read_is_never_no_changes(root, target):
     assert "no right within it" in root("plan", "-refresh=false", code=1)
 
 
-@pytest.mark.full_run_only
 def test_ctrl_c_during_apply_loses_nothing(root, target):
     root.apply()
     root.secret, reached = f"{CANARY}-2", threading.Event()

@@ -60,7 +60,7 @@ def test_exact_entries_and_their_manifests_stay_as_they_are(store, outpub, open_
 
 
 @pytest.mark.parametrize("store", SERVED)
-@pytest.mark.full_run_only("secretsmanager", "vault1", "gcp", "azure")
+@pytest.mark.full_run_only("ssm", "secretsmanager", "vault1", "gcp", "azure")
 def test_the_providers_state_opens_and_finishes_what_it_had_begun(store, outpub, open_backend):
     backend, released = open_backend(store), RELEASED / "provider" / store
     root = ProviderRoot("terraform", outpub)
