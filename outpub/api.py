@@ -112,7 +112,10 @@ def _permissions(*, prune: bool, max_deletes: int, adopt: bool, allow_stale: boo
 
 
 def _require_bools(**switches: object) -> None:
-    """The text "false", as read from an environment variable, would otherwise turn a guard off."""
+    """Refuses a flag that is not a bool.
+
+    The text "false", as read from an environment variable, would otherwise turn a guard off.
+    """
     for name, value in switches.items():
         if not isinstance(value, bool):
             raise ConfigError(f"{name} is of type {type(value).__name__}. Pass True or False.")

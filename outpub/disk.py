@@ -93,7 +93,10 @@ def write_problem(path: Path) -> str | None:
 
 
 def write_atomically(path: Path, content: bytes, mode: int | None = None) -> None:
-    """Without `mode`, an existing file keeps its own and a new one follows the umask."""
+    """Replaces the file in one step.
+
+    Without `mode`, an existing file keeps its own and a new one follows the umask.
+    """
     path = path.resolve()
     if mode is None and path.exists():
         mode = stat.S_IMODE(path.stat().st_mode)
@@ -112,7 +115,7 @@ def write_atomically(path: Path, content: bytes, mode: int | None = None) -> Non
 
 
 def scratch_files(folder: Path) -> list[Path]:
-    """Those of a write under way, or of a run that was killed."""
+    """The folder's temporary files: those of a write under way, or of a run that was killed."""
     return list(folder.glob(f".outpub-{'[0-9a-f]' * 16}.tmp"))
 
 

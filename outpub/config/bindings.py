@@ -27,7 +27,7 @@ def always(_: str) -> bool:
 
 
 def looks_like_reference(text: str) -> bool:
-    """For settings that are often fixed: prod, 1.29 and https://... are text, but eks.name is not."""
+    """Whether a setting that is often fixed names an output: eks.name does, but prod, 1.29 and URLs do not."""
     return bool(re.match(r"[^\W\d][\w-]*[.\[]", text))
 
 

@@ -67,7 +67,7 @@ def _is_block(steps: Steps) -> bool:
 
 
 def _takes_when(steps: Steps, data: Mapping[str, Data]) -> bool:
-    """Elsewhere, `when` may be the user's own name for a key."""
+    """Whether `when` is a condition at this place. Elsewhere, `when` may be the user's own name for a key."""
     block = next((steps[:depth] for depth in (2, 3) if _is_block(steps[:depth])), None)
     if block is None:
         return False

@@ -15,7 +15,7 @@ def parse_version(text: str) -> tuple[int, int]:
 
 
 def parse_interval(text: str) -> str:
-    """As Go prints it. ESO writes it back in that form, and Argo CD would see any other as a difference."""
+    """The interval as Go prints it. ESO writes that form back, and Argo CD would see any other as a difference."""
     match = re.fullmatch(r"(?:([0-9]{1,6})h)?(?:([0-9]{1,6})m)?(?:([0-9]{1,9})s)?", text)
     total = (
         sum(int(n or 0) * unit for n, unit in zip(match.groups(), (3600, 60, 1), strict=True)) if match else 0

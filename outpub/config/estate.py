@@ -163,5 +163,5 @@ def _from_flags(locations: Sequence[str], plans: Sequence[tuple[str, Path]]) -> 
 
 
 def _key(location: str) -> str:
-    """Equal for two spellings of one path."""
+    """A key that is equal for two spellings of one path."""
     return os.path.normpath(location)

@@ -70,7 +70,7 @@ def _has_sources(document: Document) -> bool:
 
 
 def validate_file(file: Path, env: str | None, variables: Mapping[str, str]) -> list[Config]:
-    """With no `env`, every environment. Runs no program and reads no state."""
+    """Loads the config for `env` or, with none, for every environment. Runs no program and reads no state."""
     document = read_document(file)
     configs: list[Config] = []
     problems: list[str] = []

@@ -34,7 +34,10 @@ class HookCall:
 
 
 def take_call(environment: MutableMapping[str, str]) -> HookCall | None:
-    """None if there is nothing to do. Takes the variables away, or a credential helper would inherit them."""
+    """The module's call, or None if there is nothing to do.
+
+    Takes its variables out of the environment, or a credential helper would inherit them.
+    """
     taken = {name: environment.pop(name) for name in list(environment) if name.startswith(SETTINGS)}
     match settings := _settings(taken):
         case {"action": "keep"}:
@@ -121,7 +124,10 @@ def _publishing(snapshot: Snapshot, urls: list[str], external_secret: object) ->
 
 
 def _removing(urls: list[str], external_secret: object) -> Config:
-    """The folder serves only for a warning, so a faulty external_secret does not block a destroy."""
+    """The config of a destroy.
+
+    The folder serves only for a warning, so a faulty external_secret does not block a destroy.
+    """
     config = _publishing(Snapshot({}), urls, None)
     match external_secret:
         case {"folder": str(folder)} if folder:

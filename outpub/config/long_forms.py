@@ -14,7 +14,7 @@ _KEYS = [*_FORMS, *(key for keys in _FORMS.values() for key in keys), "when"]
 
 
 def is_long_form(data: Mapping[str, Data]) -> bool:
-    """For a mapping that might instead be a member of a cluster's `config`."""
+    """Whether the mapping is a value's long form, rather than a member of a cluster's `config`."""
     keys = data.keys() - {"when"}
     return "from" in keys or keys in ({"value"}, {"text"}, {"entry"}, {"entry", "field"})
 

@@ -29,7 +29,10 @@ def policy_for(config: Config, role: PolicyRole) -> str:
 
 
 def _stores_of(config: Config) -> list[Store]:
-    """A published scope's store counts when it is asked for, or when the config has no other."""
+    """The stores that the policy covers.
+
+    A published scope's store counts when it is asked for, or when the config has no other.
+    """
     asked_for = [store for store in config.stores.values() if store.name in (config.only_stores or ())]
     return asked_for or config.chosen_stores or list(config.stores.values())
 

@@ -81,7 +81,10 @@ def _from_file(request: RunRequest) -> Config:
 
 
 def from_caller(request: RunRequest) -> RunRequest:
-    """A list that a program computed may be empty by accident, and must not then mean "everything"."""
+    """Checks a request that came through the Python API.
+
+    A list that a program computed may be empty by accident, and must not then mean "everything".
+    """
     checked = request.copy()
     for key in ("to", "only", "store", "include"):
         if key in request:
@@ -93,7 +96,7 @@ def from_caller(request: RunRequest) -> RunRequest:
 
 
 def load_scopes(request: RunRequest) -> Config:
-    """For commands that read no source: each `--to` is then exactly one scope, whatever folder we are in."""
+    """Loads the config of a command that reads no source. Each `--to` is then exactly one scope, in any folder."""
     for key in ("include", "exclude"):
         if request.get(key):
             raise ConfigError(

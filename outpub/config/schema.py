@@ -50,7 +50,10 @@ class ConfigBlock(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _prepare(cls, data: Any, info: ValidationInfo) -> Any:
-        """An empty key is an absent one. An unknown one leaves its alternatives for the error message."""
+        """Prepares a block for validation.
+
+        An empty key is an absent one. An unknown one leaves its alternatives for the error message.
+        """
         if not isinstance(data, dict):
             return {} if data is None else data
         known = [field.alias or name for name, field in cls.model_fields.items()]

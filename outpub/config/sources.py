@@ -17,7 +17,10 @@ from outpub.stores.registry import SCHEMES
 def declared_sources(
     blocks: dict[str, SourceBlock], stores: list[str], findings: Findings, *, discover: bool
 ) -> dict[str, Source]:
-    """Without `discover`, a Terragrunt tree stays one source under its key, * and all."""
+    """The config's sources by name.
+
+    Without `discover`, a Terragrunt tree stays one source under its key, * and all.
+    """
     sources: dict[str, Source] = {}
     base = findings.document.file.parent
     for name, block in blocks.items():

@@ -52,7 +52,7 @@ def published_stores(sources: Iterable[Source], findings: Findings) -> dict[str,
 
 
 def _with_paths(url: Url, base: Path) -> Url:
-    """Paths in a config start at its folder."""
+    """The URL with its file paths resolved, since paths in a config start at its folder."""
     if url.scheme == "file" and url.path:
         url = replace(url, path=str(base / with_home(url.path)))
     if ca := url.options.get("ca"):

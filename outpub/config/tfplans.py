@@ -9,7 +9,7 @@ from outpub.model.errors import ConfigError, suggestion
 
 
 def with_tfplans(config: Config, tfplans: Mapping[str, Path], *, offline: bool = False) -> Config:
-    """`tfplans` is by source. An empty name stands for the only source."""
+    """Gives sources their Terraform plans. `tfplans` is by source. An empty name stands for the only source."""
     if offline and not tfplans:
         raise ConfigError("--offline has nothing to read without a Terraform plan. Add --tfplan SOURCE=FILE.")
     readable = [source.name for source in config.chosen_sources if not (source.external or source.published)]

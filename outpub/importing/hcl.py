@@ -81,5 +81,5 @@ def _output(name: str, value: str, sensitive: bool) -> str:
 
 
 def _without_templates(expression: str) -> str:
-    """In a quoted key, these two would start an interpolation."""
+    """Escapes `${` and `%{`, which would start an interpolation in a quoted key."""
     return expression.replace("${", "$${").replace("%{", "%%{")

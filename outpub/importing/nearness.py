@@ -61,7 +61,7 @@ def words(name: str) -> frozenset[str]:
 
 @cache
 def _keys_of(origin: ValuePlace) -> set[str]:
-    """An output that is a map of instances has their keys among its members."""
+    """The instance keys that a place has. An output that is a map of instances has their keys among its members."""
     members = origin.steps if origin.address else origin.steps[1:]
     return {
         *keys_in(origin.address),

@@ -78,7 +78,7 @@ class Chooser:
         return {"text": f"{{{reference}}}"} if is_text_of_it else reference
 
     def candidates(self, need: WantedValue, around: Surroundings) -> list[ValuePlace]:
-        """The best first: outputs, then resources that make values up, then the most alike in name.
+        """The places that hold the value, best first: outputs, resources that make values up, then alike names.
 
         Where several instances have the value, the one that belongs with this entry comes before all those.
         """
@@ -142,7 +142,7 @@ class Chooser:
 
 @cache
 def _kind_of(origin: ValuePlace) -> tuple[object, ...]:
-    """Equal for one attribute of two resources of a type."""
+    """A key that is equal for one attribute of two resources of a type."""
     return without_indexes(origin.address).split(".")[-2], origin.steps
 
 
@@ -159,14 +159,20 @@ def _is_as_likely(other: ValuePlace, chosen: ValuePlace, need: WantedValue, arou
 
 
 def _is_a_rival(other: ValuePlace, chosen: ValuePlace) -> bool:
-    """A resource often has one value under two attributes, which leaves nothing to check."""
+    """Whether another place that holds the value leaves the choice in doubt.
+
+    A resource often has one value under two attributes, which leaves nothing to check.
+    """
     if chosen.address:
         return other.address != chosen.address or other.label != chosen.label
     return not other.address
 
 
 def _can_give(origin: ValuePlace, need: WantedValue) -> bool:
-    """The config can turn an output into text, but only Terraform can turn text into another type."""
+    """Whether the place can supply the value in the wanted type.
+
+    The config can turn an output into text, but only Terraform can turn text into another type.
+    """
     return (
         bool(origin.address)
         or not need.keeps_type

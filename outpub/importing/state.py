@@ -148,7 +148,7 @@ def _members(data: Json, steps: Steps) -> Iterator[tuple[Steps, Json]]:
 
 
 def _digest(data: Json) -> bytes:
-    """Equal for a value and for its text. It spares keeping every attribute of a large state in memory."""
+    """A digest that is equal for a value and for its text. It spares keeping a large state's attributes."""
     structure = decoded(data)
     text = compact_json(structure) if isinstance(structure, dict | list) else as_text(data)
     return blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()

@@ -39,7 +39,7 @@ _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]
 
 
 def kind_of(steps: Steps) -> MemberType | None:
-    """Returns None for a member that Argo CD does not declare."""
+    """The type that Argo CD declares for a member of `config`, or None if it does not declare that member."""
     path = [str(step).lower() for step in steps]
     return _KINDS.get(".".join(path)) or _KINDS.get(".".join([*path[:-1], "*"]))
 
@@ -92,7 +92,10 @@ def needs_encoding(key: ResolvedKey) -> bool:
 
 
 def fetched_problems(key: ResolvedKey) -> Iterator[str]:
-    """ESO converts a fetched member as a whole, so all that is inside it must already have its type."""
+    """Yields what Argo CD would refuse inside a fetched member.
+
+    ESO converts a fetched member as a whole, so all that is inside it must already have its type.
+    """
     if key.assignment.section is not Section.CONFIG or key.value is None or not key.value.known:
         return
     steps, text = key.assignment.steps, key.value.text
@@ -115,7 +118,7 @@ def _first_difference(steps: Steps, given: Json, wanted: Json) -> Steps | None:
 
 
 def member_warning(assignment: Assignment) -> str | None:
-    """Argo CD adds members over time, so an unknown one is no error."""
+    """A warning for a member that Argo CD does not declare. It adds members over time, so that is no error."""
     steps = assignment.steps
     if assignment.section is not Section.CONFIG or kind_of(steps) or steps[1:2] == ("config",):
         return None

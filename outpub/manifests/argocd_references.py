@@ -21,7 +21,7 @@ class SecretReference:
 
 
 def references_in(text: str) -> Iterator[SecretReference]:
-    """Those that are the whole text, or a whole value of the YAML in it."""
+    """Yields the `$secret:key` references that are the whole text, or a whole value of the YAML in it."""
     for number, line in enumerate(text.split("\n"), 1):
         for secret, key in _REFERENCE.findall(re.split(r"(?:^|\s)#", line)[0].rstrip()):
             yield SecretReference(secret or ARGOCD_SECRET, key, number)

@@ -32,7 +32,7 @@ def repository(secret: ExternalSecret, kind: str) -> ExternalSecret:
 
 
 def key_warnings(secret: ExternalSecret) -> Iterator[str]:
-    """Argo CD adds keys over time, so an unknown one is no error."""
+    """Yields a warning for each key that Argo CD does not know. It adds keys over time, so that is no error."""
     known = _KEYS.split()
     for assignment in secret.assignments:
         if assignment.key not in known and (hint := suggestion(assignment.key, known)):

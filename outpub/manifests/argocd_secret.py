@@ -44,7 +44,9 @@ def merged(secret: ExternalSecret, deletion_policy: str | None) -> ExternalSecre
 
 
 def keeping_its_keys(secret: ExternalSecret) -> ExternalSecret:
-    """With deletionPolicy Merge, ESO drops a key whose entry is gone, and Argo CD then checks no signature.
+    """The ExternalSecret, set to keep a key whose entry is gone.
+
+    With deletionPolicy Merge, ESO drops a key whose entry is gone, and Argo CD then checks no signature.
 
     A template's `{{ .field }}` fails the sync instead, which leaves every key as it is.
     """

@@ -24,7 +24,7 @@ from outpub.stores.store import Store
 
 
 def declaration_problems(consumers: Sequence[Consumer], eso: Eso) -> list[str]:
-    """All that can be told with no output in hand."""
+    """The problems of the declarations that show with no output in hand."""
     problems = [p for consumer in consumers for p in _placed(consumer, _declaration_problems(consumer, eso))]
     secrets = [consumer for consumer in consumers if isinstance(consumer, ExternalSecret)]
     return problems + list(eso_rules.conflicts(secrets))

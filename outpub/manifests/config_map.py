@@ -61,7 +61,10 @@ def _render(resolved: ResolvedConsumer, config_map: ConfigMap, notice: str, exis
 
 
 def _section(resolved: ResolvedConsumer, section: Section, existing: str | None) -> dict[str, str]:
-    """Keys of sources outside this run stay as the file has them."""
+    """The keys and texts of one section of the ConfigMap.
+
+    Keys of sources outside this run stay as the file has them.
+    """
     earlier = data_in(existing, _PATHS[section]) if resolved.partial else None
     earlier = earlier if isinstance(earlier, dict) else {}
     texts = {}

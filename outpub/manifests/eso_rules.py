@@ -153,7 +153,7 @@ def _field_problems(text: str, inputs: Sequence[str]) -> Iterator[str]:
 
 
 def member_problems(template: Template, inputs: Sequence[str]) -> Iterator[str]:
-    """Where a template takes a member of what ESO fetches as text."""
+    """Yields a problem wherever a template takes a member of what ESO fetches as text."""
     if template.rebinds_dot:
         return
     for path in sorted(path for path in template.fields if "." in path):

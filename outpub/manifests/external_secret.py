@@ -175,7 +175,10 @@ def _store_ref(secret: ExternalSecret) -> dict[str, str]:
 
 
 def _remote_ref(key: ResolvedKey, eso: Eso) -> dict[str, str] | None:
-    """Defaults that the API would add inside a list are written out, or Argo CD stays OutOfSync."""
+    """The key's `remoteRef`.
+
+    Defaults that the API would add inside a list are written out, or Argo CD stays OutOfSync.
+    """
     if key.remote is None:
         return None
     fields = without_blanks(

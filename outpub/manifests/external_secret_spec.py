@@ -33,7 +33,7 @@ class ExternalSecretSpec:
 
     @cached_property
     def inner(self) -> Fields:
-        """A ClusterExternalSecret wraps the spec that it gives to each namespace."""
+        """The spec of the ExternalSecret itself, which a ClusterExternalSecret wraps."""
         return mapping_at(self.whole, "externalSecretSpec") or self.whole
 
     @property

@@ -43,7 +43,10 @@ def content_problems(resolved: ResolvedConsumer) -> Iterator[str]:
 
 
 def content_warnings(resolved: ResolvedConsumer) -> Iterator[str]:
-    """Flux pastes a variable into YAML from which kustomize has already dropped needless quotes."""
+    """Warns of values that Flux would change.
+
+    Flux pastes a variable into YAML from which kustomize has already dropped needless quotes.
+    """
     for key in resolved.keys:
         value, name = key.value, key.assignment.key
         if key.assignment.section is Section.DATA and value and (remedy := _remedy(name, value)):
@@ -67,7 +70,10 @@ def _remedy(name: str, value: Value) -> str | None:
 
 
 def file_warnings(resolved: ResolvedConsumer) -> Iterator[str]:
-    """A file of values is no object of outpub's, so it cannot opt out of the substitution."""
+    """Warns of text in a values file that Flux would substitute.
+
+    A file of values is no object of outpub's, so it cannot opt out of the substitution.
+    """
     for key in resolved.keys:
         if key.value and flux_would_substitute(key.value.text) and references_in(key.assignment.binding):
             yield (

@@ -53,7 +53,7 @@ def is_hand_written_object(text: str) -> bool:
 
 
 def file_name(*parts: str | None) -> str:
-    """No Kubernetes name holds an underscore, so no two objects share a file."""
+    """The name of an object's file. No Kubernetes name holds an underscore, so no two objects share a file."""
     stem = "_".join(filter(None, parts))
     if len(stem) > _LONGEST_STEM:
         digest = hashlib.sha256(stem.encode()).hexdigest()[:12]

@@ -22,7 +22,10 @@ def gained_and_lost(old: str | None, new: str | None) -> tuple[tuple[str, ...], 
 
 
 def _only_in(ours: set[Steps], theirs: set[Steps]) -> tuple[str, ...]:
-    """Leaves out a key that is a mapping on the other side, and so is still there."""
+    """The keys that only one side has.
+
+    Leaves out a key that is a mapping on the other side, and so is still there.
+    """
     holders = {steps[:depth] for steps in theirs for depth in range(len(steps) + 1)}
     return tuple(sorted(_shown(steps) for steps in ours - holders))
 

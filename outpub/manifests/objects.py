@@ -37,12 +37,12 @@ def document(
 
 
 def flux_would_substitute(text: str) -> bool:
-    """Flux takes `${` for the start of a variable, and turns `$$` into `$`."""
+    """Whether Flux would change the text. Flux takes `${` for the start of a variable, and turns `$$` into `$`."""
     return "${" in text or "$$" in text
 
 
 def without_blanks(**fields: object) -> dict[str, object]:
-    """The API drops empty fields, and Argo CD would see that as a difference."""
+    """The mapping without its empty fields. The API drops them, and Argo CD would see that as a difference."""
     return {name: value for name, value in fields.items() if value}
 
 

@@ -38,7 +38,7 @@ def content_problems(resolved: ResolvedConsumer) -> Iterator[str]:
 
 
 def fixed_credentials(assignment: Assignment) -> Iterator[str]:
-    """For Argo CD's Secrets, where a key's name says that it is a credential."""
+    """Yields a problem for each literal in an Argo CD Secret whose key's name says that it is a credential."""
     literal = literal_of(assignment.binding)
     if literal and assignment.section in (Section.DATA, Section.CONFIG):
         data = as_text(literal.data) if isinstance(literal.data, Number) else literal.data

@@ -17,7 +17,10 @@ _IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]*"
 
 
 def with_parts(secret: ExternalSecret) -> ExternalSecret:
-    """ESO puts a text together itself, so each reference in one is fetched on its own."""
+    """Adds an assignment for each reference in a text.
+
+    ESO puts a text together itself, so each reference in one is fetched on its own.
+    """
     parts: dict[str, Assignment] = {}
     for assignment in (found for found in secret.assignments if isinstance(found.binding, Text)):
         for reference in references_in(assignment.binding):
@@ -49,7 +52,9 @@ def target_template(
     fetched: Sequence[str],
     to_encode: Collection[str],
 ) -> dict[str, object]:
-    """There is always one: without it ESO copies Argo CD's tracking id to the Secret, which then flaps.
+    """The target's template.
+
+    There is always one: without it ESO copies Argo CD's tracking id to the Secret, which then flaps.
 
     `to_encode` names the fetched members of a cluster's config that must become base64.
     """
@@ -97,7 +102,10 @@ def _sections(
 
 
 def _composed(text: Text, parts: Mapping[str, str]) -> str:
-    """`parts` has the `secretKey` of each reference that is fetched. The others are empty."""
+    """The template of a composed text.
+
+    `parts` has the `secretKey` of each reference that is fetched. The others are empty.
+    """
     pieces = []
     for part in text.parts:
         if isinstance(part, str):
@@ -164,7 +172,10 @@ def _printed(text: Text, parts: Mapping[str, str]) -> str:
 
 
 def _member_action(expression: str, assignment: Assignment, encode: bool) -> str:
-    """ESO fetches only text, so a member of another type is parsed first."""
+    """The template action for one member of `config`.
+
+    ESO fetches only text, so a member of another type is parsed first.
+    """
     if encode:
         return f"{{{{ {expression} | b64enc | toJson }}}}"
     if kind_of(assignment.steps) in (MemberType.BOOLEAN, MemberType.MAPPING, MemberType.LIST):

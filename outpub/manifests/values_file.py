@@ -118,7 +118,7 @@ def _generated(resolved: ResolvedConsumer, file: ValuesFile, notice: str, existi
 
 
 def _sorted(data: Json) -> Json:
-    """The same bytes whatever order the source had."""
+    """The data with its keys sorted, so that the bytes are the same whatever order the source had."""
     if isinstance(data, dict):
         return {key: _sorted(data[key]) for key in sorted(data)}
     return list(map(_sorted, data)) if isinstance(data, list) else data

@@ -86,7 +86,7 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
 
 
 def bug_report(error: Exception) -> str:
-    """Its message could hold a value, so only its type and place are told."""
+    """Describes an unexpected error. Its message could hold a value, so only its type and place are told."""
     frames = traceback.extract_tb(error.__traceback__)
     places = " < ".join(f"{frame.name}:{frame.lineno}" for frame in reversed(frames[-6:]))
     return f"this is a bug in outpub. Please report it: {type(error).__name__} in {places}"

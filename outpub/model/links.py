@@ -101,7 +101,7 @@ class EntryName:
 
     @property
     def key(self) -> tuple[str, str]:
-        """Equal for two spellings of one name."""
+        """A key that is equal for two spellings of one name."""
         if self.store == "azure":
             return self.store, self.name.lower()
         if self.store == "ssm" and "/" not in self.name[1:]:
@@ -125,12 +125,12 @@ class EntryName:
 
 
 def gcp_project(name: str | None) -> str | None:
-    """A project's number cannot be compared with its id."""
+    """The project's id, or None for a project's number, which cannot be compared with an id."""
     return name if name and not name.isdigit() else None
 
 
 def vault_namespace(path: str | None) -> str | None:
-    """Only the last part, since a resource's namespace starts at its provider's."""
+    """The last part of a Vault namespace, since a resource's namespace starts at its provider's."""
     return (path or "").strip("/").rpartition("/")[2] or None
 
 

@@ -81,7 +81,7 @@ class Mark:
 
     @staticmethod
     def decode(text: object) -> "Mark | None":
-        """None for anything that holds no mark, such as somebody's own description."""
+        """The mark in the text, or None if it holds none, as with somebody's own description."""
         return split_description(text)[0]
 
     def _keys(self) -> dict[str, object]:

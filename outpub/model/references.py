@@ -121,7 +121,10 @@ class Text:
 
     @staticmethod
     def parse(text: str, place: str = "") -> "Text":
-        """Errors do not quote the text, which may hold a pasted secret."""
+        """Splits a text into its fixed parts and its references.
+
+        Errors do not quote the text, which may hold a pasted secret.
+        """
         parts: list[str | Reference] = []
         for found in _TEXT_PART.finditer(text):
             try:

@@ -6,7 +6,7 @@ _LONGEST = 200  # nobody types a longer name, and comparing takes quadratic time
 
 
 def folded(name: str) -> str:
-    """Without regard to case, or to - and _."""
+    """The name in a form that compares without regard to case, or to - and _."""
     return re.sub(r"[-_]", "", name).casefold()
 
 

@@ -27,7 +27,10 @@ class Url:
 
     @staticmethod
     def parse(text: str) -> "Url":
-        """Errors do not repeat the text, which may hold a credential by mistake."""
+        """Splits a URL into its scheme, path and options.
+
+        Errors do not repeat the text, which may hold a credential by mistake.
+        """
         scheme = scheme_of(text)
         if scheme is None:
             raise ConfigError("a URL must start with a scheme, as in ssm://prod/eks.")

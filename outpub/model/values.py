@@ -26,7 +26,10 @@ Json: TypeAlias = "str | bool | Number | Unknown | list[Json] | dict[str, Json] 
 
 
 def parse_json(text: str | bytes) -> Json:
-    """Raises ValueError, whose attributes hold the text: do not chain it."""
+    """Parses JSON, and keeps the digits of each number.
+
+    Raises ValueError, whose attributes hold the text: do not chain it.
+    """
     data: Json = json.loads(text, parse_int=Number, parse_float=Number, parse_constant=_refuse_constant)
     return data
 
@@ -53,7 +56,7 @@ def as_text(data: Json) -> str:
 
 
 def member(data: Json, *steps: str | int) -> Json:
-    """None if there is no such member."""
+    """The member at this path, or None if there is none."""
     for step in steps:
         if isinstance(data, list) and isinstance(step, int) and step < len(data):
             data = data[step]

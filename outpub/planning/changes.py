@@ -92,7 +92,7 @@ class ScopePlan:
 
 
 def newest_serial(desired: DesiredScope, contents: Iterable[Stored | None]) -> int:
-    """The highest that this state has marked on these entries."""
+    """The highest serial that this state has marked on these entries."""
     marks = (stored.mark for stored in contents if stored and stored.mark)
     return max((mark.owner.serial or 0 for mark in marks if mark.owner.same_as(desired.owner)), default=0)
 
@@ -274,7 +274,10 @@ class _Comparison:
         return change
 
     def _holder_notes(self, entry: Entry, stored: Stored) -> list[str]:
-        """A mark that names no config gains one with its next write, or with --adopt."""
+        """The notes on a change to the configs that a mark names.
+
+        A mark that names no config gains one with its next write, or with --adopt.
+        """
         name, held = self.needs.config.name, holders_of(stored.mark)
         if not name or stored.deleted:
             return []
@@ -321,7 +324,10 @@ def _with_values(change: EntryChange, before: Value | None, after: Value) -> Ent
 
 
 def _continuing(entry: Entry, stored: Stored, ours: bool) -> Entry:
-    """Sensitivity never falls, and an input with no lineage leaves a state's entry to that state."""
+    """The entry, with what it keeps of the stored mark.
+
+    Sensitivity never falls, and an input with no lineage leaves a state's entry to that state.
+    """
     mark = replace(entry.mark, sensitive=entry.mark.sensitive or stored.sensitive)
     if ours and stored.mark and not stored.deleted and mark.owner.same_as(Owner()):
         mark = replace(mark, owner=stored.mark.owner)

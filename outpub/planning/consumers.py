@@ -121,7 +121,7 @@ class _Resolver:
                     yield Assignment(key, reference, exposure=consumer.exposure)
 
     def _resolved_key(self, consumer: Consumer, assignment: Assignment) -> ResolvedKey | None:
-        """Returns None for an optional key that is absent."""
+        """Resolves one key of a consumer. Gives None for an optional key that is absent."""
         binding = assignment.binding
         if isinstance(binding, Fixed):
             return _fixed(assignment, binding)

@@ -202,7 +202,10 @@ def _separator(text: str, data: Json) -> str | None:
 
 
 def _is_punctuation(separator: str | None) -> TypeGuard[str]:
-    """Any other may be an item that has gone, as with the text `a,b,c` and the list [a, c]."""
+    """Whether a separator is only punctuation.
+
+    Any other may be an item that has gone, as with the text `a,b,c` and the list [a, c].
+    """
     return separator is not None and not re.search(r"[^\W_]", separator)
 
 

@@ -13,7 +13,7 @@ _KeyAndRefusal: TypeAlias = tuple[ResolvedKey, Refusal | None]
 
 
 def resolve_each_key(consumer: Consumer, inputs: Inputs) -> tuple[ResolvedConsumer, list[Refusal | None]]:
-    """Also returns why each key cannot be filled. Such a key stays as the file has it."""
+    """Resolves a consumer key by key, and says why each cannot be filled. Such a key stays as the file has it."""
     keys = [key for assignment in consumer.assignments for key in _declared_key(consumer, assignment, inputs)]
     carries_all = False
     for source in consumer.all_of:
@@ -25,7 +25,7 @@ def resolve_each_key(consumer: Consumer, inputs: Inputs) -> tuple[ResolvedConsum
 
 
 def _declared_key(consumer: Consumer, assignment: Assignment, inputs: Inputs) -> list[_KeyAndRefusal]:
-    """Returns no key for an optional reference that is absent."""
+    """Resolves one declared key. The list is empty for an optional reference that is absent."""
     resolution = resolve([replace(consumer, assignments=(assignment,), all_of=())], inputs)
     if not resolution.resolved:
         return [_refused(assignment, resolution)]

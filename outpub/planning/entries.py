@@ -78,7 +78,7 @@ def exact_scope(
     fetches: Iterable[EntryFetch],
     env: str,
 ) -> DesiredScope:
-    """The same, for the entries that the config names itself."""
+    """The desired scope of the entries that the config names itself."""
     by_name = {store.rules.fold(entry.name): entry for entry in sorted(entries, key=lambda entry: entry.name)}
     readers: dict[str, list[str]] = defaultdict(list)
     for fetch in fetches:

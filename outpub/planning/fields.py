@@ -29,7 +29,10 @@ def with_field_list(rules: Rules, entry: Entry, names: Iterable[str]) -> Entry:
 
 
 def merged_with(rules: Rules, entry: Entry, stored: Stored | None, *, ours: bool) -> Merge:
-    """`ours` says that the fields in the stored mark are this run's, and not an earlier owner's."""
+    """Merges the entry's fields with the stored ones.
+
+    `ours` says that the fields in the stored mark are this run's, and not an earlier owner's.
+    """
     desired = fields_of(entry.value)
     if desired is None:
         return Merge(_in_stored_spelling(entry, stored))
@@ -61,7 +64,10 @@ def merged_with(rules: Rules, entry: Entry, stored: Stored | None, *, ours: bool
 
 
 def _in_stored_spelling(entry: Entry, stored: Stored | None) -> Entry:
-    """Other spacing or key order is no change, and a reader of the whole text should not see one."""
+    """The entry with the stored text, if both hold the same JSON.
+
+    Other spacing or key order is no change, and a reader of the whole text should not see one.
+    """
     if stored and stored.value and means_the_same(decoded(entry.value.data), decoded(stored.value.data)):
         return replace(entry, value=replace(entry.value, data=stored.value.data))
     return entry

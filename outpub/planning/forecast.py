@@ -86,7 +86,10 @@ def _forecasts(
 
 
 def _dropped_keys(source: str, snapshot: Snapshot, consumers: Iterable[Consumer]) -> Iterator[str]:
-    """`all` follows the outputs, so no guard stops these."""
+    """Warns of each key that a consumer with `all` will lose.
+
+    `all` follows the outputs, so no guard stops these.
+    """
     for name in sorted((snapshot.applied or {}).keys() - snapshot.outputs.keys()):
         for label in (consumer.label for consumer in consumers if source in consumer.all_of):
             yield f"{label} has all of {source}, and will lose the key {name}.{likely_rename(name, snapshot)}"

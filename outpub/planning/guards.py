@@ -28,7 +28,10 @@ def refusals(
     newest_serial: int,
     config: ConfigId,
 ) -> list[Refusal]:
-    """`dropped` is what the manifests that read this source will no longer fetch."""
+    """What the guards refuse in one scope's plan.
+
+    `dropped` is what the manifests that read this source will no longer fetch.
+    """
     found = list(_ownership(desired, plan, permissions))
     if not permissions.adopt:
         found += _contradicting(desired, plan, config)
@@ -150,7 +153,10 @@ def _lost_fields(desired: DesiredScope, step: Step, permissions: Permissions) ->
 
 
 def _contradicting(desired: DesiredScope, plan: ScopePlan, config: ConfigId) -> Iterator[tuple[Guard, str]]:
-    """Two configs may share an entry. If one state gives them different values for it, they mean different things."""
+    """Refuses a value that differs from another config's.
+
+    Two configs may share an entry. If one state gives them different values for it, they mean different things.
+    """
     for step in plan.steps:
         entry, stored = step.entry, step.stored
         if not (config.name and entry and stored and stored.mark) or config.is_in(stored.mark):
@@ -169,7 +175,10 @@ def _contradicting(desired: DesiredScope, plan: ScopePlan, config: ConfigId) -> 
 def _displacing(
     desired: DesiredScope, plan: ScopePlan, dropped: set[RemoteRef]
 ) -> Iterator[tuple[Guard, str]]:
-    """A wrong workspace may share no output with the right one, and so meet none of its entries."""
+    """Refuses to publish beside another state's entries.
+
+    A wrong workspace may share no output with the right one, and so meet none of its entries.
+    """
     for step in plan.steps:
         stored, mark = step.stored, step.stored and step.stored.mark
         if not (stored and mark) or step.entry or may_update(desired, stored):

@@ -17,7 +17,7 @@ def matches(names: Iterable[str], globs: Iterable[str]) -> bool:
 
 
 def both_names(source: Source, output: str) -> list[str]:
-    """Globs match a renamed output by either name."""
+    """An output's old and new name, since globs match a renamed output by either."""
     return [output, *(old for old, new in source.rename.items() if new == output)]
 
 
@@ -89,5 +89,8 @@ def _chosen(source: Source, outputs: Mapping[str, Value]) -> dict[str, Value]:
 
 
 def _with_holders(globs: Sequence[str]) -> list[str]:
-    """A glob for a member, such as database.password, covers the whole output that holds it."""
+    """Adds the outputs that hold the members which these globs name.
+
+    A glob for a member, such as database.password, covers the whole output that holds it.
+    """
     return [*globs, *(glob.partition(".")[0] for glob in globs)]

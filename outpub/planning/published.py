@@ -11,7 +11,10 @@ from outpub.model.values import UNKNOWN, Json, Value, compact_json, decoded
 
 
 def published_snapshot(entries: Iterable[Stored]) -> Snapshot:
-    """A sensitive value that was not read is unknown. A Secret needs only its entry's name."""
+    """The outputs that a published scope holds.
+
+    A sensitive value that was not read is unknown. A Secret needs only its entry's name.
+    """
     outputs, derived, encoded = {}, {}, {}
     for stored in entries:
         assert stored.mark is not None
@@ -30,7 +33,10 @@ def published_snapshot(entries: Iterable[Stored]) -> Snapshot:
 
 
 def _data(stored: Stored, is_encoded: bool) -> Json:
-    """A store keeps text. Lists and maps are told by the form in which outpub writes them."""
+    """The data behind a stored text.
+
+    A store keeps text. Lists and maps are told by the form in which outpub writes them.
+    """
     if stored.value is None:
         return UNKNOWN
     text = stored.value.text

@@ -21,7 +21,10 @@ class Rival:
 def rivals(
     scopes: Iterable[DesiredScope], snapshots: Mapping[str, Snapshot], places: Mapping[tuple[str, str], str]
 ) -> Iterator[Rival]:
-    """`places` has each exact name's declaration, by store and folded name."""
+    """Yields each Terraform resource that writes a name which the run writes too.
+
+    `places` has each exact name's declaration, by store and folded name.
+    """
     writers: dict[object, list[tuple[str, Writer]]] = defaultdict(list)
     for source, snapshot in snapshots.items():
         for writer in snapshot.writers:

@@ -36,7 +36,7 @@ class Item:
 
 
 def item_for(reference: Reference, source: Source, value: Value | None) -> Item:
-    """The key depends on the declaration alone, never on the value."""
+    """The item that publishes a reference. The key depends on the declaration alone, never on the value."""
     member_name = ".".join([reference.output, *map(str, reference.members)])
     encoded = matches([*both_names(source, reference.output), member_name], source.base64)
     if value is not None and value.known:
@@ -62,7 +62,7 @@ def published_key(reference: Reference, snapshot: Snapshot) -> str | None:
 
 
 def value_of(binding: Reference | Text | Fixed, snapshots: Mapping[str, Snapshot]) -> Value | None:
-    """Returns None for an optional reference that is absent."""
+    """The reference's value, or None for an optional reference that is absent."""
     if isinstance(binding, Fixed):
         return Value(binding.data, sensitive=False)
     if isinstance(binding, Text):
@@ -84,7 +84,10 @@ def falls_back(reference: Reference, snapshot: Snapshot) -> bool:
 
 
 def fallback_warning(reference: Reference, snapshot: Snapshot) -> str | None:
-    """A misspelt output would otherwise fall back for ever, unnoticed."""
+    """A warning for a reference that falls back.
+
+    A misspelt output would otherwise fall back for ever, unnoticed.
+    """
     if reference.output in {*snapshot.outputs, *snapshot.nulls} or not falls_back(reference, snapshot):
         return None
     similar = difflib.get_close_matches(reference.output, list(snapshot.outputs), n=1, cutoff=0.9)

@@ -82,7 +82,10 @@ def _require_readable(plan: Plan) -> None:
 
 
 def _require_writable(plan: Plan) -> None:
-    """Values are written before files, so a file that cannot be written must show now."""
+    """Refuses a plan whose files cannot be written.
+
+    Values are written before files, so a file that cannot be written must show now.
+    """
     paths = (Path(file.path) for file in plan.report.files if file.action.is_change)
     if problems := list(filter(None, map(write_problem, paths))):
         raise ConfigError(*dict.fromkeys(problems))

@@ -30,7 +30,9 @@ class _Checkout:
 
 
 def config_id(config: Config, declared: Iterable[Mark | None]) -> ConfigId:
-    """`declared` has the marks of the entries that the config publishes.
+    """The id by which marks name this config.
+
+    `declared` has the marks of the entries that the config publishes.
 
     If one of those names a config that is no longer where it was, this is that config, moved.
     """

@@ -40,7 +40,10 @@ class StoreContents:
 
 
 def read_stores(desired: DesiredState, connections: Connections, *, searching: bool = False) -> StoreContents:
-    """With `searching`, also looks below each store's path for exact entries that are no longer declared."""
+    """Reads what the stores hold for the run's scopes.
+
+    With `searching`, also looks below each store's path for exact entries that are no longer declared.
+    """
     reader = _StoreReader(desired, connections, searching)
     jobs: list[Callable[[], None]] = []
     for store in desired.config.chosen_stores:
@@ -133,7 +136,7 @@ class _StoreReader:
         )
 
     def read_fetched(self, store: Store) -> None:
-        """Other people's entries that a Secret names. outpub may well not be allowed to read those."""
+        """Reads other people's entries that a Secret names. outpub may well not be allowed to."""
         fetches = self.desired.resolution.entry_fetches
         names = [
             fetch.reference.name
@@ -176,7 +179,10 @@ class _StoreReader:
         ]
 
     def _is_worth_reading(self, scope: DesiredScope) -> bool:
-        """A config of exact names lists nothing else, unless the run looks for leftovers or changes files."""
+        """Whether the run must read this scope.
+
+        A config of exact names lists nothing else, unless the run looks for leftovers or changes files.
+        """
         config = self.desired.config
         if scope.entries or self.searching or config.removable or not config.entries:
             return True

@@ -24,7 +24,10 @@ _PARTS = {Section.DATA: Part.DATA, Section.ANNOTATION: Part.ANNOTATIONS, Section
 
 
 def consumer_facts(consumer: Consumer, config: Config, now: Inputs, earlier: Inputs) -> Iterator[Fact]:
-    """`earlier` is what references were resolved against before a plan."""
+    """Yields the facts of the config's consumers.
+
+    `earlier` is what references were resolved against before a plan.
+    """
     resolved, refusals = resolve_each_key(consumer, now)
     old_keys = resolved.keys if earlier is now else resolve_each_key(consumer, earlier)[0].keys
     reader = _Reader(

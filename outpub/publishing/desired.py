@@ -45,7 +45,10 @@ class _Files:
 def desired_state(
     config: Config, snapshots: Mapping[str, Snapshot], *, publishing: bool = True
 ) -> DesiredState:
-    """Without `publishing`, a value that its store would refuse is no error."""
+    """Works out the entries and files that should exist.
+
+    Without `publishing`, a value that its store would refuse is no error.
+    """
     consumers = config.chosen_consumers
     inputs, exact, resolution, scopes = desired_scopes(config, snapshots)
     refusals = tuple(dict.fromkeys([*exact.refusals.values(), *resolution.refusals]))
@@ -99,7 +102,7 @@ def _named_by_scope(
 def _exact_scopes(
     config: Config, snapshots: Mapping[str, Snapshot], resolution: Resolution, exact: ExactEntries
 ) -> Iterator[DesiredScope]:
-    """Also for a source that has no exact entries, since it may have had some."""
+    """Yields a scope of exact entries for each source, even one that has none now, since it may have had some."""
     for store in config.chosen_stores:
         for source in config.naming_sources:
             entries = exact.by_source[source.name, store.name]

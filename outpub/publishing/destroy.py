@@ -60,7 +60,10 @@ def plan_destroy(config: Config, connections: Connections, anchor: str | None = 
 
 
 def _readers_of(readers: KnownReaders, plan: ScopePlan, stored: Stored) -> list["Need"]:
-    """Where other people's fields stay, only the readers of outpub's count."""
+    """The readers that the removal of an entry would break.
+
+    Where other people's fields stay, only the readers of outpub's count.
+    """
     assert stored.mark is not None
     layout, mark = plan.store.layout, stored.mark
     fields: list[str | None] = [mark.output if layout.bundled else None]

@@ -19,7 +19,10 @@ def taken_over(edits: list[Edit]) -> Iterator[str]:
 
 
 def left_unlisted(edits: list[Edit]) -> Iterator[str]:
-    """Once a folder has a kustomization, Argo CD syncs only what that lists, and may prune the rest."""
+    """Warns of hand-written manifests in an out folder.
+
+    Once a folder has a kustomization, Argo CD syncs only what that lists, and may prune the rest.
+    """
     for folder in (edit.path.parent for edit in edits if edit.path.name == KUSTOMIZATION):
         generated = (e.path.name for e in edits if e.path.parent == folder and origin_of(e.old or ""))
         others = yaml_files(folder, skip=generated)
@@ -43,7 +46,10 @@ def inside_charts(out_folders: Iterable[Path]) -> Iterator[str]:
 
 
 def left_incomplete(consumers: list[ResolvedConsumer], edits: list[Edit]) -> Iterator[str]:
-    """With --only, another source's keys come from the file, which may not have them yet."""
+    """Warns of files that lack keys.
+
+    With --only, another source's keys come from the file, which may not have them yet.
+    """
     by_label = {edit.label: edit for edit in edits}
     for resolved in consumers:
         if not resolved.partial or (edit := by_label.get(resolved.consumer.label)) is None:

@@ -69,7 +69,9 @@ class Folder:
     _planned_from: dict[Path, str | None] = field(default_factory=dict, init=False, repr=False)
 
     def edits(self) -> list[Edit]:
-        """In the order of writing: the kustomization never names a file that is not there."""
+        """The folder's edits in the order of writing, so that the kustomization never names a file that is not
+        there.
+        """
         problems: list[str] = []
         edits = []
         for file in self.files:

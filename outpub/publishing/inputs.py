@@ -96,7 +96,10 @@ def _read(config: Config, source: Source, reducer: Reducer | None = None) -> Sna
 
 
 def _in_the_right_workspace(config: Config, source: Source, snapshot: Snapshot) -> Snapshot:
-    """A workspace that somebody left selected must not reach another environment unnoticed."""
+    """Refuses, or warns of, a workspace that nobody chose for this run.
+
+    A workspace that somebody left selected must not reach another environment unnoticed.
+    """
     name = snapshot.workspace
     is_deliberate = snapshot.is_units_own_workspace or (config.env is None and os.environ.get("TF_WORKSPACE"))
     if name in (None, "default", config.env) or (is_deliberate and name not in config.environments):

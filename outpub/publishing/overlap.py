@@ -58,7 +58,10 @@ def _problems(scope: DesiredScope, plan: ScopePlan, found: Sequence[Stored]) -> 
 
 
 def _is_undone(step: Step, now: Stored | None) -> bool:
-    """A read that lags shows what the plan saw, which is no sign of another run."""
+    """Whether another run has undone this run's change.
+
+    A read that lags shows what the plan saw, which is no sign of another run.
+    """
     if step.entry is None or (now and now.unreadable):
         return False
     if now is None or now.value is None:

@@ -63,7 +63,10 @@ def _owned(marked: _MarkedScope, own: ConfigId, states: set[str | None], anchor:
 
 
 def _why_not_own(mark: Mark, own: ConfigId, states: set[str | None], marked: _MarkedScope) -> str:
-    """`states` has the lineages of the entries that the config declares."""
+    """Why the entry is not this config's, or nothing.
+
+    `states` has the lineages of the entries that the config declares.
+    """
     if mark.owner.anchor or (mark.is_exact and states and mark.owner.lineage not in states):
         return f"kept: it belongs to {mark.owner}"
     if others := own.others_in(mark):

@@ -9,7 +9,10 @@ from outpub.stores.store import Store
 
 
 def read_published(store: Store, connections: Connections, *, with_secrets: bool) -> Snapshot:
-    """Sensitive values are fetched only `with_secrets`, so the reading team needs no access to them."""
+    """Reads a published scope as a source.
+
+    Sensitive values are fetched only `with_secrets`, so the reading team needs no access to them.
+    """
     scope = store.rules.prefix
     try:
         entries = _entries(store, connections, [])

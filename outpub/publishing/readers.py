@@ -57,7 +57,7 @@ class KnownReaders:
         return [unread for unread in self.survey.unread if unread.hides_readers or unread.is_named]
 
     def require_all_read(self) -> None:
-        """Call it before deleting anything for want of a reader."""
+        """Refuses if any input could not be read. Call it before deleting anything for want of a reader."""
         if self.unread:
             raise ConfigError(
                 *map(str, self.unread),

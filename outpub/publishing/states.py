@@ -74,7 +74,10 @@ def _add(
 
 
 def _drop_states_that_plans_hold(states: States, plans: set[str]) -> None:
-    """A state that is given beside its own plan would otherwise hide what the plan removes."""
+    """Drops the facts of a state that a plan also holds.
+
+    A state that is given beside its own plan would otherwise hide what the plan removes.
+    """
     planned = {_identity(each) for each in states.before.facts if each.origin.deployment.source in plans}
     releases = {
         each.origin.name for each in states.before.deploying if each.origin.deployment.source in plans

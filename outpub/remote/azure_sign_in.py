@@ -28,7 +28,10 @@ _ARM_PROOFS = ("ARM_CLIENT_SECRET", "ARM_OIDC_TOKEN", "ARM_OIDC_TOKEN_FILE_PATH"
 
 
 def credential(kind: str, authority: str | None = None) -> "TokenCredential":
-    """Contacts nothing. `authority` is the cloud's sign-in host, unless AZURE_AUTHORITY_HOST names one."""
+    """The credential to sign in with.
+
+    Contacts nothing. `authority` is the cloud's sign-in host, unless AZURE_AUTHORITY_HOST names one.
+    """
     with needs_extra("azure", "signing in to Azure"):
         from azure import identity
 
@@ -94,7 +97,7 @@ class _FirstThatWorks:
 
 
 def sign_in_problem(kind: str, error: Exception) -> str:
-    """For a ClientAuthenticationError. Only Entra's code is quoted: its text can repeat a secret."""
+    """Describes a ClientAuthenticationError. Only Entra's code is quoted: its text can repeat a secret."""
     if code := re.search(r"AADSTS[0-9]+", str(error)):
         return f"Microsoft Entra ID refused the {kind} credential with {code[0]}. {_NEEDS[kind]}"
     if "authority configuration" in str(error):

@@ -23,7 +23,10 @@ class DeadlineError(UnreachableError):
 
 
 def within_deadline(request: Callable[[], T], peer: str, seconds: float | None = None) -> T:
-    """`request` must send one request at most: it cannot be cancelled, only left behind in its thread."""
+    """Makes the request, and gives up at the deadline.
+
+    `request` must send one request at most: it cannot be cancelled, only left behind in its thread.
+    """
     seconds = seconds or REQUEST_DEADLINE
     outcome: Future[T] = Future()
 

@@ -41,5 +41,5 @@ def no_reply(error: Exception, address: str, problem: str) -> StoreError:
 
 
 def empty_reply(request: str, service: str) -> StoreError:
-    """For a reply that reports success but lacks what the service always sends, as a broken proxy's does."""
+    """The error for a reply that reports success but lacks what the service always sends."""
     return UnreachableError(f"the reply to {request} is not {service}'s. Check endpoint and any proxy.")

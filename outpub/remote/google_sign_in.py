@@ -19,7 +19,7 @@ _CODE = re.compile(
 
 
 def credentials(*, for_state: bool = False) -> Any:
-    """Raises StoreError. The gcs backend has variables of its own, which come first."""
+    """Finds Google credentials, or raises StoreError. The gcs backend has variables of its own, which come first."""
     backend = ["BACKEND_"] if for_state else []
     keys = [
         *(f"GOOGLE_{part}CREDENTIALS" for part in [*backend, ""]),

@@ -50,7 +50,7 @@ class Kubernetes:
         self._client.close()
 
     def call(self, action: str, method: Callable[..., Any], *arguments: object, **options: object) -> Any:
-        """`action` completes "cannot ...", as in "get the Secret apps/db"."""
+        """Makes one request. `action` completes "cannot ...", as in "get the Secret apps/db"."""
         attempt = partial(_attempt, action, method, *arguments, **options)
         try:
             return retry(
@@ -82,7 +82,10 @@ class Kubernetes:
 
 
 def _kubeconfig_paths() -> str:
-    """The SDK reads KUBECONFIG only once, on import. KUBE_CONFIG_PATH is what Terraform's backend reads."""
+    """The kubeconfig files to load.
+
+    The SDK reads KUBECONFIG only once, on import. KUBE_CONFIG_PATH is what Terraform's backend reads.
+    """
     return os.environ.get("KUBECONFIG") or os.environ.get("KUBE_CONFIG_PATH") or "~/.kube/config"
 
 

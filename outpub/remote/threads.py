@@ -23,7 +23,9 @@ class StoppedError(StoreError):
 def run_each(
     work: Callable[[Item], T], items: Iterable[Item], threads: int, stop: threading.Event | None = None
 ) -> list[T]:
-    """Returns the results in order. After an error, work under way finishes and the rest never starts.
+    """Does the work for each item in threads, and returns the results in order.
+
+    After an error, work under way finishes and the rest never starts.
 
     Ctrl-C sets `stop`. Once that is set, work that outlasts the grace is left behind.
     """
@@ -64,7 +66,7 @@ class _Pool(Generic[Item, T]):
             threading.Thread(target=self._serve, args=(ended,), daemon=True).start()
 
     def wait(self, seconds: float) -> bool:
-        """Returns whether every thread has ended."""
+        """Waits for the threads, and returns whether all have ended."""
         until = time.monotonic() + seconds
         return all(ended.wait(max(until - time.monotonic(), 0)) for ended in self._ended)
 

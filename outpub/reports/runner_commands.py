@@ -11,7 +11,10 @@ _BRACKET = re.compile(r"(##(?:vso)?)\[", re.IGNORECASE)
 
 
 def inert(text: str) -> str:
-    """The escapes mean the same character in JSON, so JSON keeps its meaning."""
+    """Escapes what a CI runner would take for a command.
+
+    The escapes mean the same character in JSON, so JSON keeps its meaning.
+    """
     return _BRACKET.sub(r"\1\\u005b", _LINE_START.sub(r"\1\\u003a", text))
 
 

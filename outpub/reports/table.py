@@ -12,7 +12,7 @@ _WIDEST_CELL = 200
 
 
 def as_table(rows: Sequence[Mapping[str, object]], columns: Sequence[str], form: str) -> str:
-    """JSON has each row whole; the others have these columns."""
+    """Shows the rows in the chosen format. JSON has each row whole; the others have these columns."""
     if form == "json":
         return dumped(rows)
     cells = [[shortened(_cell(row[column]), _WIDEST_CELL) for column in columns] for row in rows]

@@ -55,7 +55,10 @@ def with_named_warnings(snapshot: Snapshot, location: str) -> Snapshot:
 
 
 def _named(problem: str, name: str) -> str:
-    """Code shared with the stores starts its messages with the URL, or with a part of it."""
+    """Starts the problem with the location, once.
+
+    Code shared with the stores starts its messages with the URL, or with a part of it.
+    """
     subject, colon, rest = problem.partition(": ")
     if scheme_of(problem) and colon and name.startswith(subject):
         return f"{name}: {rest}"

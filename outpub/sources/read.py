@@ -34,7 +34,7 @@ class Backend(Protocol):
 
 
 def check_location(location: str) -> None:
-    """Raises ConfigError. Touches neither network nor disk."""
+    """Raises ConfigError if the location is malformed. Touches neither network nor disk."""
     with locations.naming(location, ConfigError):
         _backend(location)
 
@@ -90,7 +90,7 @@ def _read_path(location: str, base: Path, environment: str | None, reducer: Redu
 
 
 def _backend(location: str) -> Backend | None:
-    """Returns None if the location is a path."""
+    """The backend for a URL, or None if the location is a path."""
     if not location.strip():
         raise ConfigError("the location is empty. Give a file, a folder, a URL, or - for stdin.")
     if locations.is_pasted_content(location):

@@ -76,7 +76,10 @@ def _without_value(resource: Resource, entry: EntryName, role: Role = Role.ENTRY
 def _with_value(
     resource: Resource, entry: EntryName, *attributes: str, role: Role = Role.ENTRY
 ) -> StoreResource:
-    """The first of `attributes` that is set holds the value. With none set, it is write-only or not known."""
+    """Adds what the resource's value shows.
+
+    The first of `attributes` that is set holds the value. With none set, it is write-only or not known.
+    """
     found = _without_value(resource, entry, role)
     if resource.is_data:
         return found
@@ -97,7 +100,10 @@ def _with_value(
 
 
 def _write_only_version(values: Mapping[str, Json], attributes: tuple[str, ...]) -> str:
-    """Empty for an ordinary value, for which the Google and Azure providers put 0 there."""
+    """The version of a write-only value.
+
+    Empty for an ordinary value, for which the Google and Azure providers put 0 there.
+    """
     versions = (as_text(version) for name in attributes if (version := values.get(f"{name}_wo_version")))
     return next((version for version in versions if version != "0"), "")
 
@@ -127,7 +133,10 @@ def _changes(resource: Resource, attributes: tuple[str, ...]) -> bool:
 
 
 def _in_aws(resource: Resource, store: str, name: str) -> EntryName:
-    """`name` may be an ARN. The resource's own ARN has the region, and the account."""
+    """The entry that an AWS resource names.
+
+    `name` may be an ARN. The resource's own ARN has the region, and the account.
+    """
     if named := EntryName.of_arn(name):
         return named[0]
     arn = _text(resource, "arn", "secret_arn") or str((resource.previous or {}).get("arn"))
@@ -206,7 +215,10 @@ def _gcp_secret_version(resource: Resource) -> Iterator[StoreResource]:
 
 
 def _azure_secret(resource: Resource) -> Iterator[StoreResource]:
-    """A certificate makes the secret of its name too, whose value is not in the state."""
+    """Yields the entry of a Key Vault secret or certificate.
+
+    A certificate makes the secret of its name too, whose value is not in the state.
+    """
     vault = _text(resource, "key_vault_id").rpartition("/")[2].lower()
     known_vault = None if UNFILLED.search(vault) else vault or None
     yield _with_value(resource, EntryName("azure", _text(resource, "name"), None, known_vault), "value")

@@ -32,7 +32,10 @@ class Component:
 
 
 def is_unit(path: Path) -> bool:
-    """The cache holds copies of terragrunt.hcl, which would name another state if run from there."""
+    """Whether the folder is a Terragrunt unit.
+
+    The cache holds copies of terragrunt.hcl, which would name another state if run from there.
+    """
     return any((path / name).is_file() for name in CONFIGS) and CACHE not in path.resolve().parts
 
 

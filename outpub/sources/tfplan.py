@@ -83,7 +83,10 @@ def _change(changes: Document, name: str) -> Document:
 
 
 def _is_sensitive(change: Document, declarations: list[Document]) -> bool:
-    """Both programs flag both sides if either is sensitive, so a flag says nothing about one side."""
+    """Whether the output is sensitive before or after the change.
+
+    Both programs flag both sides if either is sensitive, so a flag says nothing about one side.
+    """
     if any(declaration.get("sensitive") for declaration in declarations):
         return True
     return any(change.get(f"{side}_sensitive") is not False for side in ("before", "after"))
@@ -101,7 +104,10 @@ def _check_complete(plan: Document, unplanned: set[str]) -> None:
 
 
 def _with_unknowns(data: Json, unknown: Json) -> Json:
-    """An unknown member is left out of an object and is null in a list; `unknown` mirrors the value."""
+    """Puts UNKNOWN where the plan does not know a value.
+
+    An unknown member is left out of an object and is null in a list; `unknown` mirrors the value.
+    """
     if unknown is True:
         return UNKNOWN
     if isinstance(data, dict) and isinstance(unknown, dict):

@@ -42,7 +42,7 @@ class Client(ABC):
         """
 
     def write_all(self, writes: Sequence[tuple[Entry, Stored | None]]) -> None:
-        """At most `Rules.write_batch` writes, for a store that can make several at once."""
+        """Makes at most `Rules.write_batch` writes, for a store that can make several at once."""
         for entry, previous in writes:
             self.write(entry, previous)
 
@@ -103,12 +103,12 @@ class Rules(ABC):
 
     @property
     def place(self) -> object:
-        """Equal for two URLs that lead to the same entries."""
+        """A key that is equal for two URLs that lead to the same entries."""
         return self.reach, self.prefix, self.bundled
 
     @property
     def reach(self) -> Hashable:
-        """Equal for two URLs that one SecretStore can read, whatever their paths and layouts."""
+        """A key that is equal for two URLs that one SecretStore can read, whatever their paths and layouts."""
         ignored = {*self.setting_options, "layout", "scope", "mount"}
         options = {
             (k, v) for k, v in self.url.options.items() if k not in ignored and not k.startswith("tag.")
@@ -129,7 +129,7 @@ class Rules(ABC):
         return None
 
     def fold(self, name: str) -> str:
-        """Equal for two names that the store takes as one."""
+        """A form of the name that is equal for two names that the store takes as one."""
         return name
 
     def name_problem(self, name: str) -> str | None:

@@ -21,7 +21,7 @@ _ROOM_FOR_FOREIGN_FIELDS = 100
 
 
 def field_name(key: str) -> str:
-    """Other characters are operators in ESO's property paths."""
+    """The name of an output's field in a bundle. Other characters are operators in ESO's property paths."""
     return re.sub(r"[^A-Za-z0-9_-]", "-", key)
 
 
@@ -169,7 +169,10 @@ def _with_writers(mark: Mark, earlier: Mark | None, declared: set[str], held: It
 
 
 def _typed_like(held: Json, text: str) -> Json:
-    """Fields are text, but one that was adopted as a number, a list or the like stays one."""
+    """The field's value in the type of the stored one.
+
+    Fields are text, but one that was adopted as a number, a list or the like stays one.
+    """
     if held is None or isinstance(held, str):
         return text
     try:

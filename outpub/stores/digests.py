@@ -25,7 +25,7 @@ def is_as_written(stored: Stored) -> bool:
 
 
 def name_digests(fields: Iterable[str]) -> str:
-    """A bundle has too many fields for its mark to list their names."""
+    """Short digests of the fields' names. A bundle has too many fields for its mark to list their names."""
     return "".join(sorted(_digest(name, _NAME_LENGTH) for name in fields))
 
 
@@ -39,7 +39,7 @@ def wrote_field(bundle: Mark, name: str) -> bool | None:
 
 
 def _value_digest(mark: Mark, value: Value) -> str | None:
-    """Returns None for a secret, since whoever may list the marks could test guesses against its digest."""
+    """A digest of a plain value. A secret has none, since whoever may list marks could test guesses against it."""
     if mark.sensitive or value.sensitive or mark.fields is None:
         return None
     data = decoded(value.data)

@@ -21,7 +21,7 @@ class _Field:
 
 
 def fields_of(value: Value | None) -> Mapping[str, Json] | None:
-    """Returns None unless the value is a JSON object, or the text of one."""
+    """The fields of a JSON object or of the text of one, or None for any other value."""
     data = decoded(value.data) if value else None
     return data if isinstance(data, dict) else None
 
@@ -68,7 +68,10 @@ class ExactLayout(Layout):
         return writes
 
     def batches(self, entries: Sequence[Stored]) -> list[Sequence[Stored]]:
-        """Objects go one at a time, since each is read again for other people's fields."""
+        """Groups the entries for deletion.
+
+        Objects go one at a time, since each is read again for other people's fields.
+        """
         objects: dict[str, list[Stored]] = defaultdict(list)
         for stored in filter(_has_fields, entries):
             objects[_whole(stored).name].append(stored)
@@ -86,7 +89,10 @@ class ExactLayout(Layout):
             self._remove_fields(client, current, named or None)
 
     def _remove_fields(self, client: Client, current: Stored, names: Iterable[str] | None) -> None:
-        """With no `names`, removes all that is outpub's: its fields and its mark, or else the whole entry."""
+        """Removes these fields.
+
+        With no `names`, removes all that is outpub's: its fields and its mark, or else the whole entry.
+        """
         assert current.mark is not None
         mark, ours = current.mark, current.mark.fields or ()
         removed = set(ours if names is None else names)

@@ -36,7 +36,10 @@ def policy_names(
 def _scope_names(
     scopes: Sequence[str], forbidden: str, *, bundled: bool, most: int
 ) -> tuple[list[str], list[str]]:
-    """More than `most` scopes are covered by the path that they share."""
+    """The names and the prefixes that cover the scopes.
+
+    More than `most` scopes are covered by the path that they share.
+    """
     paths = [segments_of(scope) for scope in sorted(set(scopes))]
     if len(paths) > most:
         shared = [

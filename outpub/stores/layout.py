@@ -27,7 +27,10 @@ def send(writes: Sequence[Write], client: Client) -> None:
 
 
 def _as_read(stored: Stored | None) -> Stored | None:
-    """The client checks that the store still has the mark that it read, even one that was copied there."""
+    """The entry with the mark that the store has.
+
+    The client checks that the store still has the mark that it read, even one that was copied there.
+    """
     return stored and replace(stored, mark=stored.mark or stored.copied_mark)
 
 
@@ -104,7 +107,10 @@ class Layout:
         return [entries[start : start + size] for start in range(0, len(entries), size)]
 
     def remove(self, client: Client, batch: Sequence[Stored], written: Mapping[str, Entry]) -> None:
-        """`written` is what this run has written to the scope, by the name in the store."""
+        """Removes one batch of entries.
+
+        `written` is what this run has written to the scope, by the name in the store.
+        """
         client.delete(batch)
 
     def write_fewer_fields(self, client: Client, current: Stored, rest: Entry) -> Mark:
@@ -147,7 +153,10 @@ class Layout:
         return current
 
     def checked(self, stored: Stored) -> Stored:
-        """A mark under another name than its own was copied there by somebody, and the copy is theirs."""
+        """The entry, without a mark that was made for another name.
+
+        A mark under another name than its own was copied there by somebody, and the copy is theirs.
+        """
         mark = stored.mark
         if mark is None or mark.from_newer_release:
             return stored

@@ -34,7 +34,7 @@ class Limits:
         return not self.largest_mark or len(entry.mark.in_description(entry.description)) <= self.largest_mark
 
     def size_problem(self, entry: Entry, remedy: str) -> str | None:
-        """`remedy` is for a value that is too large."""
+        """Why the store cannot hold a value of this size, or None. `remedy` is for a value that is too large."""
         size = len(entry.value.text.encode(errors="surrogatepass"))
         if self.largest_value and size > self.largest_value:
             return f"the value has {size} bytes, and {self.service} allows {self.largest_value}. {remedy}."

@@ -13,7 +13,9 @@ T = TypeVar("T")
 
 
 def look_then_change(pacer: Pacer, lane: str, look: Callable[[], Callable[[], T]]) -> T:
-    """`look` reads the entry and returns the change to make, so that a retry notices a lost reply's work.
+    """Reads an entry and changes it, and retries the two together.
+
+    `look` reads the entry and returns the change to make, so that a retry notices a lost reply's work.
 
     A change that was turned away gets one more try without a look, which would only add to the load.
     """
@@ -46,10 +48,12 @@ def overwrote(name: str) -> StoreError:
 def check_writable(
     found: Mark | None, entry: Entry, previous: Stored | None, *, value_changed: bool = False
 ) -> None:
-    """Passes the mark that the plan saw, and one of our own that a lost reply or a stale read hid from it.
+    """Refuses a write to an entry whose mark has changed since the plan.
 
-    `value_changed` says that the value is neither the one that the plan saw nor the one to write. Such a value
-    may be replaced only if an older run left it, and never in a bundle, where it holds other fields too.
+    Passes the mark that the plan saw, and one of our own that a lost reply or a stale read hid from it.
+
+    `value_changed` says that the value is neither the one that the plan saw nor the one to write. Such a value may
+    be replaced only if an older run left it, and never in a bundle, where it holds other fields too.
     """
     is_as_planned = previous is not None and found == previous.mark
     if is_as_planned and not value_changed:
@@ -66,7 +70,7 @@ def check_deletable(found: Mark | None, seen: Stored) -> None:
 
 
 def check_not_newer(current: Stored, expected: Mark | None) -> None:
-    """For an entry that is rewritten to remove fields, which a later run may want again."""
+    """Refuses to remove fields from an entry that a later run has written, since that run may want them."""
     found = current.mark
     if found is None or expected is None or not found.owner.same_as(expected.owner):
         raise changed_meanwhile(current.name)

@@ -6,7 +6,7 @@ from outpub.model.urls import Url
 
 
 def service_account_ref(url: Url, identity: Identity) -> dict[str, object] | None:
-    """None leaves ESO to use its controller's own identity."""
+    """The SecretStore's `serviceAccountRef`, or None to let ESO use its controller's own identity."""
     if not identity.service_account:
         if identity.audiences or identity.cluster_project:
             raise ConfigError(f"{url}: audiences and the cluster's project need a service account. Name one.")

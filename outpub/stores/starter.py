@@ -20,5 +20,5 @@ class StarterStore:
 
 
 def with_option(url: Url, option: str, value: str | None) -> Url:
-    """An option that the URL already has stays as it is."""
+    """Adds an option to the URL, unless it already has one of that name."""
     return replace(url, options={option: value, **url.options}) if value else url

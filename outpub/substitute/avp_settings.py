@@ -32,7 +32,10 @@ def path_validations() -> list[str]:
 
 
 def store_by_type() -> Callable[[Request], Url]:
-    """As in that plugin, each placeholder names its own mount, project or vault."""
+    """Finds each placeholder's store from argocd-vault-plugin's settings.
+
+    As in that plugin, each placeholder names its own mount, project or vault.
+    """
     kind = os.environ.get("AVP_TYPE", "").strip()
     stores = {"vault": _vault, "awssecretsmanager": _aws, "gcpsecretmanager": _gcp, "azurekeyvault": _azure}
     if not kind:

@@ -16,7 +16,7 @@ _LONGEST_CHAIN = 1000
 
 
 def to_bytes(text: str) -> bytes:
-    """Bytes that are not UTF-8 travel between modifiers as surrogates."""
+    """The text's bytes. Bytes that are not UTF-8 travel between modifiers as surrogates."""
     try:
         return text.encode(errors="surrogateescape")
     except UnicodeError:
@@ -58,7 +58,7 @@ def _yaml_parse(data: Json) -> Json:
 
 
 def _yaml_scalar(node: Node) -> Json:
-    """Where readers differ, follow YAML 1.1, as Kubernetes does."""
+    """A scalar's typed value. Where readers differ, follow YAML 1.1, as Kubernetes does."""
     if not isinstance(data := node.scalar(), Unknown):
         return data
     if not node.tag and re.fullmatch(r"[A-Za-z]+|[-+]?0[0-7]+|0x[0-9A-Fa-f]+", node.text):

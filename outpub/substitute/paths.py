@@ -43,7 +43,10 @@ class Paths:
 
     @property
     def needs_marks(self) -> bool:
-        """Without folders, scopes a/b and a--b have the same names, and only a mark tells them apart."""
+        """Whether marks must be read to keep to the allowed paths.
+
+        Without folders, scopes a/b and a--b have the same names, and only a mark tells them apart.
+        """
         return bool(self._allowed) and "/" not in self.rules.name(["a", "b"])
 
     def scope(self, path: str) -> str:
@@ -75,7 +78,10 @@ class Paths:
         return possible
 
     def _with_own_spelling(self, request: Request, locations: list[EntryLocation]) -> list[EntryLocation]:
-        """Other people's secrets may start with a slash, or hold characters that outpub's never do."""
+        """Adds the path as it was typed to the places to try.
+
+        Other people's secrets may start with a slash, or hold characters that outpub's never do.
+        """
         spelled = EntryLocation(request.path, (request.key, field_name(request.key)))
         if spelled in locations:
             return locations
@@ -105,7 +111,10 @@ class Paths:
             raise NotAllowedError(problem) if self._allowed else OutpubError(problem)
 
     def is_whole_store(self, path: str) -> bool:
-        """For argocd-vault-plugin, a path in Azure is the vault's name and a key is a secret's."""
+        """Whether the path names the store itself.
+
+        For argocd-vault-plugin, a path in Azure is the vault's name and a key is a secret's.
+        """
         rules = self.rules
         return isinstance(rules, AzureRules) and path.lower() == rules.url.path.partition("/")[0].lower()
 
@@ -141,7 +150,10 @@ class Paths:
         )
 
     def _is_below(self, name: str, prefix: str, not_before: str | tuple[str, ...]) -> bool:
-        """Judges the name as the store will see it, after characters are replaced and case is folded."""
+        """Whether the name lies below the prefix.
+
+        Judges the name as the store will see it, after characters are replaced and case is folded.
+        """
         rules = self.rules
         name = rules.fold(name.removeprefix("/") if rules.url.scheme == "secretsmanager" else name)
         whole, start = (rules.fold(rules.name([*segments_of(prefix), *end])) for end in ([], [""]))

@@ -37,7 +37,10 @@ class Field:
 
 
 def read_manifests(name: str, text: str) -> tuple[list[Any], list[Field]]:
-    """Aliases are written out, so that each use of a value is judged where it lands."""
+    """A file's documents, and their fields that hold placeholders.
+
+    Aliases are written out, so that each use of a value is judged where it lands.
+    """
     documents: list[Any] = []
     fields: list[Field] = []
     with in_file(name):

@@ -141,7 +141,10 @@ class _Finder:
         return found
 
     def _why_not(self, request: Request, locations: list[EntryLocation], live: set[str] | None) -> Absent:
-        """`live` is the paths known to exist, or None if remove-missing does not apply."""
+        """Explains why a value was not found.
+
+        `live` is the paths known to exist, or None if remove-missing does not apply.
+        """
         entries = [self._entries[location.name, request.version] for location in locations]
         if isinstance(entries[0], Absent):
             return entries[0]
@@ -161,7 +164,10 @@ class _Finder:
         )
 
     def _is_live(self, request: Request, live: set[str]) -> bool:
-        """A mistyped path or version must not empty a Secret by way of remove-missing."""
+        """Whether the request's path exists.
+
+        A mistyped path or version must not empty a Secret by way of remove-missing.
+        """
         path, scope = request.path, self._paths.scope(request.path)
         if request.version:
             return False

@@ -62,7 +62,10 @@ def _unpatched(secret: ExternalSecret, argocd_secret: LiveContents | Unreadable)
 def _unresolved(
     secret: ExternalSecret, name: str, holder: LiveContents, target: LiveContents | Unreadable
 ) -> _Findings:
-    """A reference that does not resolve is as good as a secret, so the messages do not quote it."""
+    """Finds the references to keys that the Secret lacks.
+
+    A reference that does not resolve is as good as a secret, so the messages do not quote it.
+    """
     present = target.data if isinstance(target, LiveContents) else {}
     for key, content in holder.data.items():
         references = references_in(content.decode(errors="replace"))
@@ -76,7 +79,10 @@ def _unresolved(
 
 
 def _lost_settings(secret: ExternalSecret, target: LiveContents | Unreadable) -> _Findings:
-    """Mode create replaces all of the data of a Secret that it takes over."""
+    """Finds the settings of a cluster's Secret that ESO will remove.
+
+    Mode create replaces all of the data of a Secret that it takes over.
+    """
     if isinstance(target, LiveContents):
         for key in SETTINGS:
             if target.data.get(key) and key not in data_keys(secret):

@@ -60,7 +60,10 @@ class LiveCluster:
         return self._contents("Secret", self._core.read_namespaced_secret, namespace, name, b64decode)
 
     def ask_for_refresh(self, secret: ExternalSecret, live: LiveConsumer) -> None:
-        """Argo CD ignores an annotation that Git never had, so nothing goes out of sync."""
+        """Asks ESO for a refresh, with an annotation.
+
+        Argo CD ignores an annotation that Git never had, so nothing goes out of sync.
+        """
         now = datetime.now(UTC).isoformat()
         body: dict[str, object] = {"metadata": {"annotations": {FORCE_SYNC: now}}}
         if secret.namespace_selector is None:

@@ -43,7 +43,7 @@ def _settings(spec: ExternalSecretSpec) -> dict[str, object]:
 
 
 def _is_contained(desired: object, found: object) -> bool:
-    """`found` may have more keys, since the API adds defaults."""
+    """Whether `found` has all that is wanted. `found` may have more keys, since the API adds defaults."""
     if isinstance(desired, dict) and isinstance(found, dict):
         return all(_is_contained(part, found.get(name)) for name, part in desired.items())
     return desired == found

@@ -88,7 +88,7 @@ def progress_verdict(before: LiveConsumer, now: LiveConsumer) -> HopVerdict:
 def secret_verdict(
     secret: ExternalSecret, live: LiveConsumer, link: DeclaredLink, value: Value | None
 ) -> HopVerdict:
-    """`value` is what the Secret should hold, if that is known."""
+    """Judges one link's copies in the live Secret. `value` is what the Secret should hold, if that is known."""
     if not live.deliveries:
         return HopVerdict(Status.NOT_COMPARED, f"The {secret.kind} {live.name} reaches no namespace.")
     return worst(

@@ -16,7 +16,7 @@ from outpub.verify.findings import OK, Hop, HopVerdict, Row, Status
 def fetched_verdict(
     desired: DesiredState, contents: StoreContents, secret: ExternalSecret, reference: EntryReference
 ) -> HopVerdict:
-    """For `{entry: NAME}`, where the config does not write all that is asked for."""
+    """Judges an `{entry: NAME}` of which the config does not write all that is asked for."""
     store = desired.config.stores[reference.store or secret.route.store]
     key = store.name, store.rules.fold(reference.name)
     stored = contents.named.get(key)

@@ -59,7 +59,10 @@ def _broken(refusal: Refusal) -> HopVerdict:
 
 
 def store_of(secret: ExternalSecret, link: DeclaredLink) -> str:
-    """A declared entry may belong to another of the config's stores that the same SecretStore reaches."""
+    """The name of the store that holds the link's entry.
+
+    A declared entry may belong to another of the config's stores that the same SecretStore reaches.
+    """
     declared = link.reference.store if isinstance(link.reference, EntryReference) else None
     return declared or secret.route.store
 
@@ -95,7 +98,10 @@ def store_verdict(scope: DesiredScope, step: Step) -> HopVerdict:
 
 
 def external_verdict(store: str, name: str, stored: Stored | None) -> HopVerdict:
-    """The Terraform module publishes these, so the store is all that we know of them."""
+    """Judges an external source's entry by whether it exists.
+
+    The Terraform module publishes these, so the store is all that we know of them.
+    """
     if stored and stored.unreadable:
         return _unreadable(store, stored)
     if stored and stored.has_value:

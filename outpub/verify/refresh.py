@@ -42,7 +42,10 @@ class _Wait:
 def refresh(
     report: Report, desired: DesiredState, cluster: LiveCluster, timeout: float, tell: Callable[[str], None]
 ) -> RefreshReport:
-    """The stores are written by now, so whatever goes wrong joins the report."""
+    """Has ESO refresh the Secrets that a run affects.
+
+    The stores are written by now, so whatever goes wrong joins the report.
+    """
     run = _Refresh(cluster, {(c.store, c.name) for c in report.changes if c.done})
     try:
         run.connections.gather(run.consider, links_by_consumer(desired))
@@ -109,7 +112,10 @@ class _Refresh:
     def _fetches_a_written_entry(
         self, secret: ExternalSecret, consumer: ConsumerLinks, live: LiveConsumer
     ) -> bool:
-        """An entry that the cluster does not fetch yet arrives with the sync; no refresh brings it sooner."""
+        """Whether the live object fetches an entry that this run wrote.
+
+        An entry that the cluster does not fetch yet arrives with the sync; no refresh brings it sooner.
+        """
         if live.spec is None:
             return False
         return any(
@@ -120,7 +126,10 @@ class _Refresh:
         )
 
     def _is_behind(self, secret: ExternalSecret, live: LiveConsumer, links: list[DeclaredLink]) -> bool:
-        """A Secret is behind when an earlier run wrote its entries and failed before the refresh."""
+        """Whether the Secret has an older value than the store.
+
+        A Secret is behind when an earlier run wrote its entries and failed before the refresh.
+        """
         if live.spec is None:
             return False
         contents = _contents(secret, live, links)

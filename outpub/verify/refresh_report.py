@@ -7,7 +7,7 @@ from outpub.reports.summary import printable
 
 
 def as_refreshed(labels: Sequence[str], form: str, *, failed: bool) -> str:
-    """Returns nothing for JSON, which has the labels inside the report."""
+    """The text that reports a refresh. It is empty for JSON, which has the labels inside the report."""
     if form == "json" or (failed and not labels):
         return ""
     names = ", ".join(map(code if form == "markdown" else printable, labels))

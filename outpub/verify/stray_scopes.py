@@ -49,7 +49,7 @@ def _strays_in(store: Store, desired: DesiredState, connections: Connections) ->
 def _published_by_our_states(
     store: Store, scopes: list[str], desired: DesiredState, connections: Connections
 ) -> list[str]:
-    """A renamed source leaves such a scope behind."""
+    """The scopes that one of this config's states published. A renamed source leaves such a scope behind."""
     lineages = {snapshot.owner.lineage for snapshot in desired.snapshots.values()} - {None}
     contents = connections.read(store, {scope: [] for scope in scopes})
     return [

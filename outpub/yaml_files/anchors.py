@@ -44,7 +44,10 @@ def _pairs_on(root: Node, steps: Steps) -> Iterator[tuple[int, Node, int]]:
 
 
 def _merge_that_overrides(parent: Node, index: int) -> Node | None:
-    """In Helm and kubectl a `<<` wins over the keys above it, though YAML says otherwise."""
+    """The `<<` that overrides a key, or None.
+
+    In Helm and kubectl a `<<` wins over the keys above it, though YAML says otherwise.
+    """
     for position in parent.merge_positions():
         merged = parent.values[position].resolved
         sources = merged.values if merged.kind == "list" else [merged]
@@ -54,7 +57,10 @@ def _merge_that_overrides(parent: Node, index: int) -> Node | None:
 
 
 def _require_movable(parent: Node, index: int, steps: Steps, is_last: bool) -> None:
-    """Moving more than the value itself would bring keys to life that Helm ignores today."""
+    """Refuses a key that cannot be moved safely.
+
+    Moving more than the value itself would bring keys to life that Helm ignores today.
+    """
     if parent.style or not is_last or any(node.is_shared for node in parent.values[index].walk()):
         raise LineError(
             parent.keys[index].line,

@@ -14,7 +14,7 @@ def is_metadata(step: str | int) -> bool:
 
 
 def is_text_mapping(kind: str, steps: Steps) -> bool:
-    """`steps` start at the top of an object of that kind."""
+    """Whether the mapping at this path takes only text. `steps` start at the top of an object of that kind."""
     match steps:
         case ("data" | "stringData" | "binaryData",):
             return kind in ("ConfigMap", "Secret")

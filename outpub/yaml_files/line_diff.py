@@ -30,7 +30,10 @@ def _equal_lines(old: Sequence[str], new: Sequence[str]) -> int:
 
 
 def line_diff(old: str, new: str) -> list[str]:
-    """A line that goes shows only its key: it may hold a secret that was written there before."""
+    """The diff of two manifests.
+
+    A line that goes shows only its key: it may hold a secret that was written there before.
+    """
     lines = changed_lines(old.splitlines(), new.splitlines(), context=2)
     return ["-" + _without_value(line[1:]) if line.startswith("-") else line for line in lines]
 

@@ -35,7 +35,7 @@ class PathEnd:
 
 
 def readings(root: Node, steps: Steps) -> list[PathMatch]:
-    """Those that reach furthest, since a.b may be a key of its own. The most nested comes first."""
+    """The ways to match the path that reach furthest, most nested first. a.b may be a key of its own."""
     by_rest: dict[int, dict[Node, PathMatch]] = defaultdict(dict)
     by_rest[len(steps)][root] = PathMatch((), (root,), steps)
     for length in range(len(steps), 0, -1):
@@ -154,7 +154,7 @@ class PathFinder:
 
 
 def _is_a_slip(new: str, old: str) -> bool:
-    """subnet2 beside subnet1 is none."""
+    """Whether a new key looks like a misspelling of one that exists. subnet2 beside subnet1 does not."""
     if folded(new) == folded(old):
         return True
     if abs(len(new) - len(old)) > 1 or len(old) < 4 or re.sub(r"\d", "", new) == re.sub(r"\d", "", old):
@@ -179,7 +179,10 @@ def _holds_yaml(steps: Steps, node: Node) -> bool:
 
 
 def _is_one_key(kind: str, steps: Steps, rest: Steps) -> bool:
-    """Nothing nests below an annotation or a ConfigMap's key, so dots there are part of the key."""
+    """Whether the rest of the path is one key.
+
+    Nothing nests below an annotation or a ConfigMap's key, so dots there are part of the key.
+    """
     if not steps or _keys_in_a_row(rest) < len(rest):
         return False
     return is_text_mapping(kind, steps) or (is_metadata(steps[-1]) and any("/" in str(s) for s in rest[1:]))

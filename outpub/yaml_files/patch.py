@@ -117,7 +117,10 @@ def _patched_inline(
 
 
 def _shared_warnings(root: Node, steps: Steps) -> Iterator[tuple[int, str]]:
-    """A scalar is anchored so that its uses follow it. With a mapping, that is easier to overlook."""
+    """Warns of a change that aliases will follow.
+
+    A scalar is anchored so that its uses follow it. With a mapping, that is easier to overlook.
+    """
     for node in root.own_nodes(steps):
         if node.is_shared and node.kind != "scalar":
             yield node.line, f"{format_steps(steps)} changes for each use of *{node.anchor} too."

@@ -76,7 +76,7 @@ class Splicer:
         self._put(start, end, _indented(text.rstrip("\n").split("\n"), margin))
 
     def move_to_end(self, parent: Node, index: int) -> None:
-        """Of a block mapping. The comment on the pair's last line goes with it."""
+        """Moves a pair to the end of its block mapping. The comment on the pair's last line goes with it."""
         start, end = parent.keys[index].start, self._skip(_REST_OF_LINE, self._end(parent.values[index]))
         last = self._skip(_REST_OF_LINE, self._end(parent))
         pair = self._text[start:end].replace("\r\n", "\n")
@@ -129,7 +129,10 @@ class Splicer:
             self._put(end, end, "".join(f", {member}" for member in members))
 
     def _replace_lines(self, parent: Node, index: int, lines: list[str], margin: int) -> None:
-        """The first line follows the colon or dash. The others follow the comment on that line."""
+        """Replaces a value with these lines.
+
+        The first line follows the colon or dash. The others follow the comment on that line.
+        """
         old = parent.values[index]
         head, body = f" {_anchor(old)}{lines[0]}".rstrip(" "), _indented(lines[1:], margin)
         if parent.keys or index:

@@ -284,12 +284,12 @@ def _refuse_stray_bytes(text: str, documents: list[Node]) -> None:
 
 
 def documents_or_blank(text: str) -> list[Node]:
-    """Text with no document gives a null at its end, where one can be written."""
+    """Parses the text's documents. Text with no document gives a null at its end, where one can be written."""
     return parse_documents(text) or [Node("scalar", 1, len(text), len(text))]
 
 
 def _likely_slip(lines: list[str]) -> str:
-    """The parser may notice a slip only on the next line."""
+    """The remedy for what these lines most likely get wrong. The parser may notice a slip only on the next line."""
     found = (
         remedy for line in reversed(lines) for pattern, remedy in _SLIPS if re.search(pattern, line[:500])
     )

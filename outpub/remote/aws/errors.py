@@ -49,7 +49,7 @@ _REMEDIES = {
 
 
 def from_reply(error: sdk.ClientError, action: str, subject: str) -> StoreError:
-    """`action` is spelled as in IAM, such as ssm:PutParameter."""
+    """The error for a failed reply. `action` is spelled as in IAM, such as ssm:PutParameter."""
     status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
     detail = error.response.get("Error", {})
     code = str(detail.get("Code"))
@@ -81,7 +81,7 @@ def _denial(action: str, message: str) -> str:
 
 
 def from_sdk(error: Exception, subject: str) -> StoreError:
-    """For what goes wrong before AWS has answered."""
+    """The error for what goes wrong before AWS has answered."""
     details = getattr(error, "kwargs", {})
     host = urlsplit(str(details.get("endpoint_url", ""))).netloc.rpartition("@")[2] or "AWS"
     match error:

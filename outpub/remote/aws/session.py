@@ -60,7 +60,7 @@ class Session:
             self._check_account()
 
     def call(self, action: str, subject: str | None = None, /, **parameters: object) -> Reply:
-        """`subject` is the entry that an error should name, if not the store."""
+        """Makes one request. `subject` is the entry that an error should name, if not the store."""
         client = self._client(action.partition(":")[0])
         return self._send(client, action, subject or self._access.place, parameters)
 
@@ -80,7 +80,10 @@ class Session:
         return page
 
     def destination(self) -> str:
-        """Asks STS only if no reply has shown the account, and only once: a network may have no way to it."""
+        """The account and region that the session reaches.
+
+        Asks STS only if no reply has shown the account, and only once: a network may have no way to it.
+        """
         if self._account is None:
             with suppress(StoreError):
                 identity = within_deadline(self._caller_identity, "STS", CONNECT_TIMEOUT)
@@ -171,7 +174,10 @@ def _session(access: Access) -> botocore.session.Session:
 
 
 def _ask_for_mfa_once(session: botocore.session.Session, place: str) -> None:
-    """Left to itself, each client asks, and does so while its first request's deadline runs."""
+    """Asks for an MFA code once for all clients.
+
+    Left to itself, each client asks, and does so while its first request's deadline runs.
+    """
     if "mfa_serial" not in session.get_scoped_config():
         return
     session.get_component("credential_provider").get_provider("assume-role").cache = _role_sessions
@@ -187,13 +193,19 @@ def _ask_for_mfa_once(session: botocore.session.Session, place: str) -> None:
 
 class _Models(Loader):
     def list_available_services(self, type_name: str) -> list[str]:
-        """botocore would look inside 400 folders just to check a service's name."""
+        """The names of the SDK's model folders.
+
+        botocore would look inside 400 folders just to check a service's name.
+        """
         return [folder.name for folder in Path(self.BUILTIN_DATA_PATH).iterdir()]
 
 
 @cache
 def _models() -> Loader:
-    """Reading the API models is most of the cost of a client, so all stores share them."""
+    """The loader of the API models.
+
+    Reading the API models is most of the cost of a client, so all stores share them.
+    """
     return _Models()
 
 

@@ -66,7 +66,10 @@ def pull(
 
 
 def check_workspace(program: Sequence[str], folder: Path, env: Mapping[str, str], name: str | None) -> None:
-    """Most backends create a workspace's state when asked for it, so a misspelt name must not get so far."""
+    """Refuses a workspace that does not exist.
+
+    Most backends create a workspace's state when asked for it, so a misspelt name must not get so far.
+    """
     if not name or name == "default":
         return
     names = _workspaces(program, folder, env)
@@ -111,7 +114,10 @@ class _AfterNoise:
 
 
 def _candidates(folder: Path) -> list[str]:
-    """The second is tried if the first fails: each has backends and settings that the other lacks."""
+    """The programs to read the folder with.
+
+    The second is tried if the first fails: each has backends and settings that the other lacks.
+    """
     if chosen := os.environ.get("TG_CTX_TF_PATH"):
         return [programs.find(chosen) or chosen]
     lock = folder / ".terraform.lock.hcl"

@@ -52,7 +52,10 @@ class HcpWorkspace:
         raise SourceError(_NOT_THE_API)
 
     def _state(self, workspace: str, reducer: Reducer | None) -> Snapshot | None:
-        """The state has the lineage and exact numbers, but needs a wider permission than the outputs."""
+        """Reads the whole state, or gives None if the token may not.
+
+        The state has the lineage and exact numbers, but needs a wider permission than the outputs.
+        """
         from outpub.sources.backends import web
 
         match self._get(f"workspaces/{workspace}/current-state-version"):
@@ -97,7 +100,7 @@ class HcpWorkspace:
         raise SourceError(_NOT_THE_API)
 
     def _revealed(self, identifier: str, name: str) -> Json:
-        """The list has null in place of each sensitive value."""
+        """Fetches one sensitive output. The list has null in place of each sensitive value."""
         match self._get(f"state-version-outputs/{identifier}"):
             case {"data": {"attributes": {"value": data}}} if data is not None:
                 return data
@@ -105,7 +108,7 @@ class HcpWorkspace:
         raise SourceError(f"the sensitive output {name} was withheld. Let the token read state versions.")
 
     def _get(self, path: str) -> Document | None:
-        """None for what is missing or forbidden, which the API does not tell apart."""
+        """Fetches one document. Gives None for what is missing or forbidden, which the API does not tell apart."""
         from outpub.sources.backends import web
 
         with web.get(self._api + path, self._access) as reply:

@@ -20,7 +20,7 @@ def token_for(host: str) -> str | None:
 
 
 def _files() -> Iterator[Path]:
-    """The CLI's own configuration comes before what `login` saved."""
+    """Yields the files that may hold a token. The CLI's own configuration comes before what `login` saved."""
     home = Path(os.environ.get("APPDATA") or os.path.expanduser("~"))  # noqa: PTH111 - it never raises
     opentofu = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / "opentofu"
     if chosen := os.environ.get("TF_CLI_CONFIG_FILE"):

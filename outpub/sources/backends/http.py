@@ -51,7 +51,7 @@ def _authorization() -> str | None:
 
 
 def _tls() -> ssl.SSLContext | None:
-    """These variables hold PEM text, not paths."""
+    """The TLS settings from Terraform's variables. These variables hold PEM text, not paths."""
     authority, certificate, key = (
         os.environ.get(f"TF_HTTP_CLIENT_{name}_PEM", "")
         for name in ("CA_CERTIFICATE", "CERTIFICATE", "PRIVATE_KEY")

@@ -57,7 +57,10 @@ class KubernetesState:
         return MissingStateError(f"{problem} For a Secret of outputs, use {self._other_form}")
 
     def _check_default_is_meant(self, client: cluster.Kubernetes) -> None:
-        """Under `spec.workspace`, tofu-controller leaves an empty default state beside the real one."""
+        """Refuses an empty default workspace if there may be others.
+
+        Under `spec.workspace`, tofu-controller leaves an empty default state beside the real one.
+        """
         problem = "the default workspace has no outputs"
         try:
             found = client.call(
@@ -79,7 +82,10 @@ class KubernetesState:
         raise SourceError(f"{problem}. Say which to read: add ?workspace=NAME, or ?workspace=default.")
 
     def _cluster(self) -> cluster.Kubernetes:
-        """A state is where Terraform's backend finds it, whichever cluster kubectl is set to."""
+        """Connects to the cluster that holds the Secret.
+
+        A state is where Terraform's backend finds it, whichever cluster kubectl is set to.
+        """
         if self._holds_outputs:
             return cluster.Kubernetes(self._context)
         kubeconfig = os.environ.get("KUBE_CONFIG_PATH") or os.environ.get("KUBE_CONFIG_PATHS")

@@ -27,7 +27,10 @@ class ProgramError(SourceError):
 
 
 def find(name: str) -> str | None:
-    """Passes by the wrappers of setup-terraform and setup-opentofu, which copy stdout to the job's log."""
+    """The program's path, or None.
+
+    Passes by the wrappers of setup-terraform and setup-opentofu, which copy stdout to the job's log.
+    """
     found = shutil.which(name)
     stem = Path(name).stem
     for folder in (Path(found).parent if found else None, os.environ.get(f"{stem.upper()}_CLI_PATH")):
@@ -37,7 +40,7 @@ def find(name: str) -> str | None:
 
 
 def environment() -> dict[str, str]:
-    """Ours, less what would change a command's meaning, migrate the state or log it."""
+    """Our environment, less what would change a command's meaning, migrate the state or log it."""
     kept = {k: v for k, v in os.environ.items() if not k.startswith(("TF_CLI_ARGS", "TF_LOG"))}
     if arguments := os.environ.get("TF_CLI_ARGS_init"):  # noqa: SIM112 - it may hold the backend's settings
         kept["TF_CLI_ARGS_init"] = re.sub(r"(?<!\S)--?(force-copy|migrate-state|upgrade)\S*", "", arguments)

@@ -30,7 +30,7 @@ def parts_of(url: Url, pattern: str, form: str) -> tuple[str, ...]:
 
 
 def workspace_of(url: Url) -> str | None:
-    """None for the default one."""
+    """The workspace that the URL names, or None for the default one."""
     name = url.options.get("workspace", "default")
     if not re.fullmatch(r"[\w.~$&+:=@-]+", name, re.ASCII):
         raise ConfigError("workspace is not a workspace's name. `terraform workspace list` prints them.")

@@ -61,7 +61,10 @@ def _holding_caches(folder: Path, text: str) -> Iterator[None]:
 
 
 def _is_read_in_place(text: str) -> bool:
-    """Otherwise Terragrunt gets a dependency's outputs with a whole run, which rewrites its files too."""
+    """Whether Terragrunt reads this unit's outputs straight from its backend.
+
+    Otherwise Terragrunt gets a dependency's outputs with a whole run, which rewrites its files too.
+    """
     return bool(_REMOTE_STATE.search(text)) and "disable_dependency_optimization" not in text
 
 
@@ -110,7 +113,10 @@ def _backends(folder: Path, text: str, env: dict[str, str]) -> set[str]:
 
 
 def _with_hooks_workspace(settings: OutputSettings, env: dict[str, str]) -> OutputSettings:
-    """A hook that selects a workspace does not run for `state pull`. TF_WORKSPACE beats it, as in Terraform."""
+    """Adds the workspace that a hook selects.
+
+    A hook that selects a workspace does not run for `state pull`. TF_WORKSPACE beats it, as in Terraform.
+    """
     name = settings.selected
     if name is None or env.get("TF_WORKSPACE") or settings.variables.get("TF_WORKSPACE"):
         return settings

@@ -21,7 +21,7 @@ _MOST_REDIRECTS = 5
 
 
 def origin_of(address: str) -> tuple[str, str, int]:
-    """As urllib3 sees it, since that is what connects. Raises ValueError."""
+    """The address's scheme, host and port as urllib3 sees them, since that is what connects. Raises ValueError."""
     url = urllib3.util.parse_url(address)
     return url.scheme or "", url.host or "", url.port or (443 if url.scheme == "https" else 80)
 
@@ -56,7 +56,7 @@ class Reply:
         return bytes(within_deadline(read, "the server", DOWNLOAD_DEADLINE))
 
     def check(self, remedy: str) -> None:
-        """`remedy` is for credentials that were refused."""
+        """Raises an error unless the status is 200. `remedy` is for credentials that were refused."""
         if self.status == 200:
             return
         denied = f"the server denied the request ({self.status}). {remedy}"
@@ -71,7 +71,10 @@ class Reply:
 
 @contextmanager
 def get(address: str, access: WebAccess) -> Iterator[Reply]:
-    """No error quotes an address or a reply: either may hold a signature."""
+    """Gets an address, and follows its redirects.
+
+    No error quotes an address or a reply: either may hold a signature.
+    """
     try:
         with ExitStack() as stack:
             for _ in range(_MOST_REDIRECTS + 1):

@@ -87,5 +87,8 @@ def _is_output(entry: Json) -> bool:
 
 
 def _has_content(modules: Json) -> bool:
-    """A real state from before 0.12 can have a backend too, but a pointer never has outputs."""
+    """Whether any module has outputs.
+
+    A real state from before 0.12 can have a backend too, but a pointer never has outputs.
+    """
     return isinstance(modules, list) and any(isinstance(m, dict) and m.get("outputs") for m in modules)

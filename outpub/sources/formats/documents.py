@@ -135,7 +135,10 @@ def _can_stop(head: Document, scanner: Scanner, text: SourceText) -> bool:
 
 
 def _ends_a_state(tail: str) -> bool:
-    """Terraform indents all but the last brace. OpenTofu writes one line, with check_results last."""
+    """Whether this is the end of a whole state.
+
+    Terraform indents all but the last brace. OpenTofu writes one line, with check_results last.
+    """
     if _INDENTED_END.search(tail):
         return True
     _, key, rest = tail.rpartition('"check_results":')

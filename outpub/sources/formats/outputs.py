@@ -49,7 +49,10 @@ def from_show_json(document: Document) -> Snapshot:
 
 
 def checked(name: str, data: Json, sensitive: bool) -> Value:
-    """Every output passes through here, so that later steps can encode it and recurse into it."""
+    """Makes an output's value, and refuses invalid Unicode or deep nesting.
+
+    Every output passes through here, so that later steps can encode it and recurse into it.
+    """
     if not name or not name.isprintable():
         raise SourceError("an output's name is empty or is not printable UTF-8 text. Save the file as UTF-8.")
     level = [data]

@@ -151,7 +151,7 @@ class Scanner:
         raise SourceError(f"line {line}: {problem}") from None
 
     def _count_members(self, text: str) -> int:
-        """Those kept so far, and those in this text."""
+        """Counts the members kept so far, and those in this text."""
         count = self._members + _STRING.sub("", text).count(",")
         if count > MOST_MEMBERS:
             self.refuse(
@@ -174,7 +174,7 @@ class Scanner:
         self.advance(1)
 
     def _decode(self, decoder: json.JSONDecoder) -> tuple[Json] | None:
-        """Returns None if the value runs past the window."""
+        """Parses the next value, or gives None if it runs past the window."""
         edge = len(self._window) - _EDGE
         try:
             value, end = decoder.raw_decode(self._window, self._at)

@@ -18,7 +18,10 @@ def listed(document: Document) -> list[Document]:
 
 
 def joined_state(secrets: list[Document]) -> bytes:
-    """Terraform cuts one gzip stream into NAME, NAME-part-1, NAME-part-2 and so on."""
+    """Joins the Secrets' parts into one state.
+
+    Terraform cuts one gzip stream into NAME, NAME-part-1, NAME-part-2 and so on.
+    """
     by_name = {_name_of(secret): secret for secret in secrets}
     first = min(by_name, key=len, default="")
     names = [first, *(f"{first}-part-{number}" for number in range(1, len(secrets)))]

@@ -58,7 +58,7 @@ class SourceText:
         self._text = io.TextIOWrapper(plain, json.detect_encoding(plain.head), "surrogateescape")
 
     def read(self, size: int) -> str:
-        """Returns an empty string only at the end of the input."""
+        """Reads up to `size` characters. Gives an empty string only at the end of the input."""
         try:
             return self._text.read(size)
         except UnicodeError:
@@ -91,7 +91,7 @@ class _Decompressing:
 
 
 def _decompressed(stream: _Input) -> Readable | None:
-    """Returns None if the stream is not compressed."""
+    """The stream's decompressed content, or None if it is not compressed."""
     if stream.head.startswith(b"PK\x03\x04"):
         raise SourceError(
             "it is a zip file, such as a saved plan. After the apply, use: terraform output -json. "

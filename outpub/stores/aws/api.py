@@ -28,7 +28,10 @@ class AwsApi(Session):
         return self._key_id(wanted) != self._key_id(stored)
 
     def _key_id(self, spelling: str) -> str:
-        """An alias that cannot be resolved stands for itself: one write then stores the URL's spelling."""
+        """Resolves a KMS key's name.
+
+        An alias that cannot be resolved stands for itself: one write then stores the URL's spelling.
+        """
         name = key_name(spelling)
         if not name.startswith("alias/") or name.startswith("alias/aws/"):
             return name
@@ -47,7 +50,7 @@ def chunks(items: Sequence[T], size: int) -> list[Sequence[T]]:
 
 
 def shortest_prefixes(prefixes: Iterable[str]) -> list[str]:
-    """Without those that another covers, so that nothing is listed twice."""
+    """The prefixes without those that another covers, so that nothing is listed twice."""
     kept: list[str] = []
     for prefix in sorted(prefixes):
         if not kept or not prefix.startswith(kept[-1]):

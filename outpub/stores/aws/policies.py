@@ -23,7 +23,10 @@ def document(
     names: Sequence[str],
     build: Callable[[list[str], list[str]], list[Statement]],
 ) -> str:
-    """`build` gives the statements for scopes and names. If IAM cannot hold them all, the URL's path stands in."""
+    """The text of an IAM policy.
+
+    `build` gives the statements for scopes and names. If IAM cannot hold them all, the URL's path stands in.
+    """
     patterns = sorted({with_wildcards(name, "*") for name in names})
     policy = {"Version": "2012-10-17", "Statement": build(sorted(set(scopes)), patterns)}
     if rules.prefix and len(json.dumps(policy, separators=(",", ":"))) > LONGEST_POLICY:
@@ -32,7 +35,7 @@ def document(
 
 
 def key_statements(rules: AwsRules, role: PolicyRole) -> list[Statement]:
-    """Nothing for AWS's own key, which allows whoever the store allows."""
+    """The statements for a KMS key. There are none for AWS's own key, which allows whoever the store allows."""
     if not rules.kms_key or key_name(rules.kms_key).startswith("alias/aws/"):
         return []
     name = key_name(rules.kms_key)

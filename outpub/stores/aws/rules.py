@@ -44,7 +44,7 @@ class AwsRules(Rules):
         return self.name(segments_of(scope))
 
     def arn(self, service: str, resource: str) -> str:
-        """For a policy: what the URL does not say is a wildcard."""
+        """The ARN for a policy, in which what the URL does not say is a wildcard."""
         region = self.access.region or "*"
         account = self.access.account or (self.access.role.split(":")[4] if self.access.role else "*")
         return f"arn:{self._partition}:{service}:{region}:{account}:{resource}"

@@ -60,7 +60,10 @@ class AzureApi:
         self._rules = rules
 
     def outdated(self, secret: AzureSecret) -> tuple[str, ...]:
-        """An expiry date is moved on once half of its time has passed."""
+        """The settings that differ from those wanted.
+
+        An expiry date is moved on once half of its time has passed.
+        """
         rules, lifetime = self._rules, self._rules.lifetime
         checks = {
             "tags": not rules.tags.items() <= secret.tags.items(),
@@ -76,7 +79,7 @@ class AzureApi:
         return {"content_type": self._rules.content_type or content_type, **expiry}
 
     def listing(self, pacer: Pacer) -> list[AzureSecret]:
-        """The whole vault: there is no filter."""
+        """Lists the whole vault, since there is no filter."""
         found = self._pages(self._sdk.list_properties_of_secrets, partial(pacer.call, "other"))
         return [AzureSecret.of(properties) for properties in found if properties.name]
 

@@ -31,7 +31,10 @@ def without_mark(tags: Mapping[str, str]) -> dict[str, str]:
 
 
 def merged(existing: Mapping[str, str], ours: Mapping[str, str], mark: Mark) -> dict[str, str]:
-    """Tags belong to one version, so other people's are lost unless every write sends them again."""
+    """The tags to write.
+
+    Tags belong to one version, so other people's are lost unless every write sends them again.
+    """
     return without_mark(existing) | dict(ours) | mark_tags(mark)
 
 

@@ -85,7 +85,7 @@ class FileClient(Client):
         return None if record is None else _stored(name, record).value
 
     def _edit(self, edit: Edit) -> None:
-        """Threads that wait together share one rewrite of the file."""
+        """Makes one change to the file. Threads that wait together share one rewrite of the file."""
         outcome: Future[None] = Future()
         self._waiting.append((edit, outcome))
         with self._saving:
@@ -115,7 +115,7 @@ class FileClient(Client):
             raise StoreError(f"cannot write {self._path}: {error.strerror}. Check the path.") from None
 
     def _snapshot(self) -> Records:
-        """The file is parsed again only when it has changed. The result must not be edited."""
+        """The file's records. The file is parsed again only when it has changed. The result must not be edited."""
         try:
             status = self._path.stat()
         except OSError:

@@ -26,7 +26,10 @@ class Version:
 
 
 def last_part(resource: str) -> str:
-    """Replies name the project by its number, so only the end of a name can be compared."""
+    """The end of a resource's name.
+
+    Replies name the project by its number, so only the end of a name can be compared.
+    """
     return resource.rpartition("/")[2]
 
 
@@ -63,7 +66,7 @@ class GcpApi:
         return self._pacer.call("access", lambda: self._enabled_once(name, version))
 
     def latest(self, name: str) -> Version | None:
-        """None if there is no such secret, or its newest version is missing, disabled or destroyed."""
+        """The newest version, or None if there is no such secret or that version is missing, disabled or destroyed."""
         found = self.enabled(name, "latest")
         # `latest` can lag, and a bundle that was rebuilt from it would undo this run's own write.
         if (found.number if found else 0) < self._added.get(name, 0):
@@ -71,7 +74,7 @@ class GcpApi:
         return found
 
     def create(self, name: str, secret: Secret) -> bool:
-        """False if the name is taken, which may be by an attempt of ours whose reply was lost."""
+        """Creates the secret. Gives False if the name is taken, which may be by an attempt whose reply was lost."""
         fields = {"parent": self._parent, "secret_id": name, "secret": secret}
         request = partial(self._call, "write", "secrets.create", name, self._sdk.create_secret, **fields)
         return _unless("ALREADY_EXISTS", request) is not None
@@ -81,7 +84,7 @@ class GcpApi:
         self._call("write", "secrets.update", name, self._sdk.update_secret, secret=secret, update_mask=mask)
 
     def add(self, name: str, data: bytes) -> int:
-        """The new version's number."""
+        """Adds a version, and returns its number."""
         request = {"parent": self.path(name), "payload": {"data": data}}
         sent = False
 
@@ -132,7 +135,7 @@ class GcpApi:
         return Version(int(last_part(reply.name)), reply.payload.data)
 
     def _pages(self, permission: str, method: Callable[..., Any], parent: str, matching: str) -> list[Any]:
-        """Page by page, since the SDK's pager would make its later requests unpaced."""
+        """Fetches a listing page by page, since the SDK's pager would make its later requests unpaced."""
         pages: list[Any] = []
         request = {"parent": parent, "filter": matching, "page_size": PAGE_SIZE}
         while not pages or request["page_token"]:

@@ -58,13 +58,19 @@ class GcpClient(Client):
             self._api.destroy(name, version)
 
     def _look_and_mark(self, entry: Entry, previous: Stored | None) -> tuple[Secret | None, Version | None]:
-        """The value is read first: any run that writes after that has changed the mark, or is noticed by `_add`."""
+        """Reads the newest version, then marks the secret.
+
+        The value is read first: any run that writes after that has changed the mark, or is noticed by `_add`.
+        """
         latest = self._api.latest(entry.name)
         changed = latest is not None and _text(latest) not in (text_of(previous), entry.value.text)
         return _until_etag_holds(lambda: self._mark(entry, previous, changed)), latest
 
     def _add(self, name: str, data: bytes, latest: Version | None) -> int:
-        """A version cannot be added on a condition, but its number shows whether another came just before."""
+        """Adds a version, and returns its number.
+
+        A version cannot be added on a condition, but its number shows whether another came just before.
+        """
         number = self._api.add(name, data)
         if number - 1 > (latest.number if latest else 0):
             before = self._api.enabled(name, str(number - 1))
@@ -143,7 +149,10 @@ class GcpClient(Client):
         )
 
     def _may_be_stale(self, listed: Secret, latest: Version | None) -> bool:
-        """Listings lag. A secret with no value may be gone, and a changed one may have turned sensitive."""
+        """Whether a listed secret must be read again.
+
+        Listings lag. A secret with no value may be gone, and a changed one may have turned sensitive.
+        """
         return latest is None or (latest.number > 1 and not self._stored(listed).sensitive)
 
     def _stored(self, secret: Secret) -> Stored:
@@ -177,7 +186,10 @@ class GcpClient(Client):
 
 
 def _until_etag_holds(read_then_change: Callable[[], T]) -> T:
-    """An etag goes stale through anybody's edit, or through our own whose reply was lost."""
+    """Repeats the change while its etag is stale.
+
+    An etag goes stale through anybody's edit, or through our own whose reply was lost.
+    """
 
     def is_stale(error: BaseException) -> bool:
         return isinstance(error, RejectedError) and error.code in ("FAILED_PRECONDITION", "ABORTED")

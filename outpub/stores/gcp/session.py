@@ -102,7 +102,10 @@ def _error_in_reply(error: GoogleAPICallError, permission: str, place: str) -> S
 
 
 def _code_and_message(response: requests.Response) -> tuple[str, str]:
-    """The code is Google's name for the cause, such as NOT_FOUND. Over REST the SDK's errors lose it."""
+    """The error's code and message.
+
+    The code is Google's name for the cause, such as NOT_FOUND. Over REST the SDK's errors lose it.
+    """
     try:
         body = response.json()
     except ValueError:

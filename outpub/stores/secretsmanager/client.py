@@ -63,7 +63,7 @@ class SecretsManagerClient(Client):
         return [stored for stored in found if stored.name in got or not stored.deleted]
 
     def _list_and_get(self, prefixes: Sequence[str], names: Sequence[str]) -> tuple[Secrets, Secrets]:
-        """Both at once, since neither needs the other's reply."""
+        """Lists and fetches at once, since neither needs the other's reply."""
         listed: Secrets = {}
         got: Secrets = {}
         jobs: list[tuple[Secrets, Callable[[], Secrets]]] = []
@@ -168,7 +168,7 @@ class SecretsManagerClient(Client):
         return [self._stored(secret) for secret in listed if _mark(secret) and not _is_deleted(secret)]
 
     def lookup(self, name: str, version: str | None) -> Value | None:
-        """A version is an id or a staging label, such as AWSPREVIOUS."""
+        """Fetches anybody's secret. A version is an id or a staging label, such as AWSPREVIOUS."""
         got = self._get(name, **_version_selector(version))
         if (code := got.get("ErrorCode")) in _UNREADABLE:
             raise StoreError(f"{name}: {_UNREADABLE[code]}")
@@ -221,7 +221,10 @@ class SecretsManagerClient(Client):
         return not (_is_deleted(listed) or self._managed(listed) or self._outdated(listed))
 
     def _stored(self, secret: Reply, got: Reply | None = None) -> Stored:
-        """`got` is None for a secret that is not wanted, whose settings do not matter."""
+        """What the replies say of one secret.
+
+        `got` is None for a secret that is not wanted, whose settings do not matter.
+        """
         mark, deleted = _mark(secret), _is_deleted(secret)
         sensitive = mark is None or mark.sensitive
         read = got if got and not deleted else {}
@@ -293,7 +296,7 @@ class SecretsManagerClient(Client):
             return {"ErrorCode": error.code}
 
     def _describe(self, name: str) -> Reply:
-        """Empty if there is no such secret."""
+        """Describes a secret. The reply is empty if there is none."""
         try:
             return self._api.call("secretsmanager:DescribeSecret", name, SecretId=name)
         except RejectedError as error:

@@ -63,7 +63,7 @@ class SsmClient(Client):
             check_deletable(found.mark, seen[name])
 
     def unmark(self, stored: Stored) -> None:
-        """A description cannot be changed without the value, so this adds a version."""
+        """Takes the mark off. A description cannot be changed without the value, so this adds a version."""
         current = self._current(stored.name)
         if current is None or current.mark is None:
             return
@@ -142,7 +142,7 @@ class SsmClient(Client):
                 raise overwrote(name)
 
     def _put(self, request: Reply, *, was_advanced: bool = False) -> int:
-        """Returns the new version."""
+        """Writes the parameter, and returns its new version."""
         name = request["Name"]
         reply = self._api.call("ssm:PutParameter", name, **request)
         version: int = reply.get("Version", 0)
@@ -198,7 +198,10 @@ def _stored(name: str, found: Parameter) -> Stored:
 
 
 def _listed(found: Parameter) -> Stored:
-    """A name of one level is spelled as its mark has it, or else with its slash."""
+    """What a listing says of one parameter.
+
+    A name of one level is spelled as its mark has it, or else with its slash.
+    """
     name, mark = with_slash(found.name), found.mark
     if mark and mark.is_exact and with_slash(mark.output) == name:
         name = mark.output
@@ -206,7 +209,7 @@ def _listed(found: Parameter) -> Stored:
 
 
 def _lacks_only_tags(previous: Stored, entry: Entry) -> bool:
-    """A newer serial alone is not worth a version."""
+    """Whether only the tags need writing. A newer serial alone is not worth a version."""
     if previous.outdated != ("tags",) or previous.mark is None or previous.value is None:
         return False
     old, new = previous.mark, entry.mark

@@ -30,5 +30,8 @@ class Parameter:
 
 
 def with_slash(name: str) -> str:
-    """For SSM, `db` and `/db` are one name. Its replies may spell it either way."""
+    """The name with its leading slash.
+
+    For SSM, `db` and `/db` are one name. Its replies may spell it either way.
+    """
     return "/" + name.removeprefix("/")

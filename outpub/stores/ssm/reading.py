@@ -62,7 +62,10 @@ class ParameterReader:
         return self._joined(got, self.described([found.name for found in got.values()]), decrypt=decrypt)
 
     def described(self, names: Sequence[str], tags: Mapping[str, str] | None = None) -> Parameters:
-        """With `tags`, only those that have them all. Listings show no tags, but can filter by them."""
+        """Describes parameters, without their values.
+
+        With `tags`, only those that have them all. Listings show no tags, but can filter by them.
+        """
         listed: Parameters = {}
         self._run(self._description_jobs(listed, names, tags))
         return listed
@@ -73,7 +76,7 @@ class ParameterReader:
         return got
 
     def _walk(self, listing: "_Listing", names: Sequence[str], listed: Parameters, got: Parameters) -> None:
-        """GetParametersByPath reads only its path, but shows no descriptions."""
+        """Reads the parameters below a path. GetParametersByPath reads only its path, but shows no descriptions."""
         has_values = bool(got) or not names
         try:
             walks = self._pacer.each(
@@ -128,7 +131,7 @@ class ParameterReader:
         return joined
 
     def _join(self, got: Parameters, listed: Parameters, joined: Parameters) -> list[str]:
-        """Returns the names whose description is missing, or is that of another version."""
+        """Joins values with descriptions. Returns the names whose description is missing, or is of another version."""
         for name, found in got.items():
             for about in (listed.get(name), self.written.get(name)):
                 if about and about.version == found.version:
@@ -239,7 +242,10 @@ class _Listing:
 
 
 def _spellings(names: Iterable[str]) -> list[str]:
-    """SSM lists a name of one level without its slash, so a filter has both spellings."""
+    """The ways in which SSM may spell the names.
+
+    SSM lists a name of one level without its slash, so a filter has both spellings.
+    """
     slashed = [with_slash(name) for name in names]
     return [*slashed, *(name[1:] for name in slashed if name.count("/") == 1)]
 

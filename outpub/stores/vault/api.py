@@ -81,7 +81,9 @@ class VaultApi:
         hide: Sequence[str] | None = None,
         has_data: bool = False,
     ) -> VaultReply:
-        """The reply to a request with a body is quoted only if `hide` lists every secret in that body.
+        """Sends one request.
+
+        The reply to a request with a body is quoted only if `hide` lists every secret in that body.
 
         `has_data` is for a write that Vault answers with data, as it does every read.
         """
@@ -184,7 +186,10 @@ class VaultApi:
 
 
 def header_value(text: str, what: str) -> str:
-    """Checked here, since the error that requests raises for a bad header repeats it."""
+    """The text, if it is fit for a header.
+
+    Checked here, since the error that requests raises for a bad header repeats it.
+    """
     text = text.strip()
     if not (text.isascii() and text.isprintable()):
         raise ConfigError(f"{what} holds a line break or a character that is not ASCII. Set it again.")
@@ -192,7 +197,7 @@ def header_value(text: str, what: str) -> str:
 
 
 def _is_whole(status: int, document: dict[str, Json], has_data: bool) -> bool:
-    """Vault answers with 204 where it has nothing to say."""
+    """Whether the reply has all that Vault sends. Vault answers with 204 where it has nothing to say."""
     if has_data:
         return isinstance(document.get("data"), dict)
     return status == 204 or any(document.get(key) for key in ("data", "auth", "warnings"))

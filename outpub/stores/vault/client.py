@@ -89,7 +89,10 @@ class VaultClient(Client):
         return f"the mount {self._settings.mount}{namespace} of Vault at {self._api.address}"
 
     def marked_under(self, prefix: str) -> list[Stored]:
-        """Only as far as the token may look, since a policy is usually narrowed to the scopes in use."""
+        """Lists the marked secrets below the prefix.
+
+        Only as far as the token may look, since a policy is usually narrowed to the scopes in use.
+        """
         names = self._names_below(folder_of(prefix))
         if prefix:
             names.append(bundle_of(prefix))

@@ -29,7 +29,7 @@ def connect(rules: VaultRules, pacer: Pacer) -> Client:
 
 
 def _given_token() -> str | None:
-    """Having none is no error yet: a Vault Proxy adds its own."""
+    """The token that the user has set up, or None. That is no error yet: a Vault Proxy adds its own."""
     if token := os.environ.get("VAULT_TOKEN"):
         return header_value(token, "VAULT_TOKEN")
     if helper := _token_helper():
@@ -46,7 +46,7 @@ def _token_helper() -> str | None:
 
 
 def _ask(helper: str) -> str:
-    """Its output is never shown, since that is the token."""
+    """Runs the token helper. Its output is never shown, since that is the token."""
     try:
         done = subprocess.run(
             [helper, "get"], stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=60
@@ -96,7 +96,9 @@ def _read(path: Path, what: str) -> str:
 
 
 def _check_mount(api: VaultApi, settings: VaultSettings) -> None:
-    """A KV 2 write to a KV 1 mount succeeds, at the wrong path and without check-and-set.
+    """Refuses a mount of the wrong KV version.
+
+    A KV 2 write to a KV 1 mount succeeds, at the wrong path and without check-and-set.
 
     `vault kv` asks the same endpoint, which answers any token that has some right within the mount.
     """

@@ -74,7 +74,10 @@ class Kv2Client(VaultClient):
             self._confirm(entry, version)
 
     def _confirm(self, entry: Entry, version: int) -> None:
-        """Whichever of two runs ends last takes a plain mark off what is, or may be, a secret."""
+        """Checks the mark again after a write.
+
+        Whichever of two runs ends last takes a plain mark off what is, or may be, a secret.
+        """
         now = self._describe(entry.name) or _ABSENT
         if now.version != version:
             if now.mark == entry.mark and not entry.mark.sensitive:
@@ -84,7 +87,7 @@ class Kv2Client(VaultClient):
             self._put_mark(entry, now)
 
     def _put_mark(self, entry: Entry, now: VaultSecret) -> bool:
-        """Returns whether there was anything to change."""
+        """Writes the mark, and returns whether there was anything to change."""
         metadata: dict[str, Json] = {**now.metadata, **self._tags, MARK_KEY: entry.mark.encode()}
         if metadata != now.metadata:
             self._put_metadata(entry.name, metadata, now)
@@ -137,7 +140,7 @@ class Kv2Client(VaultClient):
         self._unmark(name, secret)
 
     def _put(self, name: str, fields: dict[str, Json], version: int) -> int:
-        """Returns the new version."""
+        """Writes the fields, and returns the new version."""
         body: dict[str, Json] = {"data": fields, "options": {"cas": Number(str(version))}}
         try:
             self._api.send("POST", self._settings.data_path(name), body, has_data=True)
@@ -162,7 +165,10 @@ class Kv2Client(VaultClient):
             self._api.send("POST", self._settings.metadata_path(name), body, hide=())
 
     def _withdraw(self, entry: Entry) -> None:
-        """Somebody made the secret just as we marked its name, and their value must not pass for ours."""
+        """Takes our mark off again.
+
+        Somebody made the secret just as we marked its name, and their value must not pass for ours.
+        """
         secret = self._describe(entry.name)
         if secret is not None and secret.mark == entry.mark:
             self._unmark(entry.name, secret)
@@ -174,7 +180,7 @@ class Kv2Client(VaultClient):
 
 
 def _with_fields(reply: VaultReply) -> VaultSecret | None:
-    """A soft-deleted or destroyed version is a 404 that still carries its metadata."""
+    """Reads the secret's fields. A soft-deleted or destroyed version is a 404 that still carries its metadata."""
     about = members(reply.data, "metadata")
     if not about:
         return None

@@ -131,7 +131,9 @@ class VaultRules(Rules):
         return StarterStore(url, advice, create, () if is_address(server) else (warning,))
 
     def _ca_bundle(self, path: str) -> str:
-        """Certificates only: the manifest goes to Git, and a PEM file may hold a key as well."""
+        """The file's certificates in base64, and nothing else: the manifest goes to Git, and the file may hold a
+        key.
+        """
         try:
             certificates = _CERTIFICATE.findall(Path(path).expanduser().read_bytes())
         except OSError as error:
@@ -146,7 +148,7 @@ def _present(**fields: object) -> dict[str, object]:
 
 
 def _has_long_number(data: Json) -> bool:
-    """KV 2 keeps each number as a 64-bit float."""
+    """Whether the data has a number that Vault would round. KV 2 keeps each number as a 64-bit float."""
     if isinstance(data, Number):
         return not means_the_same(data, Number(repr(float(data.digits))))
     members = data.values() if isinstance(data, dict) else data if isinstance(data, list) else ()
