@@ -86,9 +86,12 @@ class _Source:
 
     def _folder(self, folder: Path) -> Iterator[Step]:
         source = self._source
-        if "directory" not in source and "kustomize" not in source and (folder / "Chart.yaml").is_file():
+        # Argo CD drops a `directory` that has only its defaults.
+        options = mapping_at(source, "directory")
+        is_directory = is_true(options.get("recurse")) or options.get("include") or options.get("exclude")
+        if not (is_directory or source.get("kustomize")) and (folder / "Chart.yaml").is_file():
             yield self._chart(folder)
-        elif not mapping_at(source, "directory") and kustomization_in(folder):
+        elif not is_directory and kustomization_in(folder):
             options = mapping_at(source, "kustomize")
             yield Deploys(
                 OverlayJob(folder, {key: options[key] for key in _KUSTOMIZE_KEYS if options.get(key)}),

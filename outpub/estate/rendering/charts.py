@@ -15,6 +15,8 @@ from outpub.model.errors import ConfigError
 MOST_CHART_FILES = 20_000
 LARGEST_CHART = 256 * 2**20
 _DEEPEST_DEPENDENCY = 5
+_USED_TEMPLATE = re.compile(r'\b(?:include|template) +"([\w./-]+)"')
+_DEFINED_TEMPLATE = re.compile(r'\bdefine +"([\w./-]+)"')
 _VARIANT = re.compile(r"values[-._](.+)\.ya?ml|(.+)[-.]values\.ya?ml")
 _NOT_ENVIRONMENTS = re.compile(
     r"(?i)schema|example|sample|template|default|common|base|global|shared|secret|lint|ci"
@@ -117,9 +119,32 @@ def copy_chart(chart: Path, copy: Path, workshop: Workshop, *, keeps_remote: boo
             )
         elif keeps_remote:
             kept.append(dict(dependency))
+    if not keeps_remote and any(folder is None for _, folder in missing):
+        _define_missing_templates(copy)
     (copy / "Chart.yaml").write_text(
         as_yaml({**description_of(chart, workshop), "dependencies": kept}), "utf-8"
     )
+
+
+def _define_missing_templates(copy: Path) -> None:
+    """Stands in for the named templates of the charts that were not fetched, so that the chart's own render."""
+    files = [
+        path for path in copy.rglob("*") if path.is_file() and "templates" in path.relative_to(copy).parts
+    ]
+    text = "\n".join(path.read_text(errors="replace") for path in files)
+    missing = set(_USED_TEMPLATE.findall(text)) - set(_DEFINED_TEMPLATE.findall(text))
+    results = {
+        name: "$(unknown)" if name.lower().endswith(("name", "namespace")) else "" for name in sorted(missing)
+    }
+    if results:
+        # In a subchart, since the parent's definitions would take the place of a vendored chart's real ones.
+        stand_ins = copy / "charts" / "stand-ins"
+        (stand_ins / "templates").mkdir(parents=True, exist_ok=True)
+        (stand_ins / "Chart.yaml").write_text(
+            "{apiVersion: v2, name: zz-stand-ins, version: 1.0.0, type: library}"
+        )
+        defined = (f'{{{{ define "{name}" }}}}{result}{{{{ end }}}}' for name, result in results.items())
+        (stand_ins / "templates" / "_stand_ins.tpl").write_text("\n".join(defined))
 
 
 def variants_of(chart: Path) -> dict[str, Path]:

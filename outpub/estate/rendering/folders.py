@@ -96,11 +96,7 @@ class Folders:
         done = {*reached, *roots.passed_over, *(path for each in outcomes for path in each.own)}
         done.update(each.path for each in roots.kept if each.job)
         done.update(each.path for each in self.named_charts)
-        doubt = (
-            Doubt.UNREACHED
-            if any(each.outcome.deploys_files and not each.doubt for each in roots.kept)
-            else None
-        )
+        doubt = Doubt.UNREACHED if roots.deploys_files() else None
         rest = Outcome()
         tasks = [
             Task(ChartJob(chart), Destination(doubt=doubt or Doubt.DEFAULT_VALUES), rest)

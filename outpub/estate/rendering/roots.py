@@ -65,6 +65,21 @@ class Roots:
                     overlay.folder / "kustomization", overlay.folder.name, deployers[0][0]
                 )
                 candidates.append(Candidate(overlay.folder, env, OverlayJob(overlay.folder), deployers))
+        # An overlay of HelmReleases is a part, and is a root only where nothing deploys folders.
+        parts = [
+            each
+            for each in candidates
+            if each.job and all(obj.origin.kind == "HelmRelease" for obj, _ in each.deployers)
+        ]
+        self._add([each for each in candidates if each not in parts])
+        if not self.deploys_files():
+            self._run(self._unreached(parts))
+
+    def deploys_files(self) -> bool:
+        """Whether Argo CD or Flux deploys something that is here, so that the rest may not be deployed."""
+        return any(each.outcome.deploys_files and not each.doubt for each in self.kept)
+
+    def _add(self, candidates: Sequence[Candidate]) -> None:
         covers = self._covers(candidates)
         waiting = self._unreached(candidates)
         while waiting:
