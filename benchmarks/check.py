@@ -30,4 +30,4 @@ def cost(parent: Path, links: int) -> Cost:
 
 
 def run(folder: Path) -> Iterator[Row]:
-    yield from tenfold("`check`, {} links", 500, partial(cost, folder))
+    yield from tenfold("`check`, {} links", 5000, partial(cost, folder))

@@ -157,7 +157,7 @@ class _Filling:
     def _add_missing(self, template: str, key: str) -> None:
         copy, extract = self.copy, self.sole_extract
         if extract and not extract.is_broken:
-            self.taken[key] = (self._kept(field_finding(self.judge, extract, key, key)),)
+            self.taken[key] = (extract, self._kept(field_finding(self.judge, extract, key, key)))
         elif self.takes_others:
             self.taken[key] = tuple(each for each in self.findings if each.is_shown and each.key is None)
         else:

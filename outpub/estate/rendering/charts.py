@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from outpub.estate.rendering.documents import as_yaml, first_mapping
-from outpub.estate.rendering.files import DEEPEST_FOLDER, SKIPPED
+from outpub.estate.rendering.files import DEEPEST_FOLDER, SKIPPED, read_text
 from outpub.estate.rendering.workshop import Workshop, digest_of
 from outpub.manifests.external_secret_spec import Fields, mappings_in, text_at
 from outpub.model.errors import ConfigError
@@ -131,8 +131,17 @@ def _define_missing_templates(copy: Path) -> None:
     files = [
         path for path in copy.rglob("*") if path.is_file() and "templates" in path.relative_to(copy).parts
     ]
-    text = "\n".join(path.read_text(errors="replace") for path in files)
+    texts = {path: read_text(path) for path in files}
+    text = "\n".join(texts.values())
     missing = set(_USED_TEMPLATE.findall(text)) - set(_DEFINED_TEMPLATE.findall(text))
+    for path, own in texts.items():
+        # One that only calls the other chart would fail for want of that chart's values.
+        if (
+            not path.name.startswith("_")
+            and missing.intersection(_USED_TEMPLATE.findall(own))
+            and "kind:" not in own
+        ):
+            path.unlink()
     results = {
         name: "$(unknown)" if name.lower().endswith(("name", "namespace")) else "" for name in sorted(missing)
     }
