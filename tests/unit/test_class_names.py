@@ -6,8 +6,8 @@ from pathlib import Path
 
 import outpub
 
-# The provider's resource and the graph still share these.
-SHARED = {"Entries", "Outcome"}
+# The provider has classes of these names too.
+SHARED = {"Answer", "Entries", "ResourceChange"}
 
 
 def test_no_two_classes_have_one_name():
