@@ -67,6 +67,7 @@ class Step:
     renews_mark: bool = False  # the entry is unchanged, and its mark is written all the same
     overwritten: tuple[str, ...] = ()  # as in Merge
     is_kept_for_a_reader: bool = False
+    is_taken_over: bool = False  # it was somebody else's, and the run may adopt it
 
     @property
     def is_written(self) -> bool:
@@ -185,7 +186,9 @@ class _Comparison:
         change = self._change(replace(merge, entry=entry), stored, ours)
         # Somebody's edit has become Terraform's value too, and the teams that read this scope may now show it.
         renews_digest = change.action is Action.UNCHANGED and stored is not None and stored.was_edited
-        yield Step(change, entry, stored, renews_digest and not store.layout.exact, merge.overwritten)
+        renews_mark = renews_digest and not store.layout.exact
+        is_taken_over = stored is not None and not ours and self.permissions.may_adopt(stored)
+        yield Step(change, entry, stored, renews_mark, merge.overwritten, is_taken_over=is_taken_over)
         for name in merge.dropped:
             assert stored is not None
             kept = (

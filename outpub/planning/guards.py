@@ -6,7 +6,6 @@ from outpub.model.entries import Entry, RemoteRef, Stored
 from outpub.model.passwords import listed_fields
 from outpub.model.report import Action, Guard, Refusal
 from outpub.planning.changes import (
-    TAKEN_OVER,
     Permissions,
     ScopePlan,
     Step,
@@ -59,7 +58,7 @@ def warnings(desired: DesiredScope, plan: ScopePlan, permissions: Permissions) -
             yield from _shape_warnings(step, entry, stored)
         for name in step.overwritten if permissions.adopt else ():
             yield f"{entry.name}#{name} was added by somebody else, and adopting replaces its value."
-        if TAKEN_OVER in step.change.notes and not permissions.inherits(stored):
+        if step.is_taken_over and not permissions.inherits(stored):
             yield from _adoption_warnings(plan, entry, stored)
         if plan.store.layout.bundled and loses_fields and _gains_an_owner(desired, entry, stored):
             bundle = plan.store.layout.stored_name(plan.scope, "")

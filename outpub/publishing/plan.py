@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from outpub.model.errors import ConfigError
 from outpub.model.report import Action, EntryChange, Refusal, Report
 from outpub.planning import guards, rivals, stale_values
-from outpub.planning.changes import TAKEN_OVER, Permissions, ScopePlan, compare, newest_serial
+from outpub.planning.changes import Permissions, ScopePlan, Step, compare, newest_serial
 from outpub.planning.entries import content_problems
 from outpub.planning.holders import ConfigId
 from outpub.planning.serials import with_serials_recorded
@@ -38,11 +38,11 @@ def make_plan(desired: DesiredState, contents: StoreContents, permissions: Permi
     if problems := list(_problems(desired, plans)):
         raise ConfigError(*problems, *(refusal.message for refusal in refusals))
     refusals += unfilled_references(desired, contents)
-    changes = [step.change for plan in plans for step in plan.steps]
+    steps = [step for plan in plans for step in plan.steps]
     warnings = [*_warnings(desired, plans, permissions), *contents.warnings, *rivals.warnings(resources)]
     report = replace(
         desired.report,
-        changes=tuple(map(_as_refused, changes) if refusals else changes),
+        changes=tuple(_as_refused(step) if refusals else step.change for step in steps),
         refusals=tuple(refusals),
         warnings=tuple(dict.fromkeys(warnings)),
         manifests="",
@@ -50,10 +50,11 @@ def make_plan(desired: DesiredState, contents: StoreContents, permissions: Permi
     return Plan(plans, desired.folders, report)
 
 
-def _as_refused(change: EntryChange) -> EntryChange:
-    return replace(
-        change, notes=tuple("to be adopted" if note == TAKEN_OVER else note for note in change.notes)
-    )
+def _as_refused(step: Step) -> EntryChange:
+    """The change as a refused plan shows it. An adoption's first note must not say that it happened."""
+    if not step.is_taken_over:
+        return step.change
+    return replace(step.change, notes=("to be adopted", *step.change.notes[1:]))
 
 
 def _refusals(
