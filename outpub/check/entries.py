@@ -10,12 +10,10 @@ from outpub.estate.slips import entry_slips, secret_slips
 
 
 def without_reader(judgements: Sequence[Judgement]) -> list[Provides]:
-    read = {writer for each in judgements for writer in each.read_writers()}
-    return [
-        writer
-        for writer in dict.fromkeys(w for each in judgements for w in each.graph.writers.all)
-        if writer not in read
-    ]
+    # Each graph has a copy of its own of a writer that goes through a SecretStore.
+    read = {(writer.origin, writer.entry) for each in judgements for writer in each.read_writers()}
+    writers = {(w.origin, w.entry): w for each in judgements for w in each.graph.writers.all}
+    return [writer for key, writer in writers.items() if key not in read]
 
 
 def with_two_writers(graph: Graph) -> Iterator[list[Provides]]:
@@ -25,7 +23,10 @@ def with_two_writers(graph: Graph) -> Iterator[list[Provides]]:
         rivals = [
             other
             for other in graph.writers.of(each.entry)
-            if other.has_value and other.origin.deployment.env == env and not other.origin.doubt
+            if other.has_value
+            and not other.is_merged
+            and other.origin.deployment.env == env
+            and not other.origin.doubt
         ]
         if len(rivals) > 1 and rivals[0] is each:
             yield rivals

@@ -28,7 +28,11 @@ class Content:
     sole_extract: Finding | None = None
 
     def is_open(self, part: Part) -> bool:
-        """Whether it may have keys in this part that are not known."""
+        """Whether the object may have keys in this part that are not known."""
+        return self.maker.is_merged or self.gives_others(part)
+
+    def gives_others(self, part: Part) -> bool:
+        """Whether this maker itself may give such keys."""
         return self.has_other_keys if part is Part.DATA else not self.maker.plain.is_whole
 
     def names(self, part: Part) -> list[str]:
@@ -82,9 +86,11 @@ class _Filling:
 
     def content(self) -> Content:
         copy = self.copy
-        self.takes_others = copy.has_other_intakes
         for intake in copy.intakes:
-            self._take(intake)
+            if isinstance(intake.need.place, ObjectName):
+                self._take_generated(intake, intake.need.place)
+            else:
+                self._take(intake)
         keys = {(Part.DATA, key): behind for key, behind in self.taken.items() if copy.passes_keys}
         for (part, name), uses in copy.templates.items():
             keys[part, name] = tuple(each for use in uses for each in self._behind(name, use))
@@ -98,8 +104,15 @@ class _Filling:
             keys,
             copy.has_other_keys or (copy.passes_keys and self.takes_others),
             tuple(shown.get(each, each) for each in self.findings),
-            self.sole_extract if copy.passes_keys and not copy.has_other_keys else None,
+            self.sole_extract if copy.passes_keys and not (copy.has_other_keys or copy.is_merged) else None,
         )
+
+    def _take_generated(self, intake: Intake, generator: ObjectName) -> None:
+        assert intake.key_for
+        makers = [each for each in self.graph.makers_of(generator) if isinstance(each, Provides)]
+        self.takes_others |= not makers or any(each.keys is None or each.origin.doubt for each in makers)
+        for name in (name for each in makers for name in each.keys or ()):
+            self._give(intake.key_for(name))
 
     def _take(self, intake: Intake) -> None:
         found = self.judge.finding(intake.need)
@@ -124,7 +137,7 @@ class _Filling:
         assert intake.key_for
         sweeping = [each for each in self.copy.intakes if each.key_for]
         is_named = whole.meaning and whole.meaning.targets
-        if is_named and len(sweeping) == 1 and intake.keeps_names and not self.copy.has_other_intakes:
+        if is_named and len(sweeping) == 1 and intake.keeps_names:
             self.sole_extract = whole
         fields = (
             known_fields(whole.need, whole.writer) if whole.writer and whole.verdict is Verdict.OK else None
@@ -137,7 +150,8 @@ class _Filling:
             return
         self.takes_others |= whole.writer.has_other_keys or bool(whole.writer.origin.doubt)
         for name in fields:
-            key = intake.key_for(name)
+            if (key := intake.key_for(name)) == "":
+                continue
             self._give(
                 key, whole, self._kept(_unless_illegal(field_finding(self.judge, whole, name, key), key))
             )

@@ -62,7 +62,7 @@ def _removed_key(entries: EntryChanges, now: Finding, earlier: Answer, answer: A
     need, maker = now.need, earlier.contents[0].maker
     key = need.key or ""
     are_known = not isinstance(need.place, AnyOf) or now.verdict is not Verdict.UNWRITTEN
-    is_closed = are_known and not any(each.is_open(need.part) for each in answer.contents)
+    is_closed = are_known and not any(each.gives_others(need.part) for each in answer.contents)
     doubts = [each.maker.origin.doubt for each in answer.contents]
     is_certain = is_closed and all(doubt is None or doubt.yields_to_a_change for doubt in doubts)
     for source in (each for each in reversed(earlier.behind) if each.need.key or len(earlier.behind) == 1):

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from typing import TypeAlias
 
 from outpub.estate.origins import Doubt, Location, Origin, stronger
-from outpub.estate.places import InCluster, InStore, ObjectName, Part
+from outpub.estate.places import InCluster, InStore, ObjectName, Part, ThroughStore
 from outpub.model.links import EntryName, Fields, Loss, StoreView
 
 
@@ -43,11 +43,12 @@ class Provides:
     """This place exists: with exactly these keys, with at least these, or with unknown ones."""
 
     origin: Origin
-    place: EntryName | ObjectName  # an entry's name is empty if it is known only after apply
+    # An entry's name is empty if it is known only after apply. A graph resolves one that goes through a store.
+    place: EntryName | ObjectName | ThroughStore
     keys: Fields
     has_other_keys: bool = False
     plain: Plain = NOTHING_KNOWN
-    is_merged: bool = False  # into an object that something else makes
+    is_merged: bool = False  # into an object or an entry that something else makes
     # The rest is about entries.
     standing: Standing = Standing.MAKES
     has_value: bool = True  # False for a secret that somebody else must fill
@@ -107,7 +108,8 @@ class Intake:
 
     need: Need
     key: str = ""  # for one value
-    # For many values: from a field's or an entry's name to its key, or to None if that cannot be told.
+    # For many values: from a field's or an entry's name to its key.
+    # That is empty for one that is left out, and None if it cannot be told.
     key_for: Callable[[str], str | None] | None = None
     keeps_names: bool = False  # whether each field arrives under its own name
 
@@ -134,7 +136,6 @@ class Copies:
     other_uses: tuple[TemplateUse, ...] = ()  # by templates whose keys are not known
     passes_keys: bool = True  # whether what it takes in becomes the object's keys, beside the templates
     has_other_keys: bool = False
-    has_other_intakes: bool = False  # which its templates may use
     is_merged: bool = False  # into an object that something else makes
     plain: Plain = NOTHING_KNOWN
 

@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from outpub.estate.facts import Copies, Fact, Flaw, Maker, Need, Provides, SecretStore
+from outpub.estate.facts import Copies, Fact, Flaw, Maker, Need, Plain, Provides, SecretStore
 from outpub.estate.meanings import Meaning, meaning_of
 from outpub.estate.nearness import nearest
 from outpub.estate.places import SECRET, ObjectName, Search, StoreRef, ThroughStore
 from outpub.estate.writers import Writers
 from outpub.manifests.argocd_clusters import SECRET_TYPE
-from outpub.model.links import UNFILLED, EntryName
+from outpub.model.links import UNFILLED
+from outpub.stores.registry import spelling_of
 
 T = TypeVar("T")
 
@@ -54,14 +55,24 @@ class Graph:
             self._index(fact, entries)
         for fact in borrowed:
             self._index(fact, entries)
-        self.writers = Writers(entries)
+        self.writers = Writers(writer for each in entries for writer in self._resolved(each))
+
+    def _resolved(self, writer: Provides) -> list[Provides]:
+        """The writer, once for each entry that its SecretStore takes its name for."""
+        place = writer.place
+        if not isinstance(place, ThroughStore):
+            return [writer]
+        stores = nearest(writer.origin, self.stores_named(place.store, writer.origin.namespace))
+        views = (store.view for store in stores if store.view)
+        names = (spelling_of(view.store).through(view, place.name)[0] for view in views)
+        return [replace(writer, place=name) for name in dict.fromkeys(names)]
 
     def _index(self, fact: Fact, entries: list[Provides]) -> None:
         if isinstance(fact, SecretStore):
             origin = fact.origin
             namespace = origin.namespace if origin.kind == "SecretStore" else None
             self._stores[StoreRef(origin.kind, origin.name)].setdefault(namespace, []).append(fact)
-        elif isinstance(fact, Provides) and isinstance(fact.place, EntryName):
+        elif isinstance(fact, Provides) and not isinstance(fact.place, ObjectName):
             entries.append(fact)
         elif isinstance(fact, Provides | Copies):
             names = objects_of(fact)
@@ -114,6 +125,24 @@ def objects_of(maker: Maker) -> list[ObjectName]:
         return [maker.place] if isinstance(maker.place, ObjectName) else []
     namespaces: Sequence[str | None] = maker.namespaces or [None]
     return [ObjectName(maker.kind, namespace, maker.name) for namespace in namespaces if maker.name]
+
+
+def with_merged(makers: Sequence[Maker]) -> list[Maker]:
+    """Each that makes one object, with the labels and annotations that the others merge into it."""
+    merged = [each.plain for each in makers if each.is_merged]
+    if not merged:
+        return list(makers)
+    whole: list[Maker] = []
+    for maker in [each for each in makers if not each.is_merged] or makers[:1]:
+        plains = [maker.plain, *merged]
+        plain = Plain(
+            {key: text for each in plains for key, text in each.labels.items()},
+            {key: text for each in plains for key, text in each.annotations.items()},
+            {key: text for each in plains for key, text in each.data.items()},
+            not maker.is_merged and all(each.is_whole for each in plains),
+        )
+        whole.append(replace(maker, plain=plain))
+    return whole
 
 
 def _is_cluster(maker: Maker) -> bool:

@@ -8,14 +8,14 @@ from fnmatch import fnmatchcase
 from outpub.estate.contents import Content, field_finding
 from outpub.estate.facts import Copies, Maker, Need, Provides
 from outpub.estate.findings import Cause, Finding, Reason, Verdict, unless_doubted
-from outpub.estate.graph import Graph, objects_of
+from outpub.estate.graph import Graph, objects_of, with_merged
 from outpub.estate.judge_entries import EntryJudge
 from outpub.estate.likeness import closest, reads_as_a_name
 from outpub.estate.meanings import says_little
 from outpub.estate.nearness import are_together, nearest, same_world
 from outpub.estate.origins import Doubt
 from outpub.estate.places import CONFIG_MAP, SECRET, AnyOf, Clusters, ObjectName
-from outpub.estate.selectors import selects
+from outpub.estate.selectors import any_of, selects
 from outpub.model.links import UNFILLED
 
 # With one of these, a need that is not met is left out of a report until a change brings that about.
@@ -58,7 +58,7 @@ class ObjectJudge:
         has_key = [each for each in contents if (need.part, need.key) in each.keys]
         near = nearest(need.origin, [each.maker for each in has_key or contents])
         chosen = [each for each in has_key or contents if each.maker in near]
-        if unlabelled := _lacking_label(need, chosen):
+        if unlabelled := _lacking_label(need, contents):
             return Answer(unlabelled, chosen)
         return self._from(need, chosen, contents, _doubt_between(need, name, chosen))
 
@@ -98,11 +98,12 @@ class ObjectJudge:
             objects_of(maker)[0] for maker in same_world(need.origin, self.graph.clusters)
         ):
             makers = self.graph.makers_of(name)
-            picks = [selects(selector, maker.plain) for selector in clusters.selectors for maker in makers]
+            plains = [each.plain for each in with_merged(makers)]
+            picks = [any_of(selects(each, plain) for each in clusters.selectors) for plain in plains]
             if True in picks or None in picks:
                 contents = [self.content_of(maker) for maker in makers]
                 givers = [each for each in contents if (need.part, need.key) in each.keys]
-                is_picked = (len(makers) > 1 and True in picks) or all(picks)
+                is_picked = True in picks
                 doubt = (
                     need.any_doubt or makers[0].origin.doubt or (None if is_picked else Doubt.MAY_NOT_EXIST)
                 )
@@ -173,7 +174,7 @@ def _lacking_label(need: Need, contents: Sequence[Content]) -> Finding | None:
     if need.label is None:
         return None
     key, value = need.label
-    plains = [each.maker.plain for each in contents]
+    plains = [each.plain for each in with_merged([each.maker for each in contents])]
     if any(not plain.is_whole or plain.labels.get(key, "") in (value, None) for plain in plains):
         return None
     maker = contents[0].maker

@@ -1,6 +1,6 @@
 """Kubernetes' label selectors, over labels that may be only partly known."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from outpub.estate.facts import Plain
@@ -18,6 +18,12 @@ def selects(selector: Mapping[str, Any], plain: Plain) -> bool | None:
         )
     answers = [_holds(plain, key, operator, values) for key, operator, values in terms]
     return False if False in answers else None if None in answers else True
+
+
+def any_of(answers: Iterable[bool | None]) -> bool | None:
+    """Whether one of the answers is yes, or None if only an unknown one could be."""
+    given = set(answers)
+    return True if True in given else None if None in given else False
 
 
 def _holds(plain: Plain, key: str, operator: str, values: list[object]) -> bool | None:

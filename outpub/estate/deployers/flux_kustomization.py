@@ -69,7 +69,7 @@ def _variables(obj: KubeObject, lookups: Lookups, own: dict[str, str]) -> Variab
     is_whole = True
     for source in sources:
         makers = lookups.makers_of(source)
-        is_whole &= bool(makers) and all(map(_is_closed, makers))
+        is_whole &= any(not each.is_merged for each in makers) and all(map(_is_closed, makers))
         values |= _values_in(makers, is_secret=source.kind == "Secret")
     values |= {name: None if UNFILLED.search(text) else text for name, text in own.items()}
     return Variables(
@@ -80,10 +80,7 @@ def _variables(obj: KubeObject, lookups: Lookups, own: dict[str, str]) -> Variab
 def _is_closed(maker: Maker) -> bool:
     if isinstance(maker, Provides):
         return maker.keys is not None and not maker.has_other_keys
-    return not (
-        maker.has_other_keys
-        or (maker.passes_keys and (maker.has_other_intakes or any(each.key_for for each in maker.intakes)))
-    )
+    return not (maker.has_other_keys or (maker.passes_keys and any(each.key_for for each in maker.intakes)))
 
 
 def _values_in(makers: Sequence[Maker], *, is_secret: bool) -> dict[str, str | None]:

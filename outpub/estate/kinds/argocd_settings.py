@@ -1,5 +1,6 @@
 """`$secret:key` in Argo CD's settings: in argocd-cm, in a chart's values that become it, and in argocd-secret."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 from outpub.estate.facts import Need
@@ -10,7 +11,7 @@ from outpub.manifests.argocd_references import SETTINGS, SecretReference, refere
 from outpub.manifests.argocd_secret import ARGOCD_SECRET, PART_OF
 from outpub.manifests.external_secret_spec import Fields, mapping_at
 
-KEYS = SETTINGS
+KEYS = "|".join(map(re.escape, sorted(SETTINGS)))
 
 
 def facts(obj: KubeObject, settings: Fields) -> Iterator[Need]:

@@ -7,15 +7,16 @@ from functools import partial
 
 from outpub.estate import go_regexp
 from outpub.estate.facts import Copies, Fact, Intake, Need, Taking, TemplateUse
+from outpub.estate.kinds import generator
 from outpub.estate.kinds.external_secret_flaws import flaws
 from outpub.estate.kinds.objects import KubeObject, plain_of, texts_in
 from outpub.estate.origins import Doubt
-from outpub.estate.places import CONFIG_MAP, SECRET, Part, Search, StoreRef, ThroughStore
+from outpub.estate.places import CONFIG_MAP, SECRET, ObjectName, Part, Search, StoreRef, ThroughStore
 from outpub.manifests.external_secret_spec import ExternalSecretSpec, Fields, mapping_at, mappings_in, text_at
 from outpub.manifests.template_syntax import parse_template
 from outpub.model.errors import ConfigError
 
-ITEM_KEYS = frozenset({"remoteRef", "extract", "find"})
+ITEM_KEYS = "remoteRef|extract|find"
 _NOT_IN_A_KEY = re.compile(r"[^\w.-]")
 
 
@@ -32,7 +33,6 @@ def facts(obj: KubeObject) -> Iterator[Fact]:
         Part.ANNOTATIONS: mapping_at(metadata, "annotations"),
         Part.LABELS: mapping_at(metadata, "labels"),
     }
-    has_generator = any(mapping_at(item, "sourceRef", "generatorRef") for item in spec.data_from)
     copy = Copies(
         origin,
         text_at(target, "manifest", "kind") or SECRET,
@@ -46,12 +46,12 @@ def facts(obj: KubeObject) -> Iterator[Fact]:
         },
         other_uses=tuple(use for item in template_from for use in _uses(text_at(item, "literal"))),
         passes_keys=not (spec.templates or template_from) or text_at(template, "mergePolicy") == "Merge",
-        has_other_keys=is_merged or bool(template_from),
-        has_other_intakes=has_generator,
+        has_other_keys=bool(template_from),
         is_merged=is_merged,
-        plain=plain_of(metadata, _cluster_keys(spec), is_whole=not (is_merged or template_from)),
+        plain=plain_of(metadata, _cluster_keys(spec), is_whole=not template_from),
     )
     yield copy
+    yield from (each.need for each in copy.intakes if isinstance(each.need.place, ObjectName))
     yield from _template_sources(obj, template_from)
     if not origin.deployment.is_generated:
         yield from flaws(obj, spec, copy)
@@ -80,7 +80,7 @@ def _cluster_keys(spec: ExternalSecretSpec) -> Fields:
 
 def _namespaces(obj: KubeObject) -> tuple[str, ...]:
     if obj.origin.kind != "ClusterExternalSecret":
-        return (obj.origin.namespace,) if obj.origin.namespace else ()
+        return obj.namespaces
     names = obj.spec.get("namespaces")
     if obj.spec.get("namespaceSelector") or obj.spec.get("namespaceSelectors") or not isinstance(names, list):
         return ()
@@ -94,7 +94,9 @@ def _intakes(obj: KubeObject, spec: ExternalSecretSpec) -> Iterator[Intake]:
         # In v1alpha1 the item is the reference itself.
         remote = mapping_at(item, "extract") or mapping_at(item, "find") or item
         key_for = partial(_key_for, rewrites, text_at(remote, "conversionStrategy"))
-        if "key" in remote:
+        if reference := mapping_at(item, "sourceRef", "generatorRef"):
+            yield Intake(generator.need_of(obj, reference), key_for=key_for)
+        elif "key" in remote:
             need = _by_name(obj, remote, _store_ref(item, spec), Taking.EVERY_KEY)
             yield Intake(need, key_for=key_for, keeps_names=not rewrites)
         elif mapping_at(item, "find"):

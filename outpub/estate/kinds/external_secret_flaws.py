@@ -64,7 +64,7 @@ def _of_settings(obj: KubeObject, spec: ExternalSecretSpec, copy: Copies) -> Ite
         yield obj.flaw(
             obj.locate(target, "name"), problem, "Use only lower-case letters, digits, - and dots."
         )
-    if copy.has_other_keys or (spec.data_from and copy.passes_keys):
+    if copy.has_other_keys or copy.is_merged or (spec.data_from and copy.passes_keys):
         return
     kind, keys = (
         text_at(target, "template", "type"),
@@ -107,7 +107,7 @@ def _template_problems(text: str, fetched: list[str]) -> Iterator[tuple[str, boo
 
 def _of_dropped_keys(obj: KubeObject, spec: ExternalSecretSpec, copy: Copies) -> Iterator[Flaw]:
     """Argo CD reads these Secrets itself, so no workload would show that a key is missing."""
-    if copy.passes_keys or copy.has_other_keys or SECRET_TYPE not in copy.plain.labels:
+    if copy.passes_keys or copy.has_other_keys or copy.is_merged or SECRET_TYPE not in copy.plain.labels:
         return
     texts = " ".join(texts_in(spec.templates).values())
     used = {use.key for uses in copy.templates.values() for use in uses}

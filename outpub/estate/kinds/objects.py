@@ -10,6 +10,9 @@ from outpub.estate.rendering.locating import Locator
 from outpub.manifests.external_secret_spec import Fields, mapping_at, text_at
 from outpub.model.links import UNFILLED
 
+# This annotation repeats the whole object, and so a Secret's values.
+WHOLE_COPY = "kubectl.kubernetes.io/last-applied-configuration"
+
 
 @dataclass(frozen=True, slots=True, repr=False)
 class KubeObject:
@@ -22,6 +25,11 @@ class KubeObject:
     @property
     def spec(self) -> Fields:
         return mapping_at(self.data, "spec")
+
+    @property
+    def namespaces(self) -> tuple[str, ...]:
+        """Its own namespace, if that is known."""
+        return (self.origin.namespace,) if self.origin.namespace else ()
 
     def locate(self, holder: Fields, key: str) -> Location:
         """The file and line that a person would edit to change this key."""
@@ -67,11 +75,23 @@ def texts_in(mapping: Fields) -> dict[str, str]:
     return {key: text if isinstance(text, str) else "" for key, text in mapping.items()}
 
 
+def texts_of(items: object) -> list[str]:
+    return [item for item in items if isinstance(item, str)] if isinstance(items, list) else []
+
+
+def unless_encrypted(text: str) -> str:
+    """The text, or a variable in place of one that SOPS has encrypted."""
+    return "$(unknown)" if text.startswith("ENC[") else text
+
+
 def plain_of(metadata: Fields, data: Fields | None = None, *, is_whole: bool = True) -> Plain:
     """The labels and annotations of `metadata`, and `data` that is no secret."""
 
     def values(mapping: Fields) -> dict[str, str | None]:
-        return {key: None if UNFILLED.search(text) else text for key, text in texts_in(mapping).items()}
+        return {
+            key: None if key == WHOLE_COPY or UNFILLED.search(unless_encrypted(text)) else text
+            for key, text in texts_in(mapping).items()
+        }
 
     labels, annotations = values(mapping_at(metadata, "labels")), values(mapping_at(metadata, "annotations"))
     is_whole &= not any(map(UNFILLED.search, [*labels, *annotations]))

@@ -2,17 +2,28 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from outpub.estate.facts import Fact, Unread
 from outpub.estate.kinds import (
     application_set,
     argocd_settings,
+    certificate,
+    ecs_task,
     external_secret,
+    generator,
+    push_secret,
+    sealed_secret,
     secret,
     secret_makers,
+    secret_provider_class,
+    secret_references,
     secret_store,
+    sops_secret,
     terraform_objects,
+    vault_agent,
+    vault_static_secret,
     workloads,
 )
 from outpub.estate.kinds.objects import KubeObject
@@ -21,6 +32,7 @@ from outpub.manifests.external_secret_spec import Fields
 from outpub.sources.formats.resources import Resource
 
 Said: TypeAlias = Iterable[Fact | Unread]
+Form: TypeAlias = Callable[[KubeObject, Fields], Said]
 
 
 def _nothing(_: KubeObject) -> Said:
@@ -32,19 +44,35 @@ class Kind(NamedTuple):
     name: str
     facts: Callable[[KubeObject], Said] = _nothing
     versions: tuple[str, ...] = ()  # `--cluster` lists it in the first that is served; with none, not at all
-    reads_entries: bool = False  # if so, a cluster that will not list it hides readers
+    is_required: bool = False  # if so, `--cluster` fails for a role that may not list it
     says_all: bool = False  # if not, the object is also searched for the forms below
     only_named: str = ""  # `--cluster` asks only for objects of this name
 
 
 _ESO, _ESO_VERSIONS = "external-secrets.io", ("v1", "v1beta1")
 KINDS = (
-    Kind(_ESO, "ExternalSecret", external_secret.facts, _ESO_VERSIONS, reads_entries=True, says_all=True),
+    Kind(_ESO, "ExternalSecret", external_secret.facts, _ESO_VERSIONS, is_required=True, says_all=True),
     Kind(
-        _ESO, "ClusterExternalSecret", external_secret.facts, _ESO_VERSIONS, reads_entries=True, says_all=True
+        _ESO, "ClusterExternalSecret", external_secret.facts, _ESO_VERSIONS, is_required=True, says_all=True
     ),
-    Kind(_ESO, "SecretStore", secret_store.facts, _ESO_VERSIONS, says_all=True),
-    Kind(_ESO, "ClusterSecretStore", secret_store.facts, _ESO_VERSIONS, says_all=True),
+    Kind(_ESO, "SecretStore", secret_store.facts, _ESO_VERSIONS),
+    Kind(_ESO, "ClusterSecretStore", secret_store.facts, _ESO_VERSIONS),
+    Kind(_ESO, "PushSecret", push_secret.facts, says_all=True),
+    Kind(_ESO, "ClusterPushSecret", push_secret.facts, says_all=True),
+    *(Kind(f"generators.{_ESO}", name, generator.facts) for name in generator.NAMES),
+    Kind(
+        "secrets-store.csi.x-k8s.io",
+        "SecretProviderClass",
+        secret_provider_class.facts,
+        ("v1",),
+        says_all=True,
+    ),
+    Kind(
+        "secrets.hashicorp.com", "VaultStaticSecret", vault_static_secret.facts, ("v1beta1",), says_all=True
+    ),
+    Kind("bitnami.com", "SealedSecret", sealed_secret.facts, says_all=True),
+    Kind("isindir.github.com", "SopsSecret", sops_secret.facts, says_all=True),
+    Kind("cert-manager.io", "Certificate", certificate.facts),
     Kind("", "Secret", secret.facts, says_all=True),
     Kind("", "ConfigMap", secret.facts, ("v1",), only_named="argocd-cm"),
     Kind("", "Pod", versions=("v1",)),
@@ -59,15 +87,18 @@ KINDS = (
 # What an object of no kind above may make or read.
 OTHER_KINDS: Callable[[KubeObject], Said] = secret_makers.facts
 
-# Forms that mean the same at any depth of any object. Each gets the mappings that have one of its keys.
-FORMS: tuple[tuple[frozenset[str], Callable[[KubeObject, Fields], Said]], ...] = (
+# Forms that mean the same at any depth of any object. Each gets the mappings with a key that its pattern matches.
+FORMS: tuple[tuple[str, Form], ...] = (
     (workloads.KEYS, workloads.facts),
     (external_secret.ITEM_KEYS, external_secret.facts_of_item),
     (argocd_settings.KEYS, argocd_settings.facts),
+    (secret_references.KEYS, secret_references.facts),
+    (vault_agent.KEYS, vault_agent.facts),
 )
 
 # Terraform's resources, beside those of the stores in sources/resource_types.py.
 RESOURCE_TYPES: dict[str, Callable[[Resource, Origin], Said]] = {
+    "aws_ecs_task_definition": ecs_task.facts,
     "kubernetes_secret": terraform_objects.secret,
     "kubernetes_secret_v1": terraform_objects.secret,
     "kubernetes_secret_v1_data": terraform_objects.secret,
@@ -99,6 +130,11 @@ API_VERSIONS = tuple(
 
 _BY_GROUP = {(kind.group, kind.name): kind for kind in KINDS}
 _BY_NAME = {kind.name: kind for kind in KINDS}
+
+
+@lru_cache(maxsize=4096)
+def form_under(key: str) -> Form | None:
+    return next((facts for keys, facts in FORMS if re.fullmatch(keys, key)), None)
 
 
 def kind_of(api_version: str, name: str) -> Kind | None:

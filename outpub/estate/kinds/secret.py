@@ -1,7 +1,7 @@
 """Secrets and ConfigMaps in Git. Of a Secret, only the keys are kept."""
 
 from base64 import b64decode
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -35,28 +35,32 @@ def facts(obj: KubeObject) -> Iterator[Fact]:
     keys = dict.fromkeys([*texts, *mapping_at(obj.data, "binaryData")])
     is_cluster = text_at(metadata, "labels", SECRET_TYPE) == "cluster"
     shown = {key: texts[key] for key in CLUSTER_KEYS if is_cluster and key in texts} if is_secret else texts
-    plain = plain_of(metadata, {} if "sops" in obj.data else shown)
-    name = obj.beside(origin.kind, origin.name)
-    is_open = not keys or is_filled_by_others(name, plain) or any(map(UNFILLED.search, keys))
+    plain = plain_of(metadata, shown)
+    made = provided(obj, obj.beside(origin.kind, origin.name), keys, plain)
     if is_secret and origin.name == ARGOCD_SECRET:
         yield from argocd_settings.pointers(obj, texts)
     intakes = tuple(_placeholders(obj, texts)) if is_secret else ()
     if intakes:
-        namespaces = (origin.namespace,) if origin.namespace else ()
         templates = _templates(intakes, keys)
         yield Copies(
             origin,
             SECRET,
             origin.name,
-            namespaces,
+            obj.namespaces,
             intakes,
             templates,
             passes_keys=False,
-            has_other_keys=is_open,
+            has_other_keys=made.has_other_keys,
             plain=plain,
         )
     else:
-        yield Provides(origin, name, keys, is_open, plain)
+        yield made
+
+
+def provided(obj: KubeObject, name: ObjectName, keys: Collection[str], plain: Plain) -> Provides:
+    """An object whose keys Git shows. One with none is there for something else to fill."""
+    is_open = not keys or is_filled_by_others(name, plain) or any(map(UNFILLED.search, keys))
+    return Provides(obj.origin, name, dict.fromkeys(keys), is_open, plain)
 
 
 def is_filled_by_others(name: ObjectName, plain: Plain) -> bool:

@@ -8,7 +8,7 @@ from outpub.estate.kinds.objects import KubeObject
 from outpub.estate.origins import Doubt
 from outpub.estate.places import SECRET, StoreRef, ThroughStore
 from outpub.estate.rendering.documents import texts_below
-from outpub.manifests.external_secret_spec import text_at
+from outpub.manifests.external_secret_spec import Fields, text_at
 
 _READS_A_STORE = re.compile(
     r"ExternalSecret|SecretProviderClass|(Vault|KeyVault|SecretsManager|SSM)\w*Secret"
@@ -29,11 +29,12 @@ def facts(obj: KubeObject) -> Iterator[Fact | Unread]:
     if _READS_A_STORE.search(origin.kind) or group == "external-secrets.io":
         reason = f"{origin} is of {group or 'no API'}, and outpub does not know what that kind reads."
         yield Unread(str(origin.location), reason, hides_readers=False)
-        for holder, key, text in texts_below(spec):
-            if text and _NAMES_AN_ENTRY.search(key):
-                yield Need(
-                    origin,
-                    obj.locate(holder, key),
-                    ThroughStore(StoreRef("", ""), text),
-                    doubt=Doubt.MENTIONED,
-                )
+        yield from mentions(obj, spec)
+
+
+def mentions(obj: KubeObject, data: Fields) -> Iterator[Need]:
+    """A doubtful need for each text that may be an entry's name, so that a prune spares it."""
+    for holder, key, text in texts_below(data):
+        if text and _NAMES_AN_ENTRY.search(key):
+            place = ThroughStore(StoreRef("", ""), text)
+            yield Need(obj.origin, obj.locate(holder, key), place, doubt=Doubt.MENTIONED)

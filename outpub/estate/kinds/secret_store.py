@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 from outpub.estate import go_regexp
 from outpub.estate.facts import Plain, SecretStore, Unread
-from outpub.estate.kinds.objects import KubeObject, known
-from outpub.estate.selectors import selects
+from outpub.estate.kinds.objects import KubeObject, known, texts_of
+from outpub.estate.selectors import any_of, selects
 from outpub.manifests.external_secret_spec import Fields, mapping_at, mappings_in, text_at
 from outpub.model.links import StoreView, gcp_project, vault_namespace
 
@@ -75,14 +75,12 @@ def _admits(conditions: Sequence[Fields], namespace: str) -> bool | None:
     answers: list[bool | None] = []
     for condition in conditions:
         answers += (
-            name == namespace if known(name) else None for name in _texts(condition.get("namespaces"))
+            name == namespace if known(name) else None for name in texts_of(condition.get("namespaces"))
         )
-        answers += (go_regexp.matches(each, namespace) for each in _texts(condition.get("namespaceRegexes")))
+        answers += (
+            go_regexp.matches(each, namespace) for each in texts_of(condition.get("namespaceRegexes"))
+        )
         if "namespaceSelector" in condition:
             labels = Plain({"kubernetes.io/metadata.name": namespace}, is_whole=False)
             answers.append(selects(mapping_at(condition, "namespaceSelector"), labels))
-    return True if True in answers else None if None in answers else False
-
-
-def _texts(items: object) -> list[str]:
-    return [item for item in items if isinstance(item, str)] if isinstance(items, list) else []
+    return any_of(answers)

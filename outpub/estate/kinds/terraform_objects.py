@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from outpub.estate.facts import Plain, Provides
-from outpub.estate.kinds.objects import known
+from outpub.estate.kinds.objects import WHOLE_COPY, known
 from outpub.estate.kinds.secret import CLUSTER_KEYS, is_filled_by_others
 from outpub.estate.origins import Origin
 from outpub.estate.places import CONFIG_MAP, SECRET, ObjectName
@@ -111,4 +111,5 @@ def _name(attributes: _Attributes, kind: str) -> ObjectName:
 def _plain(attributes: _Attributes, *path: str) -> Plain:
     labels, are_labels_whole = attributes.texts(*path, "labels")
     annotations, are_annotations_whole = attributes.texts(*path, "annotations")
+    annotations.pop(WHOLE_COPY, None)
     return Plain(labels, annotations, is_whole=are_labels_whole and are_annotations_whole)

@@ -7,9 +7,9 @@ from pathlib import PurePath
 
 from outpub.estate.facts import Fact, Unread
 from outpub.estate.kinds import chart_values, outpub_config
-from outpub.estate.kinds.objects import KubeObject, known
+from outpub.estate.kinds.objects import KubeObject, known, unless_encrypted
 from outpub.estate.kinds.plugin_placeholders import needs_in
-from outpub.estate.kinds.registry import FORMS, OTHER_KINDS, kind_of
+from outpub.estate.kinds.registry import OTHER_KINDS, form_under, kind_of
 from outpub.estate.origins import Deployment, Doubt, Origin
 from outpub.estate.rendering.documents import documents_in
 from outpub.estate.rendering.locating import Locator, always, in_file
@@ -17,7 +17,6 @@ from outpub.manifests.external_secret_spec import Fields, mapping_at, mappings_i
 from outpub.model.links import UNFILLED
 
 _EMBEDDED = re.compile(r"remoteRef:|dataFrom:")
-_FORM_KEYS = frozenset().union(*(keys for keys, _ in FORMS))
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +66,7 @@ def objects_in(document: object) -> Iterator[Fields]:
 
 def object_of(data: Fields, setting: Setting) -> KubeObject:
     metadata, kind = mapping_at(data, "metadata"), data["kind"]
-    name, own = text_at(metadata, "name"), text_at(metadata, "namespace")
+    name, own = (unless_encrypted(text_at(metadata, key)) for key in ("name", "namespace"))
     namespace = own if own and not setting.overrides_namespace else setting.namespace
     doubt = setting.doubt or (Doubt.VARIABLE if UNFILLED.search(name) else None)
     is_namespaced = not kind.startswith("Cluster") or kind == "Cluster"
@@ -125,10 +124,8 @@ class _Walk:
             self._part(obj.data, obj)
 
     def _part(self, data: Fields, obj: KubeObject) -> None:
-        if not _FORM_KEYS.isdisjoint(data):
-            for keys, facts in FORMS:
-                if not keys.isdisjoint(data):
-                    self.found += facts(obj, data)
+        for facts in dict.fromkeys(filter(None, map(form_under, data))):
+            self.found += facts(obj, data)
         for key, member in data.items():
             if isinstance(member, str):
                 self._text(data, key, member, obj)

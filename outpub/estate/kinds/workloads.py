@@ -7,7 +7,7 @@ from outpub.estate.kinds.objects import KubeObject
 from outpub.estate.places import CONFIG_MAP, SECRET
 from outpub.manifests.external_secret_spec import Fields, mapping_at, mappings_in, text_at
 
-KEYS = frozenset({"valueFrom", "secretKeyRef", "envFrom", "volumes", "imagePullSecrets"})
+KEYS = "valueFrom|secretKeyRef|envFrom|volumes|imagePullSecrets"
 
 
 def facts(obj: KubeObject, holder: Fields) -> Iterator[Need]:
@@ -43,10 +43,19 @@ def _volumes(obj: KubeObject, holder: Fields) -> Iterator[Need]:
     for volume in mappings_in(holder.get("volumes")):
         slot = f"volume {text_at(volume, 'name')}"
         yield from _mounted(obj, mapping_at(volume, "secret"), "secretName", SECRET, slot)
+        yield from _of_driver(obj, mapping_at(volume, "csi"), slot)
         for source in [volume, *mappings_in(mapping_at(volume, "projected").get("sources"))]:
             yield from _mounted(obj, mapping_at(source, "configMap"), "name", CONFIG_MAP, slot)
             if source is not volume:
                 yield from _mounted(obj, mapping_at(source, "secret"), "name", SECRET, slot)
+
+
+def _of_driver(obj: KubeObject, csi: Fields, slot: str) -> Iterator[Need]:
+    attributes = mapping_at(csi, "volumeAttributes")
+    if "secretProviderClass" in attributes:
+        yield obj.need_of(attributes, "secretProviderClass", "SecretProviderClass", slot=slot)
+    if reference := mapping_at(csi, "nodePublishSecretRef"):
+        yield obj.need_of(reference, slot=slot)
 
 
 def _mounted(obj: KubeObject, reference: Fields, name_key: str, kind: str, slot: str) -> Iterator[Need]:

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from outpub.estate.facts import Fact, Unread
+from outpub.estate.kinds.objects import WHOLE_COPY
 from outpub.estate.kinds.registry import KINDS, Kind
 from outpub.estate.kinds.walk import Setting, facts_in
 from outpub.estate.origins import CLUSTER, Deployment, Location
@@ -29,11 +30,18 @@ def facts_in_cluster(context: str | None) -> list[Fact | Unread]:
                     found += facts_in(_document(kind, item), _SETTING)
             except ForbiddenError as error:
                 # A role from before outpub knew a kind must not start to fail.
-                is_required = kind.name.endswith("ExternalSecret")
-                found.append(
-                    Unread(CLUSTER, error.problems[0], is_required, hides_readers=kind.reads_entries)
-                )
+                if kind.is_required or _is_served(kubernetes, kind):
+                    found.append(Unread(CLUSTER, error.problems[0], kind.is_required, kind.is_required))
     return found
+
+
+def _is_served(kubernetes: Kubernetes, kind: Kind) -> bool:
+    """A cluster also forbids a kind that it does not have. Every role may ask which APIs there are."""
+    try:
+        groups = kubernetes.call("list the APIs", kubernetes.apis.get_api_versions).groups
+    except ForbiddenError:
+        return True
+    return kind.group in ("", *(group.name for group in groups))
 
 
 def _requests(kubernetes: Kubernetes, kind: Kind) -> list[Callable[..., Any]]:
@@ -82,8 +90,10 @@ def _is_owned(item: Any) -> bool:
 
 
 def _document(kind: Kind, item: Any) -> dict[str, object]:
-    """Without its annotations, one of which repeats the whole object."""
+    """Only a pod keeps its annotations, but not the one that repeats the whole object."""
     metadata = {key: mapping_at(item, "metadata").get(key) for key in ("name", "namespace", "labels")}
+    if kind.name == "Pod":
+        metadata["annotations"] = {**mapping_at(item, "metadata", "annotations"), WHOLE_COPY: ""}
     parts = {key: item.get(key) for key in ("spec", "data")}
     return {
         "apiVersion": f"{kind.group}/{kind.versions[0]}",

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from outpub.estate.environments import is_same_stage, stage_in
 from outpub.estate.facts import Fact, Maker, Provides
-from outpub.estate.graph import Graph
+from outpub.estate.graph import Graph, objects_of, with_merged
 from outpub.estate.kinds.objects import KubeObject
 from outpub.estate.origins import Doubt, Environment
 from outpub.estate.places import ObjectName
@@ -33,7 +33,12 @@ class Known:
 
     def clusters(self, env: Environment | None) -> Sequence[Maker]:
         self._asked.add((env, None))
-        return _for(env, self._graph.clusters)
+        makers: dict[ObjectName, list[Maker]] = {}
+        for cluster in _for(env, self._graph.clusters):
+            name = objects_of(cluster)[0]
+            merged = [each for each in self.makers_of(env, name) if each.is_merged]
+            makers[name] = list(dict.fromkeys([*makers.get(name, ()), cluster, *merged]))
+        return [cluster for each in makers.values() for cluster in with_merged(each)]
 
     def note_source(self, obj: KubeObject) -> None:
         self.sources.setdefault((obj.origin.kind, obj.origin.name), obj.spec)
