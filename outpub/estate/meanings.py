@@ -1,9 +1,10 @@
 """The entries that a need may mean, given its SecretStores. Each store says how it spells names."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from outpub.estate import go_regexp
 from outpub.estate.facts import Need, SecretStore
@@ -60,7 +61,7 @@ def meaning_of(need: Need, stores: Sequence[SecretStore]) -> Meaning:
         return Meaning("")
     if UNFILLED.search(place.name) or any(map(_holds_a_variable, views)):
         return Meaning(place.name, (), views, as_glob(place.name))
-    entries = list(dict.fromkeys(_entries(place.name, views)))
+    entries = _entries(place.name, tuple(views))
     return Meaning(entries[0].name if views else place.name, [Target(e, need.key) for e in entries], views)
 
 
@@ -77,13 +78,14 @@ def _holds_a_variable(view: StoreView) -> bool:
     return bool((view.prefix or view.mount) and UNFILLED.search(f"{view.prefix} {view.mount}"))
 
 
-def _entries(name: str, views: Sequence[StoreView]) -> Iterator[EntryName]:
-    for view in views:
-        yield from spelling_of(view.store).through(view, name)
-    if not views:
-        is_arn = bool(EntryName.of_arn(name))
-        for store in ("ssm",) if is_arn else SCHEMES:
-            yield from spelling_of(store).anywhere(name)
+@lru_cache(maxsize=256)  # the fields of one entry are usually read one after another
+def _entries(name: str, views: tuple[StoreView, ...]) -> tuple[EntryName, ...]:
+    if views:
+        found = (entry for view in views for entry in spelling_of(view.store).through(view, name))
+    else:
+        stores = ("ssm",) if EntryName.of_arn(name) else SCHEMES
+        found = (entry for store in stores for entry in spelling_of(store).anywhere(name))
+    return tuple(dict.fromkeys(found))
 
 
 def as_glob(name: str) -> str:

@@ -19,11 +19,13 @@ class Writers:
         self._by_origin: dict[tuple[str, str], Provides] = {}
         self._patterns: list[tuple[str, Provides]] = []
         self._unnamed: set[str] = set()
+        self._stores: set[str] = set()
         for each in providers:
             self._add(each)
 
     def _add(self, provider: Provides) -> None:
         entry = provider.entry
+        self._stores.add(entry.store)
         if provider.standing in _WRITING:
             self._by_origin[provider.origin.deployment.source, provider.origin.name] = provider
         if UNFILLED.search(entry.name):
@@ -40,8 +42,10 @@ class Writers:
 
     def of(self, entry: EntryName, *standings: Standing) -> list[Provides]:
         """Those with this name and one of these standings. By default, those who write it."""
+        named = self._by_key.get(entry.key) if entry.store in self._stores else None
+        if not named:
+            return []
         wanted = standings or _WRITING
-        named = self._by_key.get(entry.key, ())
         return [each for each in named if each.standing in wanted and each.entry.may_lie_beside(entry)]
 
     def meant_by(self, meaning: Meaning) -> list[Provides]:

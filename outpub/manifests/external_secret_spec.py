@@ -75,15 +75,16 @@ class ExternalSecretSpec:
 def mapping_at(data: object, *keys: str) -> Fields:
     """The mapping at the path, or an empty one."""
     for key in keys:
-        data = data.get(key) if isinstance(data, Mapping) else None
-    return data if isinstance(data, Mapping) else {}
+        data = data.get(key) if isinstance(data, dict) else None
+    return data if isinstance(data, dict) else {}
 
 
 def text_at(data: object, *keys: str) -> str:
     """The text at the path, or an empty one."""
-    found = mapping_at(data, *keys[:-1]).get(keys[-1])
-    return found if isinstance(found, str) else ""
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data if isinstance(data, str) else ""
 
 
 def mappings_in(items: object) -> list[Fields]:
-    return [item for item in items if isinstance(item, Mapping)] if isinstance(items, list) else []
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
