@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from outpub.estate.facts import Copies, Fact, Need, Provides, SecretStore
 from outpub.estate.graph import Expectations, Graph
 from outpub.estate.origins import Doubt, Environment
-from outpub.model.links import EntryName
 
 _STAGES = {
     **dict.fromkeys(("prod", "production", "prd", "live"), "production"),
@@ -30,6 +29,11 @@ def stage_in(*names: str) -> str:
 
 def is_same_stage(one: str, other: str) -> bool:
     return _STAGES.get(one, one) == _STAGES.get(other, other)
+
+
+def may_serve(one: str, other: str) -> bool:
+    """Whether what is made for one stage may serve the other. An empty one stands for any."""
+    return not (one and other) or is_same_stage(one, other)
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,19 +97,20 @@ def _lent_to(
 ) -> Iterator[Fact]:
     """What belongs to no environment, what Terraform makes for this stage, and a shared root's SecretStores."""
     stage = group[0].stage
-    for fact in shared:
-        is_entry = isinstance(fact, Provides) and isinstance(fact.place, EntryName)
-        is_unreached = fact.origin.doubt is Doubt.UNREACHED and not is_entry
-        own_stage = stage_in(fact.origin.deployment.unit or fact.origin.location.file) if is_unreached else ""
-        if not (stage and own_stage) or is_same_stage(stage, own_stage):
-            yield fact
+    yield from (fact for fact in shared if may_serve(stage, _stage_of_unreached(fact)))
     for env, own in by_env.items():
-        if env and env not in group and (not (stage and env.stage) or is_same_stage(stage, env.stage)):
+        if env and env not in group and may_serve(stage, env.stage):
             # Terraform's entries and objects are no one root's.
             yield from (fact for fact in own if isinstance(fact, Provides) and fact.origin.deployment.source)
     stageless = [other for other in groups if not other[0].stage and other[0].cluster == group[0].cluster]
     if stage and len(stageless) == 1:
         yield from (fact for env in stageless[0] for fact in by_env[env] if isinstance(fact, SecretStore))
+
+
+def _stage_of_unreached(fact: Fact) -> str:
+    """The stage that its path speaks of, if no root says which it is for."""
+    origin = fact.origin
+    return stage_in(origin.deployment.unit or origin.location.file) if origin.doubt is Doubt.UNREACHED else ""
 
 
 def counterpart(cluster: Cluster, earlier: Sequence[Cluster]) -> Cluster:

@@ -18,7 +18,7 @@ MAX_DEPTH = 100
 MOST_ALIASED_NODES = 200_000
 MOST_ALIASED_TEXT = 8 * 2**20
 # libyaml accepts what Helm and kubectl do, such as a tab after a colon.
-_PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _STRAY_BYTE = re.compile(r"[\udc80-\udcff]")  # as disk.decoded keeps one
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
@@ -255,7 +255,7 @@ def parse_documents(text: str) -> list[Node]:
     )
     has_stray_bytes = not text.isascii() and _STRAY_BYTE.search(text)
     try:
-        documents = _build(yaml.parse(_STRAY_BYTE.sub("\ufffd", seen) if has_stray_bytes else seen, _PARSER))
+        documents = _build(yaml.parse(_STRAY_BYTE.sub("\ufffd", seen) if has_stray_bytes else seen, PARSER))
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line = mark.line + 1 if mark else 1

@@ -9,7 +9,7 @@ import yaml
 from outpub import disk
 from outpub.model.errors import ConfigError, LineError
 from outpub.yaml_files.text import is_ambiguous
-from outpub.yaml_files.tree import Node, check_aliases, parse_documents
+from outpub.yaml_files.tree import MAX_DEPTH, PARSER, Node, check_aliases, parse_documents
 
 MIB = 1 << 20
 LARGEST_FILE = disk.LARGEST_FILE
@@ -65,12 +65,69 @@ def decoded(content: bytes) -> str:
 
 def documents_in(text: str) -> Iterator[Any]:
     """Yields each document, or a LineError in place of one that is not valid."""
+    if (documents := _of_simple_yaml(text)) is not None:
+        yield from documents
+        return
     try:
         roots = _parsed(text)
     except LineError:
         yield from _one_by_one(text)
     else:
         yield from (_data(root, 0, {}) for root in roots)
+
+
+def _of_simple_yaml(text: str) -> list[Any] | None:
+    """The documents in one pass, which halves the time of a check. Returns None for text that needs more care."""
+    if _ALIAS.search(text) or "<<" in text or text.lstrip().startswith(("{", "[")):
+        return None
+    documents: list[Any] = []
+    parent: Any = documents
+    parents: list[Any] = []
+    key = None
+    try:
+        for event in yaml.parse(text, PARSER):
+            kind = type(event)
+            if kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+                parent = parents.pop()
+            elif not isinstance(event, yaml.NodeEvent):
+                continue
+            elif key is None and type(parent) is Located:
+                key = event.value  # type: ignore[attr-defined]
+                parent.lines[key] = event.start_mark.line + 1  # type: ignore[union-attr]
+            else:
+                data = (
+                    _scalar(event.value, event.style or event.tag)
+                    if isinstance(event, yaml.ScalarEvent)
+                    else _EMPTY[kind]()
+                )
+                if key is None:
+                    parent.append(data)
+                else:
+                    parent[key], key = data, None
+                if kind is not yaml.ScalarEvent:
+                    parents.append(parent)
+                    parent = data
+                    if len(parents) >= MAX_DEPTH:
+                        return None
+    # The last two come of a key that is a collection, and of an alias.
+    except (yaml.YAMLError, UnicodeError, AttributeError, KeyError):
+        return None
+    return documents
+
+
+def _scalar(text: str, style: str | None) -> str:
+    if style or not _NOT_TEXT.fullmatch(text):
+        return text
+    return Unquoted("" if text in ("null", "~") else text)
+
+
+def _new_mapping() -> Located:
+    mapping = Located()
+    mapping.lines = {}
+    return mapping
+
+
+_EMPTY: dict[type, Callable[[], Any]] = {yaml.MappingStartEvent: _new_mapping, yaml.SequenceStartEvent: list}
 
 
 def _parsed(text: str) -> list[Node]:
@@ -134,9 +191,7 @@ def _data(node: Node, offset: int, shared: dict[Node, Any]) -> Any:
     """An alias gives the same object as its anchor, so that aliases cannot multiply the work."""
     node = node.resolved
     if node.kind == "scalar":
-        if node.style or node.tag or not _NOT_TEXT.fullmatch(node.text):
-            return node.text
-        return Unquoted("" if node.text in ("null", "~") else node.text)
+        return _scalar(node.text, node.style or node.tag)
     if node in shared:
         return shared[node]
     if any(key.resolved.kind != "scalar" for key in node.keys):

@@ -91,41 +91,30 @@ class Folders:
 
     def leftovers(self, roots: Roots, *, with_originals: bool) -> list[Task]:
         """What no root reaches is still read. Where deployers decide what is deployed, it gets a doubt."""
-        outcomes = roots.outcomes()
-        reached = roots.reached()
-        done = {*reached, *roots.passed_over, *(path for each in outcomes for path in each.own)}
-        done.update(each.path for each in roots.kept if each.job)
-        done.update(each.path for each in self.named_charts)
+        reached, rest = roots.reached(), Outcome()
+        done = {*reached, *roots.starts(), *(each.path for each in self.named_charts)}
         doubt = Doubt.UNREACHED if roots.deploys_files() else None
-        rest = Outcome()
-        tasks = [
-            Task(ChartJob(chart), Destination(doubt=doubt or Doubt.DEFAULT_VALUES), rest)
-            for chart in self.charts
-            if chart not in done
-        ]
-        for overlay in (each for each in self.outermost_overlays if each.folder not in done):
-            if (
-                any(self._workshop.originals_with(HAS_FACTS, path) for path in overlay.files)
-                or overlay.includes_itself
-            ):
+        by_default = Destination(doubt=doubt or Doubt.DEFAULT_VALUES)
+        tasks = [Task(ChartJob(chart), by_default, rest) for chart in self.charts if chart not in done]
+        for overlay in self.outermost_overlays:
+            if overlay.folder not in done and self._is_worth_building(overlay):
                 tasks.append(Task(OverlayJob(overlay.folder), Destination(doubt=doubt), rest))
                 done.update(overlay.files)
         done.update(chart / name for chart in self.charts for name in ("Chart.yaml", "values.yaml"))
+        named = dict.fromkeys(path for path in self._named_files if path not in reached)
+        tasks += (Task(FilesJob((path,)), Destination(), rest, is_named=True) for path in named)
         beside_roots = {each.path for each in roots.kept if not each.doubt}
-        for path in dict.fromkeys([*self._named_files, *self._files]):
-            if path in self._named_files and path not in reached:
-                tasks.append(Task(FilesJob((path,)), Destination(), rest, is_named=True))
-            elif path not in done:
-                tasks.append(
-                    Task(
-                        FilesJob((path,)),
-                        self._destination(path, None if path in beside_roots else doubt, roots, rest),
-                        rest,
-                    )
-                )
+        for path in (each for each in self._files if each not in named):
+            if path not in done:
+                destination = self._destination(path, None if path in beside_roots else doubt, roots, rest)
+                tasks.append(Task(FilesJob((path,)), destination, rest))
             elif with_originals and path in self._in_overlays:
                 tasks.append(Task(FilesJob((path,)), Destination(doubt=Doubt.UNREACHED), rest))
         return tasks
+
+    def _is_worth_building(self, overlay: Trace) -> bool:
+        has_facts = any(self._workshop.originals_with(HAS_FACTS, path) for path in overlay.files)
+        return has_facts or overlay.includes_itself or bool(overlay.charts)
 
     def _destination(self, path: Path, doubt: Doubt | None, roots: Roots, rest: Outcome) -> Destination:
         folder, shown = path.parent, self._shown(path)

@@ -7,7 +7,7 @@ round before, until the answers stay the same.
 from collections.abc import Sequence
 from functools import cached_property
 
-from outpub.estate.environments import is_same_stage, stage_in
+from outpub.estate.environments import is_same_stage, may_serve, stage_in
 from outpub.estate.facts import Fact, Maker, Provides
 from outpub.estate.graph import Graph, objects_of, with_merged
 from outpub.estate.kinds.objects import KubeObject
@@ -68,18 +68,18 @@ def _for(env: Environment | None, makers: Sequence[Maker]) -> Sequence[Maker]:
         each for each in makers if env and (other := each.origin.deployment.env) and other.name == env.name
     ]
     stage = env.stage if env else ""
-    others = [each for each in makers if each not in own and _may_serve(each, stage)]
+    others = [each for each in makers if each not in own and _is_within_reach(each, stage)]
     of_terraform = [
         each for each in others if each.origin.deployment.source or each.origin.deployment.is_generated
     ]
     return [*own, *of_terraform] or others
 
 
-def _may_serve(maker: Maker, stage: str) -> bool:
+def _is_within_reach(maker: Maker, stage: str) -> bool:
     origin = maker.origin
     if env := origin.deployment.env:
         return is_same_stage(stage, env.stage) or (
             bool(origin.deployment.source) and not (stage and env.stage)
         )
     own_stage = stage_in(origin.location.file) if origin.doubt is Doubt.UNREACHED else ""
-    return not (stage and own_stage) or is_same_stage(stage, own_stage)
+    return may_serve(stage, own_stage)

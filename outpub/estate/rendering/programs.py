@@ -60,6 +60,8 @@ def output_of(command: Sequence[str], scratch: Path, *, may_fetch: bool = False)
     if program is None:
         raise MissingProgramError(command[0])
     env = {**os.environ, "HELM_PLUGINS": str(scratch / "no-plugins"), "KUBECONFIG": os.devnull}
+    # Each is a short run beside others, which Go's collector and its threads only slow.
+    env |= {"GOGC": "400", "GOMAXPROCS": "1"}
     env |= {"GIT_TERMINAL_PROMPT": "0"} if may_fetch else _NO_NETWORK
     try:
         with (scratch / "errors").open("w+b") as errors:

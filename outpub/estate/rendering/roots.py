@@ -50,6 +50,11 @@ class Roots:
             )
         return found
 
+    def starts(self) -> set[Path]:
+        """What the roots are made of themselves, and what belongs to an environment that nobody asked for."""
+        own = (path for each in self.outcomes() for path in each.own)
+        return {*own, *(each.path for each in self.kept if each.job), *self.passed_over}
+
     def outcomes(self) -> list[Outcome]:
         return [*self.others, *(each.outcome for each in self.kept)]
 
