@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from outpub.model.errors import OutpubError
 from outpub.planning.changes import differs
-from outpub.provider.change import Answer, ResourceChange
+from outpub.provider.change import EntriesChange, NextState
 from outpub.provider.leaving import let_go
 from outpub.provider.memory import Memory
 from outpub.provider.planning import ResourcePlan, plan_change
@@ -13,7 +13,7 @@ from outpub.provider.values import Attributes
 from outpub.publishing.apply import carry_out
 
 
-def apply_change(change: ResourceChange, planned_state: Attributes | None) -> Answer:
+def apply_change(change: EntriesChange, planned_state: Attributes | None) -> NextState:
     planned = plan_change(change)
     try:
         if _starts_a_version(change, planned):
@@ -23,14 +23,14 @@ def apply_change(change: ResourceChange, planned_state: Attributes | None) -> An
     except OutpubError as error:
         return replace(_after_failure(change, planned_state, planned), errors=error.problems)
     if planned_state is None:
-        return Answer(None, Memory())
+        return NextState(None, Memory())
     leftovers = planned.leftovers(is_done=True)
     memory = Memory(leftovers, was_unnamed=change.instance.was_unnamed, apart=planned.apart)
     revision = ((change.prior and change.prior["revision"]) or 0) + 1
-    return Answer(_state(change, planned_state, planned, revision), memory if leftovers else Memory())
+    return NextState(_state(change, planned_state, planned, revision), memory if leftovers else Memory())
 
 
-def _starts_a_version(change: ResourceChange, planned: ResourcePlan) -> bool:
+def _starts_a_version(change: EntriesChange, planned: ResourcePlan) -> bool:
     """Some stores take the mark before the value, and a create that is tried again believes the mark."""
     if not (change.is_create and change.settings and change.instance.version):
         return False
@@ -38,14 +38,14 @@ def _starts_a_version(change: ResourceChange, planned: ResourcePlan) -> bool:
     return any(s.entry and s.stored and s.entry.mark.sensitive and differs(s.entry, s.stored) for s in steps)
 
 
-def _write(change: ResourceChange, planned: ResourcePlan) -> None:
+def _write(change: EntriesChange, planned: ResourcePlan) -> None:
     for place in planned.places:
         carry_out(place.plan, place.found.connections)
         let_go(change.instance, place.settings.store, place.leaving, place.found.connections)
 
 
 def _state(
-    change: ResourceChange, planned_state: Attributes, planned: ResourcePlan, revision: int
+    change: EntriesChange, planned_state: Attributes, planned: ResourcePlan, revision: int
 ) -> Attributes:
     own = planned.places[0]
     written_to = own.found.connections.destination(own.settings.store)
@@ -53,15 +53,17 @@ def _state(
     return planned_state | results(own) | computed
 
 
-def _after_failure(change: ResourceChange, planned_state: Attributes | None, planned: ResourcePlan) -> Answer:
+def _after_failure(
+    change: EntriesChange, planned_state: Attributes | None, planned: ResourcePlan
+) -> NextState:
     """A failed create gets a state too, which Terraform taints, so that a destroy removes what it wrote."""
     if change.prior is None:
         assert planned_state is not None
-        return Answer(_state(change, planned_state, planned, revision=0), change.memory.without_plan())
+        return NextState(_state(change, planned_state, planned, revision=0), change.memory.without_plan())
     leftovers = dict(change.memory.leftovers)
     for url, names in planned.leftovers(is_done=False).items():
         leftovers[url] = sorted({*leftovers.get(url, ()), *names})
     memory = Memory(
         leftovers, change.memory.earlier_owner, was_unnamed=change.instance.was_unnamed, apart=planned.apart
     )
-    return Answer(change.prior | {"holder": change.instance.id}, memory)
+    return NextState(change.prior | {"holder": change.instance.id}, memory)

@@ -5,13 +5,13 @@ import json
 from outpub.model.errors import ConfigError
 from outpub.model.marks import Owner
 from outpub.provider import schema
-from outpub.provider.change import Answer
+from outpub.provider.change import NextState
 from outpub.provider.memory import Memory
 from outpub.provider.settings import Settings
 from outpub.publishing.connections import Connections
 
 
-def imported(identifier: str, connections: Connections) -> Answer:
+def imported(identifier: str, connections: Connections) -> NextState:
     """The identifier is URL or URL#OWNER."""
     url, _, anchor = identifier.partition("#")
     store = Settings(to=url, owner=anchor).store
@@ -37,7 +37,7 @@ def imported(identifier: str, connections: Connections) -> Answer:
     return _first_state(url, owner, names)
 
 
-def moved(source_type: str, source_state: bytes) -> Answer:
+def moved(source_type: str, source_state: bytes) -> NextState:
     match source_type, json.loads(source_state or b"{}"):
         case "terraform_data", {"id": str(anchor), "input": {"value": {"settings": {"to": [str(url), *_]}}}}:
             return _first_state(url, Owner(anchor=anchor), {})
@@ -47,6 +47,6 @@ def moved(source_type: str, source_state: bytes) -> Answer:
     )
 
 
-def _first_state(url: str, owner: Owner, names: dict[str, str]) -> Answer:
+def _first_state(url: str, owner: Owner, names: dict[str, str]) -> NextState:
     state = dict.fromkeys(attribute.name for attribute in (*schema.ARGUMENTS, *schema.RESULTS))
-    return Answer({**state, "to": url, "owner": owner.anchor, "names": names}, Memory(earlier_owner=owner))
+    return NextState({**state, "to": url, "owner": owner.anchor, "names": names}, Memory(earlier_owner=owner))

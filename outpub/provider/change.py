@@ -13,7 +13,7 @@ from outpub.publishing.connections import Connections
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
-class ResourceChange:
+class EntriesChange:
     """`settings` is None for a destroy, and `prior` for a create."""
 
     settings: Settings | None
@@ -60,7 +60,7 @@ class ResourceChange:
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Answer:
+class NextState:
     state: Attributes | None
     memory: Memory
     warnings: list[str] = field(default_factory=list)

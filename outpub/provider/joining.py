@@ -6,13 +6,13 @@ from dataclasses import replace
 from outpub.model.marks import Mark
 from outpub.model.report import Action
 from outpub.planning.changes import Step, differs
-from outpub.provider.change import ResourceChange
+from outpub.provider.change import EntriesChange
 from outpub.provider.holding import Holding, Right
 from outpub.provider.reading import PlaceContents
 from outpub.publishing.plan import Plan
 
 
-def with_holders(change: ResourceChange, plan: Plan, place: PlaceContents) -> Plan:
+def with_holders(change: EntriesChange, plan: Plan, place: PlaceContents) -> Plan:
     scopes = tuple(
         replace(scope, steps=tuple(_joined(change, step, place) for step in scope.steps))
         for scope in plan.scopes
@@ -21,7 +21,7 @@ def with_holders(change: ResourceChange, plan: Plan, place: PlaceContents) -> Pl
     return replace(plan, scopes=scopes, report=replace(plan.report, changes=changes))
 
 
-def _joined(change: ResourceChange, step: Step, place: PlaceContents) -> Step:
+def _joined(change: EntriesChange, step: Step, place: PlaceContents) -> Step:
     if step.entry is None:
         return step
     whole = place.whole(step.entry.name)
@@ -36,7 +36,7 @@ def _joined(change: ResourceChange, step: Step, place: PlaceContents) -> Step:
     return step
 
 
-def _is_outdated(change: ResourceChange, mark: Mark, wanted: Holding) -> bool:
+def _is_outdated(change: EntriesChange, mark: Mark, wanted: Holding) -> bool:
     """Neither a new workspace id nor a new release is a reason to plan a change."""
     instance, held = change.instance, Holding.of(mark)
     if instance.was_unnamed and not change.is_applying and instance.holds(mark) and not instance.inherits:
@@ -44,7 +44,7 @@ def _is_outdated(change: ResourceChange, mark: Mark, wanted: Holding) -> bool:
     return held.is_awaited or held.ids != wanted.ids or (mark.sensitive and held.version != wanted.version)
 
 
-def held_by_others(change: ResourceChange, plan: Plan, place: PlaceContents) -> Iterator[str]:
+def held_by_others(change: EntriesChange, plan: Plan, place: PlaceContents) -> Iterator[str]:
     """A problem for each entry that has this resource's owner, and that another state's resource holds."""
     for scope in plan.scopes:
         for step in scope.steps:

@@ -8,7 +8,7 @@ from outpub.model.entries import Stored
 from outpub.model.errors import ConfigError
 from outpub.model.marks import Mark
 from outpub.model.values import UNKNOWN, Value
-from outpub.provider.change import ResourceChange
+from outpub.provider.change import EntriesChange
 from outpub.provider.holding import UNNAMED, Holding, Right
 from outpub.provider.places import is_elsewhere
 from outpub.provider.reading import PlaceContents, read_place
@@ -18,7 +18,7 @@ from outpub.stores.exact import fields_of
 _UNREAD = Value(UNKNOWN, sensitive=True)
 
 
-def with_earlier_keys(change: ResourceChange, settings: Settings) -> Settings:
+def with_earlier_keys(change: EntriesChange, settings: Settings) -> Settings:
     """Adds the keys of secrets that the last apply published, as a map that is null or empty has none."""
     if not change.has_same_version or change.prior is None:
         return settings
@@ -38,7 +38,7 @@ def with_earlier_keys(change: ResourceChange, settings: Settings) -> Settings:
     )
 
 
-def to_be_read(change: ResourceChange, settings: Settings) -> Settings:
+def to_be_read(change: EntriesChange, settings: Settings) -> Settings:
     """Gives a stand-in to each secret that has no value in this run and may have one in the store."""
     if change.is_create and settings.secrets_version is not None:
         keys = set(settings.secret_keys)
@@ -52,7 +52,7 @@ def to_be_read(change: ResourceChange, settings: Settings) -> Settings:
     return replace(settings, values={**settings.values, **stand_ins})
 
 
-def with_kept_secrets(change: ResourceChange, settings: Settings, place: PlaceContents) -> Settings:
+def with_kept_secrets(change: EntriesChange, settings: Settings, place: PlaceContents) -> Settings:
     """Puts the stored secrets in the place of those that this run was given."""
     if settings.secrets_version is None and not change.has_same_version:
         return settings
@@ -70,7 +70,7 @@ def with_kept_secrets(change: ResourceChange, settings: Settings, place: PlaceCo
     return replace(settings, values=dict(sorted({**settings.values, **kept}.items())))
 
 
-def moving(change: ResourceChange, settings: Settings) -> list[str]:
+def moving(change: EntriesChange, settings: Settings) -> list[str]:
     """The keys of the kept secrets that get another name or URL."""
     if change.prior is None or not change.has_same_version:
         return []
@@ -84,7 +84,7 @@ def moving(change: ResourceChange, settings: Settings) -> list[str]:
     ]
 
 
-def warnings(change: ResourceChange, kept: Settings) -> Iterator[str]:
+def warnings(change: EntriesChange, kept: Settings) -> Iterator[str]:
     if change.settings and not change.memory.ignores_secrets:
         for key in sorted(kept.values.keys() - set(change.settings.keys)):
             yield (
@@ -97,7 +97,7 @@ def _is_given(value: Value | None) -> bool:
     return value is not None and not (value.sensitive and value.data == "")
 
 
-def _kept(change: ResourceChange, given: Value | None, stored: Stored, mark: Mark | None) -> Value | None:
+def _kept(change: EntriesChange, given: Value | None, stored: Stored, mark: Mark | None) -> Value | None:
     instance = change.instance
     if not stored.sensitive or not (stored.value or stored.unreadable):
         return None
@@ -134,7 +134,7 @@ def _adopted(given: Value | None, stored: Stored) -> Value | None:
 
 
 def _from_earlier_names(
-    change: ResourceChange, earlier: Settings, settings: Settings, place: PlaceContents
+    change: EntriesChange, earlier: Settings, settings: Settings, place: PlaceContents
 ) -> Mapping[str, Value]:
     """The secrets whose entries get another name or URL, read where they are now."""
     old_names, names, instance = earlier.names(), settings.names(), change.instance

@@ -8,7 +8,7 @@ from outpub.model.entries import Entry, Stored
 from outpub.model.errors import StoreError
 from outpub.model.marks import Mark
 from outpub.model.values import Value
-from outpub.provider.change import ResourceChange
+from outpub.provider.change import EntriesChange
 from outpub.provider.claims import Claim, Removal, shared_names
 from outpub.provider.holding import Instance
 from outpub.provider.reading import PlaceContents
@@ -27,7 +27,7 @@ class Leaving:
     warnings: list[str] = field(default_factory=list)
 
 
-def plan_leaving(change: ResourceChange, settings: Settings, gone: set[str], place: PlaceContents) -> Leaving:
+def plan_leaving(change: EntriesChange, settings: Settings, gone: set[str], place: PlaceContents) -> Leaving:
     if not gone:
         return Leaving()
     instance, marks = change.instance, place.marks(gone)
@@ -58,7 +58,7 @@ def plan_leaving(change: ResourceChange, settings: Settings, gone: set[str], pla
     return leaving
 
 
-def _removal(change: ResourceChange, settings: Settings, names: set[str], place: PlaceContents) -> Removal:
+def _removal(change: EntriesChange, settings: Settings, names: set[str], place: PlaceContents) -> Removal:
     if change.settings is not None or not change.instance.version:
         return Removal(settings.to, settings.owner, frozenset(names))
     secrets = frozenset(name for name in names if (stored := place.get(name)) and stored.sensitive)

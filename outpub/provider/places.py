@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from outpub.provider.change import ResourceChange
+from outpub.provider.change import EntriesChange
 from outpub.provider.holding import Holding
 from outpub.provider.reading import PlaceContents
 
 
-def is_elsewhere(change: ResourceChange, place: PlaceContents) -> bool:
+def is_elsewhere(change: EntriesChange, place: PlaceContents) -> bool:
     """Whether the URL of the last apply now leads to another account, region, server or namespace.
 
     One store can have many addresses, so an entry with this instance's id shows that it is the same.

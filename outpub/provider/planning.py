@@ -10,7 +10,7 @@ from outpub.planning.changes import Permissions, Step
 from outpub.planning.entries import content_problems
 from outpub.provider import kept_secrets
 from outpub.provider.breaks import broken_readers
-from outpub.provider.change import ResourceChange
+from outpub.provider.change import EntriesChange
 from outpub.provider.claims import shared_names
 from outpub.provider.holding import UNNAMED
 from outpub.provider.joining import held_by_others, with_holders
@@ -56,7 +56,7 @@ class ResourcePlan:
         return {url: sorted(names) for url, names in left.items() if names}
 
 
-def plan_change(change: ResourceChange, refreshed: PlaceContents | None = None) -> ResourcePlan:
+def plan_change(change: EntriesChange, refreshed: PlaceContents | None = None) -> ResourcePlan:
     """Raises OutpubError if the change must not be made."""
     published, planned = change.published(), ResourcePlan(apart=list(change.memory.apart))
     if change.settings is not None:
@@ -78,7 +78,7 @@ def plan_change(change: ResourceChange, refreshed: PlaceContents | None = None) 
 
 
 def _plan_own_place(
-    change: ResourceChange, given: Settings, published: set[str], refreshed: PlaceContents | None
+    change: EntriesChange, given: Settings, published: set[str], refreshed: PlaceContents | None
 ) -> PlacePlan:
     given = replace(kept_secrets.with_earlier_keys(change, given), holder=change.instance.alone.encode())
     given.check()
@@ -92,7 +92,7 @@ def _plan_own_place(
     )
 
 
-def _plan_left_place(change: ResourceChange, url: str, names: set[str], planned: ResourcePlan) -> None:
+def _plan_left_place(change: EntriesChange, url: str, names: set[str], planned: ResourcePlan) -> None:
     """Two URLs may differ only in how they reach one entry, which must then not be removed."""
     left, connections = _left_place(change, url), change.connect()
     own = planned.places[0] if change.settings else None
@@ -120,12 +120,12 @@ def _plan_left_place(change: ResourceChange, url: str, names: set[str], planned:
     planned.places.append(_plan_place(change, left, names - shared.keys(), found, None))
 
 
-def _holds_all(change: ResourceChange, place: PlaceContents, names: set[str]) -> bool:
+def _holds_all(change: EntriesChange, place: PlaceContents, names: set[str]) -> bool:
     marks = place.marks(names)
     return marks.keys() == names and all(map(change.instance.holds, marks.values()))
 
 
-def _left_behind(change: ResourceChange, left: Settings, own: PlacePlan) -> Iterator[str]:
+def _left_behind(change: EntriesChange, left: Settings, own: PlacePlan) -> Iterator[str]:
     was_own_place = change.prior is not None and change.prior["to"] == left.to
     written_to = change.prior["written_to"] if change.prior and was_own_place else None
     if written_to != own.found.connections.destination(own.settings.store):
@@ -135,7 +135,7 @@ def _left_behind(change: ResourceChange, left: Settings, own: PlacePlan) -> Iter
         )
 
 
-def _left_place(change: ResourceChange, url: str) -> Settings:
+def _left_place(change: EntriesChange, url: str) -> Settings:
     """No values, so that all which may be removed is. The readers are the newest that are known."""
     now = change.settings
     if now is None:
@@ -146,7 +146,7 @@ def _left_place(change: ResourceChange, url: str) -> Settings:
 
 
 def _plan_place(
-    change: ResourceChange,
+    change: EntriesChange,
     settings: Settings,
     gone: set[str],
     found: PlaceContents,
@@ -159,7 +159,7 @@ def _plan_place(
     return PlacePlan(settings, with_holders(change, plan, found), found, leaving)
 
 
-def _problems(change: ResourceChange, place: PlacePlan) -> Iterator[str]:
+def _problems(change: EntriesChange, place: PlacePlan) -> Iterator[str]:
     yield from (refusal.message for refusal in place.plan.report.refusals)
     yield from held_by_others(change, place.plan, place.found)
     for scope in place.plan.scopes:
@@ -173,7 +173,7 @@ def _problems(change: ResourceChange, place: PlacePlan) -> Iterator[str]:
         )
 
 
-def _has_strayed(change: ResourceChange, place: PlacePlan) -> bool:
+def _has_strayed(change: EntriesChange, place: PlacePlan) -> bool:
     """A URL that leaves the server, the region or the account to the environment must not follow it elsewhere."""
     if change.prior is None or change.prior["to"] != place.settings.to:
         return False
@@ -182,7 +182,7 @@ def _has_strayed(change: ResourceChange, place: PlacePlan) -> bool:
     return not is_the_same and is_elsewhere(change, place.found)
 
 
-def _warnings(change: ResourceChange, place: PlacePlan) -> Iterator[str]:
+def _warnings(change: EntriesChange, place: PlacePlan) -> Iterator[str]:
     if place.settings.values:
         yield from place.plan.report.warnings
     elif _has_strayed(change, place):
@@ -201,7 +201,7 @@ def _warnings(change: ResourceChange, place: PlacePlan) -> Iterator[str]:
             yield f"{name} is {step.change.notes[0]}."
 
 
-def _is_stray(change: ResourceChange, place: PlacePlan, name: str) -> bool:
+def _is_stray(change: EntriesChange, place: PlacePlan, name: str) -> bool:
     """Whether the entry has this resource's owner, and no other resource is known to hold it."""
     mark, instance = place.found.mark_of(name), change.instance
     if mark is None or not place.settings.values or name in place.leaving.postponed:

@@ -12,7 +12,7 @@ from outpub.model.report import Action
 from outpub.planning.changes import Needs, Permissions, compare, differs
 from outpub.provider import kept_secrets, schema
 from outpub.provider.applying import apply_change
-from outpub.provider.change import Answer, ResourceChange
+from outpub.provider.change import EntriesChange, NextState
 from outpub.provider.claims import Claim, Claims, Removal
 from outpub.provider.holding import UNNAMED, Instance, version_digest
 from outpub.provider.memory import Memory
@@ -54,13 +54,13 @@ class Entries:
             connections.stop.set()
         return connections
 
-    def refresh(self, state: Attributes, memory: Memory) -> Answer:
+    def refresh(self, state: Attributes, memory: Memory) -> NextState:
         """Secrets do not arrive here, so only the plan can tell that one was edited."""
         memory = replace(memory, is_refreshed=True)
         self._refreshed[_key(state)] = None
         self._note(state)
         if state["revision"] is None:
-            return Answer(state, memory)
+            return NextState(state, memory)
         settings, status = Settings.as_applied(state), dict(state["status"] or {})
         desired, found = read_place(settings, (), self.connect())
         self._refreshed[_key(state)] = found
@@ -74,16 +74,16 @@ class Entries:
                     status[key_of[step.entry.name]] = (
                         MISSING if is_missing else CHANGED if is_changed else PUBLISHED
                     )
-        return Answer(state | {"status": status}, memory)
+        return NextState(state | {"status": status}, memory)
 
-    def plan_destroy(self, prior: Attributes, memory: Memory) -> Answer:
+    def plan_destroy(self, prior: Attributes, memory: Memory) -> NextState:
         self._note(prior)
         change = self._change(None, prior, memory.without_plan())
         planned = plan_change(replace(change, claims_on=partial(self._claims.wait_for, destroyed=_id(prior))))
         claims = [claim for place in planned.places for claim in place.leaving.claims]
-        return Answer(None, replace(change.memory, claims=claims), planned.warnings)
+        return NextState(None, replace(change.memory, claims=claims), planned.warnings)
 
-    def plan(self, config: Attributes, prior: Attributes | None, memory: Memory) -> Answer:
+    def plan(self, config: Attributes, prior: Attributes | None, memory: Memory) -> NextState:
         """Terraform plans a replacement as an update, then as a create that gets the update's memory.
 
         The create's memory goes to the destroy, which so learns what its successor needs.
@@ -97,11 +97,7 @@ class Entries:
             self._note(prior)
             state["holder"] = prior["holder"] or NOT_YET_KNOWN
         if (settings := Settings.of(config)) is None:
-            to, owner = (None if is_unknown(config[name]) else config[name] for name in ("to", "owner"))
-            claim = Claim(to, owner)
-            if prior is None:
-                self._claims.declare(claim, is_new=True)
-            return Answer(state, replace(memory, claims=[claim]))
+            return NextState(state, replace(memory, claims=[self._claim_unknown(config, prior)]))
 
         # Terraform plans again inside apply, with no refresh, and what the first plan knew must stay known.
         is_second_plan = prior is not None and memory.is_refreshed and _key(prior) not in self._refreshed
@@ -117,10 +113,18 @@ class Entries:
         memory = replace(
             memory, claims=[claim], carries_secrets=bool(kept_secrets.moving(change, own.settings))
         )
-        return Answer(state, memory, [] if is_second_plan else planned.warnings)
+        return NextState(state, memory, [] if is_second_plan else planned.warnings)
+
+    def _claim_unknown(self, config: Attributes, prior: Attributes | None) -> Claim:
+        """The claim of a resource whose names are known only after apply."""
+        to, owner = (None if is_unknown(config[name]) else config[name] for name in ("to", "owner"))
+        claim = Claim(to, owner)
+        if prior is None:
+            self._claims.declare(claim, is_new=True)
+        return claim
 
     def _plan_and_claim(
-        self, change: ResourceChange, settings: Settings, refreshed: PlaceContents | None
+        self, change: EntriesChange, settings: Settings, refreshed: PlaceContents | None
     ) -> tuple[ResourcePlan, Claim]:
         if change.prior is None:
             # A destroy may be waiting, so a create does not read the store first.
@@ -137,7 +141,7 @@ class Entries:
 
     def apply(
         self, secrets: object, planned_state: Attributes | None, prior: Attributes | None, memory: Memory
-    ) -> Answer:
+    ) -> NextState:
         """The other arguments come from the plan, since Terraform applies ignore_changes to that alone."""
         settings = None
         if planned_state is not None:
@@ -156,7 +160,7 @@ class Entries:
                 self._applied.add(change.instance.id)
         return answer
 
-    def _with_left_fields(self, change: ResourceChange) -> ResourceChange:
+    def _with_left_fields(self, change: EntriesChange) -> EntriesChange:
         """When all holders of a bundle are destroyed, the last one removes the fields of those before it."""
         earlier = Settings.as_applied(change.prior or {})
         if not earlier.store.layout.bundled:
@@ -167,7 +171,7 @@ class Entries:
         leftovers = change.memory.leftovers | {earlier.to: sorted(fields)}
         return replace(change, memory=replace(change.memory, leftovers=leftovers))
 
-    def _claims_in_apply(self, change: ResourceChange, removal: Removal) -> Sequence[Claim]:
+    def _claims_in_apply(self, change: EntriesChange, removal: Removal) -> Sequence[Claim]:
         if change.settings is None:
             return [*change.memory.claims, *self._claims.declared()]
         # An update's plan cannot leave a note for its apply, so a key that moves is noticed here.
@@ -178,7 +182,7 @@ class Entries:
         bundles = {name.rpartition("#")[0] for name in names} - {""}
         self._claims.note_instance(_id(state), state["to"], names | bundles)
 
-    def _change(self, settings: Settings | None, prior: Attributes | None, memory: Memory) -> ResourceChange:
+    def _change(self, settings: Settings | None, prior: Attributes | None, memory: Memory) -> EntriesChange:
         now = settings or Settings.as_applied(prior or {})
         instance = Instance(
             id=(prior and prior["holder"]) or token_hex(4),
@@ -194,7 +198,7 @@ class Entries:
             neighbours=partial(self._claims.publishers_of, now.to),
             was_applied=self._applied.__contains__,
         )
-        return ResourceChange(
+        return EntriesChange(
             settings=settings,
             prior=prior,
             memory=memory,
@@ -212,7 +216,7 @@ def _key(state: Attributes) -> tuple[str, str, str]:
     return state["to"], state["owner"], _id(state)
 
 
-def _claim(change: ResourceChange, settings: Settings, found: PlaceContents | None) -> Claim:
+def _claim(change: EntriesChange, settings: Settings, found: PlaceContents | None) -> Claim:
     names = sorted(settings.wanted_names())
     marks = found.marks(names) if found else {}
     new_names = [name for name in names if name not in marks or not change.instance.holds(marks[name])]

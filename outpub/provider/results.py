@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from outpub.model.report import Action
 from outpub.model.values import Value, decoded
-from outpub.provider.change import ResourceChange
+from outpub.provider.change import EntriesChange
 from outpub.provider.planning import PlacePlan
 from outpub.provider.schema import ABSENT, PUBLISHED
 from outpub.provider.values import NOT_YET_KNOWN, Attributes, data_of
@@ -23,7 +23,7 @@ def results(place: PlacePlan) -> Attributes:
     return {"names": names, "status": status, "fields": fields}
 
 
-def planned_results(change: ResourceChange, place: PlacePlan, *, shows_changes: bool) -> Attributes:
+def planned_results(change: EntriesChange, place: PlacePlan, *, shows_changes: bool) -> Attributes:
     """With `shows_changes`, the status of each key that will be written is unknown, so the plan lists it."""
     planned, settings = results(place), place.settings
     actions = {step.change.name: step.change.action for step in place.steps if step.entry}

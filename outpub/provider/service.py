@@ -16,7 +16,7 @@ from outpub.reports.runner_commands import inert
 from outpub.reports.summary import printable
 
 if TYPE_CHECKING:
-    from outpub.provider.change import Answer
+    from outpub.provider.change import NextState
     from outpub.provider.resource import Entries
 
 _TOO_OLD = (
@@ -133,7 +133,7 @@ class Service:
         return Empty()
 
 
-def _fill(reply: messages.StateReply | messages.PlanReply | messages.ApplyReply, answer: "Answer") -> None:
+def _fill(reply: messages.StateReply | messages.PlanReply | messages.ApplyReply, answer: "NextState") -> None:
     reply.state, reply.private = packed(answer.state), answer.memory.encode()
     reply.diagnostics += (_diagnostic(messages.WARNING, warning) for warning in answer.warnings)
     reply.diagnostics += (_diagnostic(messages.ERROR, error) for error in answer.errors)
