@@ -14,7 +14,7 @@ from outpub.model.errors import ConfigError, OutpubError
 
 @dataclass(frozen=True, slots=True)
 class Base:
-    commit: str
+    commit: str  # all zeros, as in Git, for the empty tree before the first commit
     checkout: Path  # the real path of the working tree
     copy: Path
 
@@ -66,8 +66,8 @@ def exported_base(ref: str) -> Iterator[Base]:
         copy = scratch / (checkout.name or "root")
         try:
             with Repo(str(checkout)) as repository:
-                commit = merge_base(repository, ref)
-                export(repository, commit, copy)
+                if commit := merge_base(repository, ref):
+                    export(repository, commit, copy)
         except OutpubError:
             raise
         except OSError as error:
@@ -78,4 +78,4 @@ def exported_base(ref: str) -> Iterator[Base]:
             raise ConfigError(
                 f"--base: Git's history in {checkout} cannot be read. Check the repository with: git fsck"
             ) from None
-        yield Base(commit.id.decode(), checkout, copy)
+        yield Base(commit.id.decode() if commit else "0" * 40, checkout, copy)

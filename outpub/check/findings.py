@@ -29,7 +29,7 @@ class Link:
     ignored: bool = False
     env: str | None = None
     deployer: str | None = None  # the Application, Kustomization or release that deploys the reader
-    may_break: bool = False  # whether the change may break it, which its verdict alone does not say
+    may_break: bool = False  # whether it is "may be broken", which its verdict alone does not say
     writer_location: str | None = None  # FILE:LINE, where the writer's source is known
 
     @property
@@ -59,6 +59,8 @@ class Check:
     strict: bool = False  # whether a link that the change may break does
     environments: tuple[str, ...] = ()
     not_fetched: tuple[str, ...] = ()  # the charts, bases and folders that lie elsewhere
+    repositories: tuple[str, ...] = ()  # the folders that were read as files
+    terraform_roots: tuple[str, ...] = ()  # those found in them
 
     @property
     def breaks(self) -> tuple[Link, ...]:

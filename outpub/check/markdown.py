@@ -28,15 +28,17 @@ def as_markdown(found: Check) -> str:
 
 def _sections(found: Check) -> Iterator[tuple[str, list[str], bool]]:
     yield "Errors", _items([error for error in found.errors if error not in found.unreadable]), False
-    for title, links in summary.findings(found):
-        yield title, list(map(_finding, links)), title.endswith("ignored")
-    yield "Could not be read", _items(found.unreadable), False
+    for each in summary.sections(found):
+        yield each.title, list(map(_finding, each.links)), not each.is_urgent
+    # With a base commit, the rest is about the whole estate, and is the same in every pull request.
+    is_old = bool(found.base)
+    yield "Could not be read", _items(found.unreadable), is_old and not found.errors
     changed = [
         f"- {_code(summary.title_of(link))}, read by {_readers(link)}" for link in summary.changed(found)
     ]
     yield "Values that the plan changes", changed, False
-    yield "Warnings", _items(found.warnings), False
-    yield "Entries with two writers", _items(summary.entry_lines(found.entries_with_two_writers)), False
+    yield "Warnings", _items(found.warnings), is_old
+    yield "Entries with two writers", _items(summary.entry_lines(found.entries_with_two_writers)), is_old
     yield "Entries that nobody reads", _items(summary.entry_lines(found.entries_without_reader)), True
 
 
@@ -69,9 +71,8 @@ def _finding(link: Link) -> str:
 def _to_draw(found: Check) -> list[Link]:
     shown = {(link.entry, link.reader) for link in found.breaks}
     changed = (link for link in summary.changed(found) if (link.entry, link.reader) not in shown)
-    return list(dict.fromkeys([*found.breaks, *(link for link in found.links if link.by_plan), *changed]))[
-        :_MOST_DRAWN
-    ]
+    by_change = (link for link in found.links if link.by_plan)
+    return summary.shown_once(dict.fromkeys([*found.breaks, *by_change, *changed]))[:_MOST_DRAWN]
 
 
 def _picture(links: Sequence[Link]) -> Iterator[str]:

@@ -13,11 +13,16 @@ from outpub.model.errors import ConfigError
 _STEP = re.compile(r"[~^]\d*")
 
 
-def merge_base(repository: Repo, ref: str) -> Commit:
-    """The newest commit that both the ref and HEAD have. Raises ConfigError with the command that fetches it."""
+def merge_base(repository: Repo, ref: str) -> Commit | None:
+    """The newest commit that both the ref and HEAD have, or None for HEAD itself before the first commit.
+
+    Raises ConfigError with the command that fetches what is missing.
+    """
     try:
         head = parse_commit(repository, repository.head())
     except KeyError:
+        if ref == "HEAD":
+            return None
         raise ConfigError("--base: the repository has no commit yet. Leave --base out.") from None
     other = _commit_named(repository, ref)
     # A shallow clone hides the parents of a pipeline's merge commit, but the commit itself still names them.

@@ -14,6 +14,7 @@ class Moment:
     facts: Sequence[Fact]
     unread: Sequence[Unread]
     survey: Survey  # of the manifests alone
+    terraform_roots: Sequence[str] = ()  # the folders whose source was read
 
 
 def moment_of(config: Config, gatherer: Gatherer, resources: Resources, declared: Sequence[Fact]) -> Moment:

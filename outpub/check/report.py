@@ -26,6 +26,8 @@ def as_data(found: Check) -> dict[str, object]:
         "warnings": found.warnings,
         "errors": found.errors,
         "has_plan": found.has_plan,
+        "base": found.base,
+        "terraform_roots": found.terraform_roots,
         "environments": found.environments,
         "not_fetched": found.not_fetched,
         "summary": {str(verdict): number for verdict, number in found.counts.items()}
@@ -39,33 +41,31 @@ def _records(items: Sequence[Link | WrittenEntry]) -> list[dict[str, object]]:
 
 
 def as_text(found: Check) -> str:
-    blocks = []
-    for title, links in summary.findings(found):
-        if links:
-            blocks.append(
-                style(title, bold=True) + "\n" + "\n\n".join("\n".join(_finding(link)) for link in links)
-            )
+    blocks = [
+        style(each.title, bold=True)
+        + "\n"
+        + "\n\n".join("\n".join(finding_lines(link)) for link in each.links)
+        for each in summary.sections(found)
+    ]
     changed = [f"{summary.title_of(link)}  (read by {_readers(link)})" for link in summary.changed(found)]
+    untold = (link for link in found.links if link.verdict is Verdict.UNKNOWN and not link.may_break)
     unknown = [
         f"{summary.title_of(link)}  ({link.reader} at {link.location}: {link.problem})"
-        for link in found.links
-        if link.verdict is Verdict.UNKNOWN and not link.may_break
+        for link in summary.shown_once(untold)
     ]
     blocks += [
-        _listing("Values that the plan changes", changed),
-        _listing("Cannot be told", unknown, _MOST_LISTED),
-        _listing("Entries with two writers", summary.entry_lines(found.entries_with_two_writers)),
-        _listing(
-            "Entries that nobody reads", summary.entry_lines(found.entries_without_reader), _MOST_LISTED
-        ),
-        _listing("Could not be read", found.unreadable),
+        listing("Values that the plan changes", changed),
+        listing("Cannot be told", unknown, _MOST_LISTED),
+        listing("Entries with two writers", summary.entry_lines(found.entries_with_two_writers)),
+        listing("Entries that nobody reads", summary.entry_lines(found.entries_without_reader), _MOST_LISTED),
+        listing("Could not be read", found.unreadable),
         summary.not_fetched(found),
         f"{summary.tally(found)}\n{style(summary.headline(found), bold=True)}",
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _finding(link: Link) -> Iterator[str]:
+def finding_lines(link: Link) -> Iterator[str]:
     yield "  " + style(shortened(summary.title_of(link)), fg="red")
     yield f"    {shortened(summary.sentence(link.problem), 1000)}"
     details = {
@@ -81,7 +81,7 @@ def _readers(link: Link) -> str:
     return f"{link.reader}, for {', '.join(link.workloads)}" if link.workloads else link.reader
 
 
-def _listing(title: str, lines: Sequence[str], most: int | None = None) -> str:
+def listing(title: str, lines: Sequence[str], most: int | None = None) -> str:
     shown = [f"  {shortened(line, 1000)}" for line in lines[:most]]
     if len(shown) < len(lines):
         shown.append(f"  and {len(lines) - len(shown):,} more, which --format json lists")

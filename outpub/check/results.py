@@ -1,27 +1,19 @@
 """Puts the judged graphs together as one result."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 
 from outpub.check import entries
 from outpub.check.findings import Check
+from outpub.check.judged import Judged
 from outpub.check.links import link_of, merged_links, written_entry
 from outpub.check.moments import Moment
 from outpub.config.types import Config
 from outpub.estate.diff_entries import EntryChanges
 from outpub.estate.environments import is_same_stage
-from outpub.estate.findings import Finding
+from outpub.estate.facts import Unread
 from outpub.estate.inputs import matches_any
-from outpub.estate.judge import Judgement
 from outpub.estate.origins import Doubt, Origin
 from outpub.model.errors import ConfigError, suggestion
-
-
-@dataclass(frozen=True, slots=True, repr=False)
-class Judged:
-    before: Judgement | None  # None if there is no change
-    after: Judgement
-    findings: Sequence[Finding]
 
 
 def result_of(
@@ -30,9 +22,10 @@ def result_of(
     moment: Moment,
     failures: Sequence[str],
     warnings: Sequence[str],
-    change: str = "the plan",
+    change: str,
+    spoilt: Sequence[Unread],
 ) -> Check:
-    """`failures` are the sources and stores that could not be read."""
+    """`failures` are the sources and stores that could not be read, and `spoilt` what the change hides."""
     is_chosen = _chooser(config, moment.survey.environments)
     shown = [
         [each for each in one.findings if each.is_shown and is_chosen(each.need.origin)] for one in judged
@@ -54,15 +47,12 @@ def result_of(
         for one, found in zip(judged, shown, strict=True)
         for each in entries.slips(one.after.graph, found, unread)
     )
-    errors = [
-        *failures,
-        *(str(each) for each in moment.unread if each.is_named),
-        *_unguarded_removals(config, judged, moment, change),
-    ]
-    if not (links or errors):
+    errors = [*failures, *_errors(config, judged, moment, change, spoilt)]
+    had_links = any(each.is_shown for one in judged if one.before for each in one.before.findings)
+    if not (links or errors or had_links):
         errors.append(
-            "no reader was found, so nothing was checked. Name a folder of manifests with --readers PATH, or under "
-            "readers in the config."
+            "no reader was found, so nothing was checked. Name the folder of your manifests with --repo PATH or "
+            "--readers PATH, or under readers in the config."
         )
     return Check(
         links=links,
@@ -74,7 +64,21 @@ def result_of(
         has_plan=any(one.before for one in judged),
         environments=(config.env,) if config.env else tuple(sorted({link.env for link in links if link.env})),
         not_fetched=tuple(moment.survey.remote),
+        repositories=tuple(map(str, config.readers.repos)),
+        terraform_roots=tuple(moment.terraform_roots),
     )
+
+
+def _errors(
+    config: Config, judged: Sequence[Judged], moment: Moment, change: str, spoilt: Sequence[Unread]
+) -> Iterator[str]:
+    yield from (str(each) for each in moment.unread if each.is_named)
+    for each in spoilt:
+        if not (
+            each.is_named or matches_any(config.readers.ignore, each.place, each.place.partition(":")[0])
+        ):
+            yield f"{change} cannot be judged without {each}"
+    yield from _unguarded_removals(config, judged, moment, change)
 
 
 def _chooser(config: Config, deployed: Sequence[str]) -> Callable[[Origin], bool]:

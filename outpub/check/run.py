@@ -3,22 +3,22 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, fields, replace
-from functools import cache
+from functools import partial
 from typing import Any
 
 from outpub.check.base import Base, exported_base
+from outpub.check.before import at_base
 from outpub.check.findings import Check
+from outpub.check.judged import judged_clusters
 from outpub.check.links import merged_links
-from outpub.check.moments import Moment, moment_of
-from outpub.check.results import Judged, result_of
+from outpub.check.moments import moment_of
+from outpub.check.results import result_of
 from outpub.check.stores import look_up
+from outpub.check.unreadable import spoilt_by_change
 from outpub.config.estate import EstateRequest, load_estate
 from outpub.config.types import Config
-from outpub.estate.diff import changed
-from outpub.estate.environments import clusters_of, counterpart
-from outpub.estate.facts import Fact
+from outpub.estate.facts import Unread
 from outpub.estate.graph import Expectations
-from outpub.estate.judge import judge
 from outpub.estate.rendering.following import Progress, no_progress
 from outpub.estate.rendering.gather import Gatherer, Memo
 from outpub.model.errors import OutpubError
@@ -64,44 +64,29 @@ class _Run:
         declared_before, declared_after = declared_facts(config, states.snapshots)
         gatherer = Gatherer(inputs, self.progress, self.memo)
         after = moment_of(config, gatherer, states.after, declared_after)
-        before = None
+        earlier, before, spoilt = config, None, list[Unread]()
         if self.base:
-            before = self._at_base(self.base, config, gatherer, states, declared_before)
+            earlier, before = at_base(self.base, config, self.request, gatherer, states, declared_before)
+            before, spoilt = spoilt_by_change(before, after, self.base.path_of)
         elif any(source.tfplan for source in sources):
             before = moment_of(config, gatherer, states.before, declared_before)
 
-        expectations = Expectations(
-            expect=inputs.expect, elsewhere=inputs.elsewhere, sees_every_writer=states.is_whole
+        judged_with = partial(
+            judged_clusters, before, after, _expectations(earlier, states), _expectations(config, states)
         )
-        judged, errors = _judged(before, after, expectations), list(states.errors)
+        judged, errors = judged_with(), list(states.errors)
         if self.stores:
             unsettled = {entry for each in judged for entry in each.after.unsettled()}
             seen, failures = look_up(unsettled, self.stores, connections)
-            judged, errors = _judged(before, after, expectations, seen), errors + failures
+            judged, errors = judged_with(seen), errors + failures
         change = "the change" if self.base else "the plan"
-        return result_of(config, judged, after, errors, [*config.warnings, *states.warnings], change)
-
-    def _at_base(
-        self, base: Base, config: Config, gatherer: Gatherer, states: States, declared: Sequence[Fact]
-    ) -> Moment:
-        """The estate with the base commit's files and config. All other inputs stay as they are."""
-        earlier = base.moved(config)
-        at_base = gatherer.at_base(earlier.readers, base.repositories(gatherer.repositories.all))
-        return moment_of(earlier, at_base, states.before, declared)
+        warnings = [*config.warnings, *states.warnings]
+        return result_of(config, judged, after, errors, warnings, change, spoilt)
 
 
-def _judged(
-    before: Moment | None, after: Moment, expectations: Expectations, seen: Sequence[Fact] = ()
-) -> list[Judged]:
-    """Each cluster's judgement and, with a change, its findings as the change makes them."""
-    earlier = clusters_of([*before.facts, *seen], expectations) if before else []
-    judge_earlier = cache(judge)
-    judged = []
-    for cluster in clusters_of([*after.facts, *seen], expectations):
-        now = judge(cluster.graph)
-        then = judge_earlier(counterpart(cluster, earlier).graph) if earlier else None
-        judged.append(Judged(then, now, changed(then, now) if then else now.findings))
-    return judged
+def _expectations(config: Config, states: States) -> Expectations:
+    inputs = config.readers
+    return Expectations(expect=inputs.expect, elsewhere=inputs.elsewhere, sees_every_writer=states.is_whole)
 
 
 def _in_fleet(config: Config, check_one: Callable[[Config], Check]) -> Check:

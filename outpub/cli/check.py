@@ -7,6 +7,7 @@ from outpub.check import run
 from outpub.check.findings import Check
 from outpub.check.markdown import as_markdown
 from outpub.check.report import as_json, as_text
+from outpub.check.screen import as_screen, fits_a_screen, warnings_on_screen
 from outpub.cli import options
 from outpub.cli.console import ERROR, REFUSED, complain, progress, show
 from outpub.config.estate import EstateRequest
@@ -35,14 +36,22 @@ def check(sources: tuple[str, ...], form: str, **flags: Any) -> None:
       outpub check --tfplan plan.json --readers gitops --format markdown
     """
     found = checked(sources, flags)
-    show(_FORMATS[form](found))
+    show_check(found, form)
+    exit_for(found)
+
+
+def show_check(found: Check, form: str) -> None:
+    is_short = form == "text" and fits_a_screen(found)
+    complain("warning", warnings_on_screen(found) if is_short else found.warnings)
+    show(as_screen(found) if is_short else _FORMATS[form](found))
     complain("error", found.errors)
+
+
+def exit_for(found: Check) -> None:
     if found.breaks or found.errors:
         raise click.exceptions.Exit(REFUSED if found.breaks else ERROR)
 
 
 def checked(sources: tuple[str, ...], flags: dict[str, Any]) -> Check:
     flags["cluster"] = flags.pop("live")
-    found = run.check(sources, cast(EstateRequest, flags), partial(progress, label="Reading", fewest=2))
-    complain("warning", found.warnings)
-    return found
+    return run.check(sources, cast(EstateRequest, flags), partial(progress, label="Reading", fewest=2))

@@ -26,10 +26,12 @@ def links(sources: tuple[str, ...], match: str | None, form: str, **flags: Any) 
 
     \b
     Examples:
-      outpub links eks.tfstate --readers gitops --match billing
+      outpub links --match billing
+      outpub links eks.tfstate --readers gitops
       outpub links --env prod --format html > links.html
     """
     found = checked(sources, flags)
+    complain("warning", found.warnings)
     show(_FORMATS[form](matching(found, match) if match else found))
     complain("error", found.errors)
     if found.errors:

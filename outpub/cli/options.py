@@ -89,7 +89,7 @@ def fleet(name_of_env: str) -> Decorator:
             name_of_env,
             multiple=True,
             metavar="NAME",
-            help="One of the config's environments. Repeatable.",
+            help="Only this environment. Repeatable.",
         ),
         click.option("--all-envs", is_flag=True, help="Every environment, in one report."),
         _var,

@@ -4,12 +4,13 @@ A Terraform plan, a base commit and the provider's plan are all judged here.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from outpub.estate.diff_entries import EntryChanges, taken_away
 from outpub.estate.diff_objects import lost_keys, object_change
+from outpub.estate.diff_pairs import paired, twins_in
 from outpub.estate.facts import Need
 from outpub.estate.findings import Cause, Finding, Reason, Verdict
 from outpub.estate.inputs import matches_any
@@ -19,26 +20,30 @@ from outpub.estate.origins import Doubt
 from outpub.estate.places import CONFIG_MAP, SECRET, Entries, ObjectName
 
 
-def changed(before: Judgement, after: Judgement) -> list[Finding]:
-    """The findings of `after`, marked where the change brings them about, and those on what it takes away."""
-    diff = _Diff(before, after)
+def changed(before: Judgement, after: Judgement, others: Sequence[Judgement] = ()) -> list[Finding]:
+    """The findings of `after`, marked where the change brings them about, and those on what it takes away.
+
+    `others` are all the clusters before the change, which may have held what no root deploys now.
+    """
+    diff = _Diff(before, after, others)
     return [*map(diff.judged, after.findings), *diff.lost_to_searches(), *diff.lost_to_workloads()]
 
 
 class _Diff:
-    def __init__(self, before: Judgement, after: Judgement) -> None:
-        self._before, self._after = before, after
+    def __init__(self, before: Judgement, after: Judgement, others: Sequence[Judgement]) -> None:
+        self._before, self._after, self._others = before, after, others
         self._entries = EntryChanges(before.graph, after.graph)
-        self._earlier = {each.identity: each for each in before.findings}
+        self._twins = twins_in(before.graph)
+        self._earlier, self._gone = paired(before.findings, after.findings)
 
     def judged(self, now: Finding) -> Finding:
-        earlier = self._earlier.get(now.identity)
+        earlier = self._earlier.get(now)
         if now.whole and self._entries.change_to(now.whole):
             return replace(now, is_shown=False)  # a lost entry is one finding, not one for each of its fields
         if now.meaning:
             change = self._entries.change_to(now)
         else:
-            change = object_change(self._before, self._after, self._entries, now)
+            change = object_change(self._before, self._after, self._entries, self._twins, now)
         if change:
             return change
         if earlier is None or _lost_its_maker(earlier, now):
@@ -77,6 +82,10 @@ class _Diff:
 
     def _was_so_before(self, now: Finding) -> bool:
         """Whether the same miss was there before, under a reader that the change renames or extends."""
+        origin = now.need.origin
+        verdict = None if origin.deployment.env else self._verdicts_anywhere.get(now.identity)
+        if verdict and (verdict is now.verdict or origin.doubt is Doubt.UNREACHED):
+            return True
         if now.verdict is Verdict.UNWRITTEN and not self._met_in_its_slot(now):
             return now.need.place in self._unwritten_before
         gone = self._gone_by_place.get((now.need.place, now.need.key), ())
@@ -130,9 +139,8 @@ class _Diff:
         return lost_keys(self._before, self._after, self._entries)
 
     @cached_property
-    def _gone(self) -> list[Finding]:
-        staying = {each.identity for each in self._after.findings}
-        return [each for identity, each in self._earlier.items() if identity not in staying]
+    def _verdicts_anywhere(self) -> dict[object, Verdict]:
+        return {each.identity: each.verdict for other in self._others for each in other.findings}
 
     @cached_property
     def _gone_by_slot(self) -> dict[object, list[Finding]]:

@@ -1,10 +1,11 @@
 """What a change takes away from the user of a Secret, a ConfigMap, a variable or an annotation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from outpub.estate.contents import Content
 from outpub.estate.diff_entries import EntryChanges, new_name_of, taken_away
+from outpub.estate.diff_pairs import Twins, home_of
 from outpub.estate.facts import Maker, Need, Provides, Taking
 from outpub.estate.findings import Cause, Finding, Reason, Verdict
 from outpub.estate.graph import objects_of
@@ -17,18 +18,25 @@ from outpub.estate.places import SECRET, AnyOf, ObjectName, Part
 from outpub.model.links import UNFILLED
 
 
-def object_change(before: Judgement, after: Judgement, entries: EntryChanges, now: Finding) -> Finding | None:
+def object_change(
+    before: Judgement, after: Judgement, entries: EntryChanges, twins: Twins, now: Finding
+) -> Finding | None:
     """The finding as the change makes it, or None if the change takes nothing from this need."""
     answer, need = after.answers.get(now.identity), now.need
-    if answer is None or need.is_optional or (answer.has_key and _is_deployed(answer)):
+    if answer is None or need.is_optional:
         return None
+    if answer.finding.need is not need:  # it is a twin's
+        answer = next(after.objects.answers(need), answer)
     # Asking the earlier graph also covers a need that the change adds or moves.
     earlier = next(before.objects.answers(need), None)
     if earlier is None or not _is_deployed(earlier):
         return None
-    maker = earlier.contents[0].maker
-    if not _is_deployed(answer):
-        return _removed_object(after, now, maker)
+    if not _is_deployed(answer) or _is_left_with_a_twins(
+        before, twins.get(need.identity, ()), earlier, answer
+    ):
+        return _removed_object(after, now, earlier.contents[0].maker)
+    if answer.has_key:
+        return None
     if not earlier.has_key or any(_tells_of_the_loss(entries, each) for each in answer.behind):
         return None
     return _removed_key(entries, now, earlier, answer)
@@ -38,6 +46,20 @@ def _is_deployed(answer: Answer) -> bool:
     """A file that the change leaves out of its kustomization no longer makes anything."""
     is_as_unreached = answer.finding.need.origin.doubt is Doubt.UNREACHED
     return any(is_as_unreached or each.maker.origin.doubt is not Doubt.UNREACHED for each in answer.contents)
+
+
+def _is_left_with_a_twins(before: Judgement, twins: Sequence[Need], earlier: Answer, answer: Answer) -> bool:
+    """Whether its own maker is gone, and all that is left serves the same workload in another overlay."""
+    need, left = answer.finding.need, _homes(answer)
+    if not twins or left & _homes(earlier):
+        return False
+    others = [each for each in twins if home_of(each.origin) != home_of(need.origin)]
+    theirs = {home for each in others for found in before.objects.answers(each) for home in _homes(found)}
+    return len(others) < len(twins) and left <= theirs
+
+
+def _homes(answer: Answer) -> set[tuple[str, str]]:
+    return {home_of(each.maker.origin) for each in answer.contents}
 
 
 def _tells_of_the_loss(entries: EntryChanges, behind: Finding) -> bool:
@@ -83,15 +105,12 @@ def _removed_key(entries: EntryChanges, now: Finding, earlier: Answer, answer: A
 def lost_keys(before: Judgement, after: Judgement, entries: EntryChanges) -> Iterator[Finding]:
     """The keys that workloads got by `envFrom` or a whole volume, and no longer get."""
     found: dict[object, Finding] = {}
-    for answer in after.answers.values():
-        need = answer.finding.need
-        if (
-            need.taking is not Taking.EVERY_KEY
-            or not answer.contents
-            or answer.finding.identity not in before.answers
-        ):
+    needed_before = {need.identity for need in before.graph.needs if need.taking is Taking.EVERY_KEY}
+    for need in after.graph.needs:
+        if need.identity not in needed_before or not isinstance(need.place, ObjectName):
             continue
-        for each in _lost_to(need, before.answers[answer.finding.identity], answer, entries):
+        earlier, answer = next(before.objects.answers(need)), next(after.objects.answers(need))
+        for each in _lost_to(need, earlier, answer, entries) if answer.contents else ():
             first = found.get(each.identity)
             found[each.identity] = replace(first, users=(*first.users, need.origin)) if first else each
     yield from found.values()

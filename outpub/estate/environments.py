@@ -113,12 +113,21 @@ def _stage_of_unreached(fact: Fact) -> str:
     return stage_in(origin.deployment.unit or origin.location.file) if origin.doubt is Doubt.UNREACHED else ""
 
 
-def counterpart(cluster: Cluster, earlier: Sequence[Cluster]) -> Cluster:
+def counterpart(cluster: Cluster, earlier: Sequence[Cluster], now: Sequence[Cluster]) -> Cluster:
     """The cluster that this one was before a change. For a new one, that is what no root deployed."""
-    names = {env.name for env in cluster.environments}
+    names, staying = _names(cluster), {name for each in now for name in _names(each)}
+    is_new = names and all(names.isdisjoint(_names(each)) for each in earlier)
+    needs = {need.identity for need in cluster.graph.every_need()} if is_new else set()
 
-    def likeness(other: Cluster) -> tuple[int, int, bool]:
-        common = len(names & {env.name for env in other.environments})
-        return len(cluster.environments & other.environments), common, not other.environments
+    def likeness(other: Cluster) -> tuple[int, int, int, bool]:
+        # A root that the change renames is known by what it deploys.
+        is_gone = needs and other.environments and staying.isdisjoint(_names(other))
+        alike = sum(need.identity in needs for need in other.graph.every_need()) if is_gone else 0
+        same = len(cluster.environments & other.environments)
+        return same, len(names & _names(other)), alike, not other.environments
 
     return max(earlier, key=likeness)
+
+
+def _names(cluster: Cluster) -> set[str]:
+    return {env.name for env in cluster.environments}

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TypeAlias
 
-from outpub.estate.origins import Doubt, Location, Origin, stronger
+from outpub.estate.origins import Doubt, Environment, Location, Origin, stronger
 from outpub.estate.places import InCluster, InStore, ObjectName, Part, ThroughStore
 from outpub.model.links import EntryName, Fields, Loss, StoreView
 
@@ -171,6 +171,8 @@ class Unread:
     is_named: bool = False  # the user named it, and did not just point at a folder that holds it
     hides_readers: bool = True  # False if it cannot read an entry, or if its files were read as they are
     is_fault: bool = False  # of the input itself, which is then an error if the user named it
+    # The deployers whose objects are missing for it, each with its environment.
+    stops: frozenset[tuple[Environment | None, str]] = field(default=frozenset(), compare=False)
 
     def __str__(self) -> str:
         return f"{self.place}: {self.reason}"

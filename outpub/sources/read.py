@@ -2,8 +2,11 @@
 
 import os
 import re
+import shlex
+from collections.abc import Iterator
 from dataclasses import replace
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
@@ -83,7 +86,7 @@ def _read_path(location: str, base: Path, environment: str | None, reducer: Redu
                 'it is a tree of Terragrunt units. Name one, or declare it as "*": {terragrunt: PATH}.'
             )
         if not (directory.is_root(path) or any(path.glob("terraform.tfstate*"))):
-            raise SourceError("the folder holds no Terraform or Terragrunt configuration. Check the path.")
+            raise SourceError(_why_no_root(path))
         return directory.read_directory(path, reducer, workspace, environment)
     except OSError as error:
         raise local.explain(error, path) from None
@@ -107,3 +110,21 @@ def _backend(location: str) -> Backend | None:
     module, name = _BACKENDS[scheme]
     backend: Backend = getattr(import_module(f"outpub.sources.backends.{module}"), name)(location)
     return backend
+
+
+def _why_no_root(path: Path) -> str:
+    below = list(islice(_terraform_folders(path), 4))
+    if not below:
+        return "the folder holds no Terraform or Terragrunt configuration. Check the path."
+    named = ", ".join(below[:3]) + (" and more" if below[3:] else "")
+    return (
+        f"the folder's Terraform is in subfolders: {named}. Name each root to read its state or, to check the "
+        f"links with no state, run: outpub check --repo {shlex.quote(str(path))}"
+    )
+
+
+def _terraform_folders(path: Path) -> Iterator[str]:
+    for folder, folders, names in os.walk(path):
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
+        if any(name.endswith((".tf", ".tf.json", ".tofu")) for name in names):
+            yield Path(folder).as_posix()

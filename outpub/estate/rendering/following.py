@@ -130,7 +130,9 @@ class Follower:
 
     def _note(self, task: Task, rendered: Rendered, readings: Sequence[Reading]) -> Iterator[Pending | Task]:
         outcome, destination = task.outcome, task.destination
-        said = [*rendered.unread, *(fact for reading in readings for fact in reading.facts)]
+        stops = frozenset({(destination.env, destination.deployer)} if task.chain or destination.env else ())
+        failures = (replace(each, stops=stops) for each in rendered.unread)
+        said = [*failures, *(fact for reading in readings for fact in reading.facts)]
         for fact in said:
             if not isinstance(fact, Unread):
                 outcome.facts.append(fact)
@@ -214,7 +216,7 @@ class Follower:
         if isinstance(step, Elsewhere):
             outcome.remote.append(step.name)
         elif isinstance(step, Unread):
-            outcome.unread.append(step)
+            outcome.unread.append(replace(step, stops=frozenset({(origin.deployment.env, str(origin))})))
         elif isinstance(step, Deploys):
             folder = folder_of(step.job)
             if excess := _excess(pending, folder):

@@ -23,6 +23,7 @@ _INSTALL = {
     "helm": "https://helm.sh/docs/intro/install/",
     "kustomize": "https://kubectl.docs.kubernetes.io/installation/",
 }
+PROGRAMS = frozenset(_INSTALL)
 _NO_VALUE = "a template needs a value that is not set. Declare the chart under readers, with its values."
 _CAUSES = {
     "out of memory": f"it needs more than the limit of {MOST_MEMORY >> 30} GiB of memory.",
