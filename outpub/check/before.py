@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from outpub.check.base import Base
 from outpub.check.moments import Moment, moment_of
@@ -9,7 +10,7 @@ from outpub.config.estate import EstateRequest, with_flags
 from outpub.config.types import Config
 from outpub.estate.facts import Fact
 from outpub.estate.rendering.gather import Gatherer
-from outpub.model.errors import OutpubError
+from outpub.model.errors import ConfigError, OutpubError
 from outpub.model.sources import Source
 from outpub.publishing.connections import Connections
 from outpub.publishing.declared import declared_facts
@@ -25,6 +26,10 @@ def at_base(
     declared: Sequence[Fact],
 ) -> tuple[Config, Moment]:
     """`declared` are the facts of today's config before any plan."""
+    inputs = config.readers
+    named = [*inputs.repos, *(each if isinstance(each, Path) else each.path for each in inputs.paths)]
+    if all(base.path_of(path) == path for path in [*named, *([config.file] if config.file else [])]):
+        raise ConfigError("--base compares this repository's files, and no input is among them. Add --repo .")
     try:
         config, declared = _earlier_config(base, config, request, states, declared)
     except OutpubError as error:

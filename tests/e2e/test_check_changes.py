@@ -253,3 +253,9 @@ def test_a_finding_that_is_the_same_in_several_environments_is_shown_once(outpub
     assert said.count("nothing makes the Secret db") == 1 and "production, staging: db#VALUE" in said
     assert "production/apps/api.yaml:" in said and "staging/apps/api.yaml:" in said
     assert "breaks 2 links" in said
+
+
+def test_a_base_that_no_input_lies_in_is_refused(outpub):
+    commit(outpub, SOUND)
+    outpub.write("../other/db.yaml", DB)
+    assert "Add --repo ." in outpub("check", "--repo", "../other", "--base", "HEAD", code=1).stderr
