@@ -6,8 +6,10 @@
   files: (^|/)outpub\.ya?ml$
 - id: outpub-check
   name: outpub check
-  description: Find broken links from Terraform to workloads. Takes the arguments of outpub check as args.
+  description: Stop a commit that breaks a link. Charts and overlays need helm and kustomize on PATH.
   entry: outpub check
+  args: [--base, HEAD] # args of your own take their place
   language: python
-  files: \.(ya?ml|json|tpl)$
+  files: \.(ya?ml|json|tpl|tf|tofu|tfvars|tftpl|hcl)$
+  always_run: true # pre-commit passes over a commit that only deletes files
   pass_filenames: false

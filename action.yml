@@ -1,10 +1,23 @@
 name: outpub
-description: Install outpub from this checkout, put it on PATH, and optionally run it. For Linux and macOS runners.
+description: Check a pull request, run outpub, or only put it on PATH. For Linux and macOS runners.
 
 inputs:
+  check:
+    description: >-
+      If true, run `outpub check` against the pull request's base, mark the lines, write the job's summary and keep a
+      comment. Charts and overlays need helm and kustomize on PATH, as GitHub's Ubuntu runners have them.
+    default: "false"
   args:
-    description: The arguments, such as `apply --prune`. Quotes group words; nothing is expanded. Empty only installs.
+    description: >-
+      The arguments, such as `apply --prune`; with `check`, more flags for it. Quotes group words; nothing is expanded.
+      With neither, the action only installs.
     default: ""
+  comment:
+    description: Whether to keep the Markdown report as a comment on the pull request. By default, only with `check`.
+    default: ""
+  token:
+    description: For the comment, and to fetch the base.
+    default: ${{ github.token }}
   extras:
     description: The optional SDKs, separated by commas, out of gcp, azure, kubernetes, provider and all.
     default: ""
@@ -55,24 +68,40 @@ runs:
 
     - name: Run outpub
       id: run
-      if: inputs.args != ''
+      if: inputs.args != '' || inputs.check != 'false'
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
         ARGS: ${{ inputs.args }}
+        CHECK: ${{ inputs.check }}
+        COMMENT: ${{ inputs.comment }}
+        OUTPUB_GITHUB_TOKEN: ${{ inputs.token }}
       run: |
-        report=$(mktemp "$RUNNER_TEMP/outpub-report.XXXXXX")
-        code=0
-        # Split as a shell would, but with nothing run or expanded.
-        LD_LIBRARY_PATH="$(dirname "$PYTHON")/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" "$PYTHON" -I -c '
+        if ! [[ "$CHECK" =~ ^(true|false)$ && "$COMMENT" =~ ^(true|false|)$ ]]; then
+          echo "::error::check and comment take true or false."
+          exit 1
+        fi
+        # Runs outpub with these words and then args, split as a shell would, but with nothing run or expanded.
+        outpub_with() {
+          LD_LIBRARY_PATH="$(dirname "$PYTHON")/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" "$PYTHON" -I -c '
         import os, shlex, sys
         try:
             arguments = shlex.split(os.environ["ARGS"])
         except ValueError as error:
             sys.exit(f"::error::args: {error}.")
-        os.execvp("outpub", ["outpub", *arguments])
-        ' | tee "$report" || code=$?
+        os.execvp("outpub", ["outpub", *sys.argv[1:], *arguments])
+        ' "$@"
+        }
+        report=$(mktemp "$RUNNER_TEMP/outpub-report.XXXXXX")
+        code=0
+        if [ "$CHECK" = true ]; then
+          outpub_with action check | tee "$report" || code=$?
+        else
+          # Terraform, which outpub may run, need not see the token.
+          OUTPUB_GITHUB_TOKEN='' outpub_with | tee "$report" || code=$?
+          if [ "$COMMENT" = true ] && [ -s "$report" ]; then outpub_with action comment "$report"; fi
+        fi
         echo "exit-code=$code" >> "$GITHUB_OUTPUT"
         if [ -s "$report" ]; then echo "report=$report" >> "$GITHUB_OUTPUT"; fi
         [ "$code" -eq 2 ] || exit "$code"

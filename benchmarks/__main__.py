@@ -7,7 +7,18 @@ from pathlib import Path
 
 from tests.lab.isolation import isolate
 
-BENCHMARKS = ("ssm", "crowded", "quota", "vault", "check", "deployers", "large_state", "scale", "startup")
+BENCHMARKS = (
+    "ssm",
+    "crowded",
+    "quota",
+    "vault",
+    "check",
+    "base",
+    "deployers",
+    "large_state",
+    "scale",
+    "startup",
+)
 
 
 def main(names: list[str]) -> None:

@@ -1,48 +1,17 @@
 # Copy to .github/workflows/. See docs/how-to/check-a-pull-request.md.
 name: Check
 
-on: pull_request
+on: [pull_request, merge_group]
 
 permissions:
   contents: read
-  id-token: write # for OIDC
-  pull-requests: write
-
-concurrency:
-  group: check-${{ github.event.pull_request.number }}
+  pull-requests: write # for the comment; a fork's job gets the summary and the marked lines alone
 
 jobs:
   check:
-    # A fork's pull request gets no OIDC token.
-    if: github.event.pull_request.head.repo.full_name == github.repository
+    # This image has helm and kustomize. On another, add azure/setup-helm and azure/setup-kubectl.
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
-        with:
-          persist-credentials: false
-      - uses: aws-actions/configure-aws-credentials@v5
-        with:
-          role-to-assume: ${{ vars.PLAN_ROLE_ARN }}
-          aws-region: ${{ vars.AWS_REGION }}
-      - uses: hashicorp/setup-terraform@v3
-        with:
-          terraform_wrapper: false # it would copy secrets into the step's outputs
-      - name: Plan the infrastructure
-        # Both files hold secrets. Never upload them.
-        run: |
-          terraform -chdir=infra init -input=false
-          terraform -chdir=infra plan -input=false -lock=false -out="$RUNNER_TEMP/tfplan"
-          terraform -chdir=infra show -json "$RUNNER_TEMP/tfplan" > "$RUNNER_TEMP/plan.json"
-      - name: Check the links
-        id: outpub
-        uses: YOUR-ORG/outpub@COMMIT
-        with:
-          args: check --tfplan "${{ runner.temp }}/plan.json" --readers gitops --all-breaks --format markdown
-      - name: Post the report
-        # A broken link fails the job, and its report is the one that most needs reading.
-        if: ${{ !cancelled() && steps.outpub.outputs.report != '' }}
-        env:
-          GH_TOKEN: ${{ github.token }}
-          NUMBER: ${{ github.event.pull_request.number }}
-          REPORT: ${{ steps.outpub.outputs.report }}
-        run: gh pr comment "$NUMBER" --body-file "$REPORT" --edit-last --create-if-none
+      - uses: YOUR-ORG/outpub@COMMIT
+        with: { check: true }

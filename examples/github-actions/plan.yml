@@ -34,15 +34,7 @@ jobs:
           terraform -chdir=infra plan -input=false -lock=false -out="$RUNNER_TEMP/tfplan"
           terraform -chdir=infra show -json "$RUNNER_TEMP/tfplan" > "$RUNNER_TEMP/plan.json"
       - name: Plan the entries and manifests
-        id: outpub
         uses: YOUR-ORG/outpub@COMMIT
         with:
           args: plan --tfplan "infra=${{ runner.temp }}/plan.json" --offline --prune --format markdown
-      - name: Post the plan
-        # A refusal fails the job, and its report is the one that most needs reading.
-        if: ${{ !cancelled() && steps.outpub.outputs.report != '' }}
-        env:
-          GH_TOKEN: ${{ github.token }}
-          NUMBER: ${{ github.event.pull_request.number }}
-          REPORT: ${{ steps.outpub.outputs.report }}
-        run: gh pr comment "$NUMBER" --body-file "$REPORT" --edit-last --create-if-none
+          comment: true

@@ -1,6 +1,6 @@
 """action.yml and the GitHub and GitLab examples: their own scripts, run in order by a small stand-in runner."""
 
-import os
+import json
 import re
 import sys
 from pathlib import Path
@@ -8,6 +8,7 @@ from urllib.parse import parse_qs
 
 import pytest
 
+from tests.fakes.github import Comments
 from tests.lab.front import Front, Reply
 from tests.lab.isolation import ROOT
 from tests.lab.product import CANARY, Secret, assert_no_secret, state
@@ -43,34 +44,38 @@ def action_step(step, cwd, env, **inputs):
 
 
 class GitHub:
-    """Other people's actions are skipped, and `gh` is a script that keeps the comment."""
+    """Other people's actions are skipped, and the API is a fake that keeps the comments."""
 
     example = "github-actions"
 
     def __init__(self, outpub, repository):
-        self.outpub, self.repository = outpub, repository
-        gh = '#!/bin/sh\n[ "$1 $2 $3 $4" = "pr comment 7 --body-file" ] && cp "$5" "$RUNNER_TEMP/comment"\n'
-        outpub.write("bin/gh", gh).chmod(0o755)
+        self.outpub, self.repository, self.comments = outpub, repository, Comments()
+        self.event = {"pull_request": {"number": 7}}
 
-    def job(self, name, cwd):
-        """Whether it passed, its log, and the comment that it posted."""
+    def job(self, name, cwd, **inputs):
+        """Whether it passed, its log, and the newest comment."""
         temp = self.repository.scratch()
-        path = f"{self.outpub.folder / 'bin'}{os.pathsep}{os.environ['PATH']}"
-        env = self.outpub.env | {"RUNNER_TEMP": str(temp), "PATH": path}
-        context = {"runner.temp": temp, "github.token": "token", "github.event.pull_request.number": 7}
+        (temp / "event.json").write_text(json.dumps(self.event))
+        self.summary = temp / "summary"
+        env = self.outpub.env | {"RUNNER_TEMP": str(temp), "GITHUB_STEP_SUMMARY": str(self.summary)}
+        env |= {"GITHUB_EVENT_PATH": str(temp / "event.json"), "GITHUB_REPOSITORY": "acme/shop"}
+        env |= {"GITHUB_WORKFLOW": name, "GITHUB_JOB": name, "GITHUB_WORKSPACE": str(cwd)}
+        context = {"runner.temp": temp, "github.token": "token"}
         passed, log = True, ""
-        for step in load(f"{self.example}/{name}.yml")["jobs"][name]["steps"]:
-            if not passed and "!cancelled()" not in step.get("if", ""):
-                continue
-            if "/outpub@" in step.get("uses", ""):
-                done, outputs = action_step(RUN, cwd, env, args=expand(step["with"]["args"], context))
-                context |= {f"steps.{step.get('id')}.outputs.{k}": v for k, v in outputs.items()}
-            elif "run" in step:
-                done = github_step(step, cwd, env, context)
-            else:
-                continue
-            passed, log = passed and done.returncode == 0, log + done.stdout + done.stderr
-        return passed, log, (temp / "comment").read_text() if (temp / "comment").exists() else None
+        with Front(self.comments) as api:
+            env["GITHUB_API_URL"] = api.url
+            for step in load(f"{self.example}/{name}.yml")["jobs"][name]["steps"]:
+                if not passed:
+                    break
+                if "/outpub@" in step.get("uses", ""):
+                    given = {k: "true" if v is True else expand(v, context) for k, v in step["with"].items()}
+                    done, _ = action_step(RUN, cwd, env, **given | {"token": CANARY} | inputs)
+                elif "run" in step:
+                    done = github_step(step, cwd, env, context)
+                else:
+                    continue
+                passed, log = done.returncode == 0, log + done.stdout + done.stderr
+        return passed, log, self.comments.all[-1]["body"] if self.comments.all else None
 
 
 class GitLab:
@@ -191,21 +196,3 @@ def test_the_action_passes_its_arguments_unexpanded_and_reports_the_status(
     assert (outputs["exit-code"], bool(done.returncode)) == (code, fails)
     assert "Traceback" not in done.stderr
     assert said in Path(outputs["report"]).read_text() if said else not outputs["report"]
-
-
-def test_the_check_workflow_posts_a_broken_link_and_fails(outpub):
-    estate = ROOT / "examples/existing-estate"
-    stand_in = f'#!/bin/sh\n[ "$2" != show ] || cat {estate / "rename-password.json"}\n'
-    outpub.write("bin/terraform", stand_in).chmod(0o755)
-    passed, log, comment = GitHub(outpub, Repository(outpub)).job("check", estate)
-    assert not passed and "gitops/billing/db.yaml:14" in comment
-    assert_no_secret(log + comment)
-
-
-def test_the_pre_commit_hook_checks_with_its_own_arguments():
-    (hook,) = (hook for hook in load("../.pre-commit-hooks.yaml") if hook["id"] == "outpub-check")
-    assert re.search(hook["files"], "gitops/db.yaml") and not hook["pass_filenames"]
-    said = run(
-        *hook["entry"].split(), "infra.tfstate", "--readers", "gitops", cwd=ROOT / "examples/existing-estate"
-    )
-    assert "No link is broken." in said.stdout
