@@ -11,7 +11,7 @@ from outpub.estate.graph import objects_of
 from outpub.estate.inputs import matches_any
 from outpub.estate.origins import Origin
 from outpub.estate.places import SECRET, ObjectName, OutputRef
-from outpub.model.links import UNFILLED
+from outpub.model.links import UNFILLED, with_stars
 
 _ORDER = {verdict: index for index, verdict in enumerate(Verdict)}
 
@@ -28,7 +28,7 @@ def link_of(finding: Finding, change: str, ignore: tuple[str, ...], env: str | N
         source=(address.deployment.source or None) if address else None,
         writer=_name_of(address) if address else None,
         store=writer.entry.store if writer and is_entry else meaning.store if meaning else None,
-        entry=_entry_of(finding),
+        entry=with_stars(_entry_of(finding) or "") or None,
         field=need.key if meaning else None,
         kind=reader.kind or "file",
         reader=reader.label,
@@ -36,7 +36,7 @@ def link_of(finding: Finding, change: str, ignore: tuple[str, ...], env: str | N
         secret=_secret_of(finding),
         key=finding.key or (need.slot or None if isinstance(need.place, OutputRef) else None),
         workloads=tuple(dict.fromkeys(map(str, finding.users))),
-        problem=problem,
+        problem=problem and with_stars(problem),
         remedy=remedy,
         by_plan=finding.by_change,
         value_changes=bool(writer and writer.changes_value),
@@ -136,5 +136,8 @@ def written_entry(writers: Iterable[Provides], env: str | None) -> WrittenEntry:
     )
     own = first.origin.deployment.env
     return WrittenEntry(
-        store=first.entry.store, entry=first.entry.name, writers=names, env=env or (own.name if own else None)
+        store=first.entry.store,
+        entry=with_stars(first.entry.name),
+        writers=names,
+        env=env or (own.name if own else None),
     )

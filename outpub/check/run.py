@@ -13,6 +13,7 @@ from outpub.check.judged import judged_clusters
 from outpub.check.links import merged_links
 from outpub.check.moments import moment_of
 from outpub.check.results import result_of
+from outpub.check.source.run import read_terraform
 from outpub.check.stores import look_up
 from outpub.check.unreadable import spoilt_by_change
 from outpub.config.estate import EstateRequest, load_estate
@@ -60,10 +61,11 @@ class _Run:
     def check(self, config: Config) -> Check:
         connections, inputs = Connections(), config.readers
         sources = [each for each in config.sources.values() if not each.external]
-        states = read_states(config, sources, connections, self.progress)
+        read = partial(read_states, config, connections=connections, progress=self.progress)
+        states, roots = read_terraform(config, read, self.base, self.memo.terraform)
         declared_before, declared_after = declared_facts(config, states.snapshots)
         gatherer = Gatherer(inputs, self.progress, self.memo)
-        after = moment_of(config, gatherer, states.after, declared_after)
+        after = replace(moment_of(config, gatherer, states.after, declared_after), terraform_roots=roots)
         earlier, before, spoilt = config, None, list[Unread]()
         if self.base:
             earlier, before = at_base(self.base, config, self.request, gatherer, states, declared_before)

@@ -61,7 +61,11 @@ def _is_block(steps: Steps) -> bool:
     match steps:
         case ("sources" | "stores" | "entries" | "secrets" | "configMaps" | "flux" | "files", _):
             return True
-        case ("argocd", "secret") | ("argocd", "clusters" | "repositories", _) | ("readers", int()):
+        case (
+            ("argocd", "secret")
+            | ("argocd", "clusters" | "repositories", _)
+            | ("readers" | "terraform", int())
+        ):
             return True
     return False
 
@@ -114,6 +118,8 @@ class _Expander:
             escaped, name = match.groups()
             if escaped:
                 return match[0][1:]
+            if name == "name" and steps[:1] == ("terraform",) and steps[2:] != ("path",):
+                return match[0]  # each root's own
             if name not in self.variables:
                 hint = suggestion(name, self.variables) or (
                     f" Set it under environments or with --var {name}=VALUE; for the text itself, write $${{{name}}}."

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from outpub.config.terraform import declared_roots
 from outpub.config.types import Config
 from outpub.disk import with_home
 from outpub.estate.inputs import STDIN, Chart, Overlay, ReaderInputs, ReaderPath
@@ -70,6 +71,7 @@ def declared_readers(file: "ConfigFile", findings: "Findings") -> ReaderInputs:
             paths.append(_reader(block, findings))
     return ReaderInputs(
         paths=tuple(paths),
+        terraform=declared_roots(file.terraform, findings),
         expect=tuple(file.expect),
         ignore=tuple(file.ignore),
         elsewhere=tuple(file.elsewhere),

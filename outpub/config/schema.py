@@ -238,6 +238,13 @@ Reader: TypeAlias = Annotated[
 ]
 
 
+class TerraformBlock(Conditional):
+    path: str = _about("A root's folder, or a glob of such folders. ${name} is then each one's name.", ...)
+    var_files: Texts = Field([], alias="var_files", description="Files of variables. A later one wins.")
+    vars: dict[str, Text] = _about("Variables, as with -var.", {})
+    workspace: Text | None = _about("The value of terraform.workspace.")
+
+
 class ConfigFile(ConfigBlock):
     model_config = ConfigDict(title="outpub.yaml")
 
@@ -274,6 +281,7 @@ class ConfigFile(ConfigBlock):
             [],
         )
     )
+    terraform: list[TerraformBlock] = _about("Roots whose source `check` reads, and their variables.", [])
     expect: Texts = _about(
         "Globs: names that Terraform must write. A reader of one with no writer is broken.", []
     )

@@ -52,6 +52,7 @@ class Provides:
     # The rest is about entries.
     standing: Standing = Standing.MAKES
     has_value: bool = True  # False for a secret that somebody else must fill
+    is_write_only: bool = False  # neither a state nor a plan holds its value
     value_origin: Origin | None = None  # the resource that gives it its value, if that is another
     changes_value: bool = False
     loss: Loss | None = None  # what a plan does to a value that cannot be made again

@@ -24,10 +24,21 @@ class Overlay:
 ReaderPath: TypeAlias = Path | Chart | Overlay
 
 
+@dataclass(frozen=True, slots=True, repr=False)
+class DeclaredRoot:
+    """A Terraform root, with the variables that the config gives it."""
+
+    path: Path
+    var_files: tuple[Path, ...] = ()
+    values: tuple[tuple[str, str], ...] = ()
+    workspace: str | None = None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ReaderInputs:
     paths: tuple[ReaderPath, ...] = ()
     repos: tuple[Path, ...] = ()  # the folders whose Terraform source is read
+    terraform: tuple[DeclaredRoot, ...] = ()
     cluster: bool = False
     context: str | None = None
     expect: tuple[str, ...] = ()

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from outpub.estate import go_regexp
 from outpub.estate.facts import Need, SecretStore
 from outpub.estate.places import Entries, OutputRef, Search, Target, ThroughStore
+from outpub.model import go_regexp
 from outpub.model.links import UNFILLED, EntryName, StoreView
 from outpub.stores.registry import SCHEMES, spelling_of
 

@@ -1,5 +1,6 @@
 """The facts of Terraform's resources: of a state, or before and after a plan."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
@@ -12,6 +13,7 @@ from outpub.estate.origins import Deployment, Location, Origin
 from outpub.estate.places import Entries, Search, Target
 from outpub.model.links import StoreView
 from outpub.model.scans import ResourceChange, Scan
+from outpub.model.values import as_text
 from outpub.sources import resource_types
 from outpub.sources.formats.resources import Resource
 from outpub.sources.resource_types import Role, StoreResource
@@ -21,6 +23,10 @@ from outpub.stores.registry import spelling_of
 # A store's resources are kept as they are, since a secret and its version make one fact together.
 Kept: TypeAlias = StoreResource | Fact | Unread | DeployingResource
 TYPES = frozenset({*resource_types.TYPES, *RESOURCE_TYPES, *deployers.TYPES})
+# In source, an unknown value leaves the objects as they are, unless it is a key, a whole line or a switch.
+_UNKNOWN_SHAPE = re.compile(
+    r'\$\(unknown\)\\?":|(?:^|\\n|\n)[ \t]*\$\(unknown\)|(?:[Ee]nabled?|create)\\?"?: ?\\?"?\$\(unknown\)'
+)
 
 
 @dataclass(slots=True, repr=False)
@@ -53,7 +59,8 @@ def kept_of(resource: Resource, origin: Origin) -> list[Kept]:
         return [*RESOURCE_TYPES[resource.type](resource, origin)]
     attributes = {name: value for name, value in resource.attributes.items() if name in deployers.ATTRIBUTES}
     is_known = not any(
-        _has_unknown(resource.unknown.get(name)) for name in ("values", "yaml_body", "manifest")
+        _has_unknown(resource.unknown.get(name)) or _UNKNOWN_SHAPE.search(as_text(attributes.get(name)))
+        for name in ("values", "yaml_body", "manifest")
     )
     return [] if resource.is_data else [DeployingResource(resource.type, origin, attributes, is_known)]
 
@@ -130,6 +137,7 @@ def _provider(writer: StoreResource, origin_of: Callable[[str], Origin]) -> Prov
         has_other_keys=is_of_outpub and bool(writer.fields),
         standing=Standing.MAKES if writer.role is Role.ENTRY else Standing.FILLS,
         has_value=writer.has_value,
+        is_write_only=writer.is_write_only,
         value_origin=origin_of(writer.version_address) if writer.version_address else None,
         changes_value=writer.changes_value,
         loss=writer.loss,

@@ -14,6 +14,9 @@ Fields: TypeAlias = "Mapping[str, Fields] | None"
 NO_FIELDS: Fields = {}
 # What Helm, Flux, envsubst, argocd-vault-plugin or Terraform still has to fill in.
 UNFILLED = re.compile(r"\$\{[^}]*\}|\{\{.*?\}\}|\$\(\w+\)|<[^<>]+>|\$[A-Z_][A-Z0-9_]+", re.DOTALL)
+# What stands in a text for a part that Terraform's source does not tell, and for the end of a secret's ARN.
+UNKNOWN_PART, UNKNOWN_SUFFIX = "$(unknown)", "$(unknown_suffix)"
+_UNKNOWN_MEMBER = re.compile(r'(?<=": )\$\(unknown\)|(?<=":)\$\(unknown\)')
 _BASE64 = re.compile(r"[A-Za-z0-9+/_\r\n-]*+[=\r\n]*+")
 _DEEPEST_FIELD = 8
 _ARN = re.compile(r"arn:[^:]*:(ssm|secretsmanager):([^:]*):([^:]*):(?:parameter|secret:)(.+)")
@@ -21,6 +24,19 @@ _RANDOM_SUFFIX = re.compile(r"-[A-Za-z0-9]{6}\Z")
 # Operators of gjson, the path language of ESO's `property`.
 _PATH_OPERATOR = re.compile(r"[*?|#@!]|^[\[{.]")
 _PATH_DOT = re.compile(r"(?<!\\)\.")
+
+
+def has_unknown_part(text: str) -> bool:
+    return "$(unknown" in text
+
+
+def with_stars(text: str) -> str:
+    """The text as a report shows it, with * for each unknown part."""
+    return text.replace(UNKNOWN_SUFFIX, "*").replace(UNKNOWN_PART, "*")
+
+
+def if_known(text: str | None) -> str | None:
+    return text if text and not has_unknown_part(text) else None
 
 
 class Loss(Enum):
@@ -97,7 +113,9 @@ class EntryName:
             return []
         store, region, account, name = match.groups()
         names = [_RANDOM_SUFFIX.sub("", name), name] if store == "secretsmanager" else [name]
-        return [EntryName(store, name, region or None, account or None) for name in dict.fromkeys(names)]
+        if name.endswith(f"-{UNKNOWN_SUFFIX}"):
+            names = [name.removesuffix(f"-{UNKNOWN_SUFFIX}")]
+        return [EntryName(store, name, if_known(region), if_known(account)) for name in dict.fromkeys(names)]
 
     @property
     def key(self) -> tuple[str, str]:
@@ -126,12 +144,12 @@ class EntryName:
 
 def gcp_project(name: str | None) -> str | None:
     """The project's id, or None for a project's number, which cannot be compared with an id."""
-    return name if name and not name.isdigit() else None
+    return if_known(name) if name and not name.isdigit() else None
 
 
 def vault_namespace(path: str | None) -> str | None:
     """The last part of a Vault namespace, since a resource's namespace starts at its provider's."""
-    return (path or "").strip("/").rpartition("/")[2] or None
+    return if_known((path or "").strip("/").rpartition("/")[2])
 
 
 def without_data(path: str) -> str:
@@ -145,6 +163,8 @@ def fields_of(data: Json, depth: int = 0) -> Fields:
     if isinstance(data, list):
         return ListItems((str(index), fields_of(item, depth + 1)) for index, item in enumerate(data))
     if isinstance(data, dict):
+        if any(map(has_unknown_part, data)):
+            return None
         return {name: fields_of(member, depth + 1) for name, member in data.items()}
     return _fields_of_text(data) if isinstance(data, str) else NO_FIELDS
 
@@ -152,6 +172,9 @@ def fields_of(data: Json, depth: int = 0) -> Fields:
 def _fields_of_text(text: str) -> Fields:
     if text.lstrip().startswith("{"):
         return _OBJECT_TEXT
+    if has_unknown_part(text):
+        # Only a known start shows that it is no JSON.
+        return None if text.lstrip().startswith(("$(", "[")) else NO_FIELDS
     return NO_FIELDS if _BASE64.fullmatch(text) else _NOT_BASE64
 
 
@@ -160,7 +183,7 @@ def fields_in(text: str) -> Fields:
     if not text.lstrip().startswith(("{", "[")):
         return _fields_of_text(text)
     try:
-        return fields_of(parse_json(text))
+        return fields_of(parse_json(_UNKNOWN_MEMBER.sub(r'"\g<0>"', text)))
     except (ValueError, RecursionError):
         return None  # ESO finds properties even in JSON that is not valid
 

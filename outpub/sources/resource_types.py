@@ -14,6 +14,7 @@ from outpub.model.links import (
     Loss,
     fields_in,
     gcp_project,
+    if_known,
     vault_namespace,
 )
 from outpub.model.urls import Url
@@ -52,6 +53,7 @@ class StoreResource:
     is_superseded: bool = False  # a version that says that it is not the current one
     version_number: int | None = None  # in GCP, where readers get the highest
     is_stand_in: bool = False  # its value only waits for somebody to replace it
+    is_write_only: bool = False
     is_disabled: bool = False
     stays: bool = False  # destroying the resource leaves what it made
     loss: Loss | None = None  # in a plan
@@ -84,17 +86,15 @@ def _with_value(
     if resource.is_data:
         return found
     text = _text(resource, *attributes)
-    fields = (
-        None
-        if _write_only_version(resource.attributes, attributes) or _is_stand_in(text)
-        else fields_in(text)
-    )
+    is_write_only = bool(_write_only_version(resource.attributes, attributes))
+    fields = None if is_write_only or _is_stand_in(text) else fields_in(text)
     changes = _changes(resource, attributes)
     return replace(
         found,
         fields=fields,
         has_value=True,
         changes_value=changes,
+        is_write_only=is_write_only,
         is_stand_in=bool(text) and _is_stand_in(text),
     )
 
@@ -141,7 +141,7 @@ def _in_aws(resource: Resource, store: str, name: str) -> EntryName:
         return named[0]
     arn = _text(resource, "arn", "secret_arn") or str((resource.previous or {}).get("arn"))
     own = next(iter(EntryName.of_arn(arn)), EntryName(store, name))
-    return EntryName(store, name, _text(resource, "region") or own.region, own.account)
+    return EntryName(store, name, if_known(_text(resource, "region")) or own.region, own.account)
 
 
 def _ssm_parameter(resource: Resource) -> Iterator[StoreResource]:
@@ -185,7 +185,7 @@ def _vault_secret(resource: Resource) -> Iterator[StoreResource]:
     else:
         # These take the path as `vault kv` does, so a `data` in it is a folder.
         path = "/".join(filter(None, _text(resource, "path").split("/")))
-    entry = EntryName("vault", path, None, vault_namespace(_text(resource, "namespace")), mount or None)
+    entry = EntryName("vault", path, None, vault_namespace(_text(resource, "namespace")), if_known(mount))
     yield _with_value(resource, entry, "data_json")
 
 
@@ -193,7 +193,7 @@ def _in_gcp(resource: Resource, name: str) -> EntryName:
     project, location = _text(resource, "project"), _text(resource, "location")
     if path := _GCP_PATH.fullmatch(name):
         project, location, name = path.groups()
-    return EntryName("gcp", name, location or None, gcp_project(project))
+    return EntryName("gcp", name, if_known(location), gcp_project(project))
 
 
 def _gcp_secret(resource: Resource) -> Iterator[StoreResource]:

@@ -36,7 +36,7 @@ def store_use(scan: StoreScan) -> StoreUse | None:
     if scan.resources is None and not scan.changes:
         return None
     changed = (found for change in scan.changes for found in change.before or ())
-    return _joined([*_untouched(scan), *changed], {})
+    return joined([*_untouched(scan), *changed], {})
 
 
 def planned_store_use(scan: StoreScan) -> StoreUse:
@@ -50,7 +50,7 @@ def planned_store_use(scan: StoreScan) -> StoreUse:
         forgotten += (found for found in left if found.role is Role.ENTRY)
         if change.actions != ("forget",):
             resources += change.after or ()
-    use = _joined(resources, scan.references)
+    use = joined(resources, scan.references)
     writers = with_losses(use.writers, (store_use(scan) or StoreUse()).writers, scan.changes)
     return StoreUse(writers, () if _destroys_all(scan) else use.data_blocks, tuple(forgotten))
 
@@ -69,7 +69,8 @@ def _untouched(scan: StoreScan) -> list[StoreResource]:
     return [found for each in scan.resources or () for found in each if found.address not in planned]
 
 
-def _joined(resources: Sequence[StoreResource], references: _References) -> StoreUse:
+def joined(resources: Sequence[StoreResource], references: _References) -> StoreUse:
+    """Makes one writer of each secret and its versions."""
     entries = [found for found in resources if found.role is Role.ENTRY]
     secrets = _Secrets((found for found in entries if not found.has_value), references)
     versions: dict[str, list[StoreResource]] = defaultdict(list)
@@ -110,6 +111,7 @@ def _with_versions(secret: StoreResource, versions: Sequence[StoreResource]) -> 
         changes_value=changes,
         version_address=address,
         is_stand_in=bool(current) and all(version.is_stand_in for version in current),
+        is_write_only=len(current) == 1 and current[0].is_write_only,
         is_superseded=not current,
         is_disabled=bool(current) and all(version.is_disabled for version in current),
     )

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Callable
 
-from outpub.estate import go_regexp
 from outpub.estate.placeholders import Request
+from outpub.model import go_regexp
 from outpub.model.errors import ConfigError, OutpubError
 from outpub.model.links import EntryName
 from outpub.model.urls import Url

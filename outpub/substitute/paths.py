@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from outpub.estate import go_regexp
 from outpub.estate.placeholders import Request
+from outpub.model import go_regexp
 from outpub.model.errors import ConfigError, OutpubError
 from outpub.model.marks import Mark
 from outpub.stores.azure.rules import AzureRules

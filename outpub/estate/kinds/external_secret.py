@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from outpub.estate import go_regexp
 from outpub.estate.facts import Copies, Fact, Intake, Need, Taking, TemplateUse
 from outpub.estate.kinds import generator
 from outpub.estate.kinds.external_secret_flaws import flaws
@@ -14,6 +13,7 @@ from outpub.estate.origins import Doubt
 from outpub.estate.places import CONFIG_MAP, SECRET, ObjectName, Part, Search, StoreRef, ThroughStore
 from outpub.manifests.external_secret_spec import ExternalSecretSpec, Fields, mapping_at, mappings_in, text_at
 from outpub.manifests.template_syntax import parse_template
+from outpub.model import go_regexp
 from outpub.model.errors import ConfigError
 
 ITEM_KEYS = "remoteRef|extract|find"

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from urllib.parse import urlsplit
 
-from outpub.estate import go_regexp
 from outpub.estate.facts import Plain, SecretStore, Unread
 from outpub.estate.kinds.objects import KubeObject, known, texts_of
 from outpub.estate.selectors import any_of, selects
 from outpub.manifests.external_secret_spec import Fields, mapping_at, mappings_in, text_at
+from outpub.model import go_regexp
 from outpub.model.links import StoreView, gcp_project, vault_namespace
 
 _AWS_SERVICES = {"ParameterStore": "ssm", "SecretsManager": "secretsmanager"}

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from outpub.estate import go_regexp
 from outpub.estate.facts import Copies, Intake, Need, Taking, TemplateUse
 from outpub.estate.kinds.direct_reads import as_path, entries
 from outpub.estate.kinds.objects import KubeObject, is_true, plain_of, texts_of
 from outpub.estate.kinds.vault_agent import HAS_FALLBACK
 from outpub.estate.places import SECRET, Entries, Part
 from outpub.manifests.external_secret_spec import Fields, mapping_at, text_at
+from outpub.model import go_regexp
 from outpub.model.links import EntryName, vault_namespace
 
 _FIELD = re.compile(r'\.Secrets(?:\.(\w+)|\s+"([^"]+)")')

@@ -30,6 +30,7 @@ from outpub.estate.rendering.repositories import Repositories, Repository, real_
 from outpub.estate.rendering.roots import Roots
 from outpub.estate.rendering.workshop import Renders, Workshop
 from outpub.model.errors import ConfigError, OutpubError
+from outpub.sources.hcl.files import ParseCache
 
 _MOST_ROUNDS = 4
 
@@ -57,6 +58,7 @@ class Memo:
 
     renders: Renders = field(default_factory=Renders)
     readings: Readings = field(default_factory=dict)
+    terraform: ParseCache = field(default_factory=dict)
 
 
 class Gatherer:

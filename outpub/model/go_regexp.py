@@ -1,4 +1,4 @@
-"""Regular expressions as ESO's Go runs them. RE2 has the same syntax, and no pattern can make it hang."""
+"""Regular expressions as Go runs them. RE2 has the same syntax, and no pattern can make it hang."""
 
 import re
 from functools import lru_cache
@@ -12,17 +12,17 @@ def matches(pattern: str, text: str) -> bool | None:
     """Returns None if the pattern is not valid."""
     if not pattern:
         return True
-    compiled = _compiled(pattern)
-    return None if compiled is None else compiled.search(text) is not None
+    expression = compiled(pattern)
+    return None if expression is None else expression.search(text) is not None
 
 
 def replaced(pattern: str, replacement: str, text: str) -> str | None:
     """Go's ReplaceAllString. Returns None if the pattern is not valid."""
-    compiled = _compiled(pattern)
-    if compiled is None:
+    expression = compiled(pattern)
+    if expression is None:
         return None
     pieces, done = list[str](), 0
-    for match in compiled.finditer(text):
+    for match in expression.finditer(text):
         # Go passes over an empty match that comes right after another match.
         if match.start() != match.end() or not pieces or match.start() > done:
             pieces += [text[done : match.start()], _expanded(replacement, match)]
@@ -44,7 +44,7 @@ def _expanded(replacement: str, match: Any) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _compiled(pattern: str) -> Any:
+def compiled(pattern: str) -> Any:
     re2 = import_module("re2")
     options = re2.Options()
     options.log_errors = False

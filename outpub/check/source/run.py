@@ -1,0 +1,117 @@
+"""All that Terraform says, from states, plans and source, before a change and after it."""
+
+from collections.abc import Callable, Sequence
+
+from outpub.check.base import Base
+from outpub.check.source import outputs
+from outpub.check.source.changes import reconcile
+from outpub.check.source.reading import RootReading, SourceTree
+from outpub.check.source.with_states import Pairs, changed_addresses, joined_with
+from outpub.config.types import Config
+from outpub.estate.origins import Location
+from outpub.model.sources import Source
+from outpub.publishing.states import States
+from outpub.sources.hcl.files import Gap, ParseCache
+
+
+def read_terraform(
+    config: Config, read_states: Callable[[Sequence[Source]], States], base: Base | None, cache: ParseCache
+) -> tuple[States, list[str]]:
+    """Returns it with the folders of the roots that were found.
+
+    `read_states` is asked for those of the config's sources that source does not stand in for.
+    """
+    sources = [each for each in config.sources.values() if not each.external]
+    if not (config.readers.repos or config.readers.terraform):
+        return read_states(sources), []
+    tree = SourceTree(config, cache)
+    before, after = _readings(tree, SourceTree(config, cache, base) if base else None)
+    tied = {source.name: found for source in sources if (found := outputs.readings_of(source, config, after))}
+    from_source = [each for each in sources if each.name in tied and _is_left_unread(each, config)]
+    states = read_states([each for each in sources if each not in from_source])
+    for source in (each for each in sources if each.name in tied and not each.tfplan):
+        root = tied[source.name][0].deployment.source
+        earlier = [each for each in before if each.deployment.source == root] if base else None
+        _take_outputs(states, source, tied[source.name], earlier, is_alone=source in from_source)
+    roots_of_sources = {name: found[0].deployment.source for name, found in tied.items()}
+    _join(states, before, after, roots_of_sources, {each.name for each in sources if each.tfplan})
+    strays = map(tree.unread, tree.layout.stray_gaps)
+    states.after.unread = list(dict.fromkeys([*tree.slips(), *states.after.unread, *strays]))
+    gaps = [gap for each in after for gap in each.gaps]
+    states.is_whole &= not gaps
+    states.warnings += _about_remote_modules([gap for gap in gaps if gap.remote_module], tree)
+    return states, list(dict.fromkeys(each.deployment.source for each in after))
+
+
+def _about_remote_modules(gaps: Sequence[Gap], tree: SourceTree) -> list[str]:
+    places = list(dict.fromkeys(Location(tree.shown(gap.path), gap.line) for gap in gaps))
+    if not places:
+        return []
+    more = f" and {len(places) - 1:,} more" if places[1:] else ""
+    return [
+        f"the Terraform module called at {places[0]}{more} is not here, so what it writes is not seen. "
+        "Run `terraform get` first, or name its repository with --repo."
+    ]
+
+
+def _readings(now: SourceTree, earlier: SourceTree | None) -> tuple[list[RootReading], list[RootReading]]:
+    if earlier is None:
+        readings = now.readings()
+        return readings, readings
+    called = {tree.shown(folder) for tree in (now, earlier) for folder in tree.layout.called}
+    for tree in (now, earlier):
+        tree.drop_modules(called - set(map(tree.shown, tree.layout.called)))
+    before, after = earlier.readings(), now.readings()
+    reconcile(before, after, now.shown, earlier.shown)
+    return before, after
+
+
+def _is_left_unread(source: Source, config: Config) -> bool:
+    """A check of files runs no Terraform for a folder that only the config names."""
+    path = outputs.local_path(source, config)
+    return bool(config.file and config.readers.repos and not source.tfplan and path and path.is_dir())
+
+
+def _take_outputs(
+    states: States,
+    source: Source,
+    now: Sequence[RootReading],
+    earlier: Sequence[RootReading] | None,
+    *,
+    is_alone: bool,
+) -> None:
+    """`is_alone` if the source's state is not read."""
+    declared = outputs.outputs_of(now)
+    if declared is None:
+        return
+    before = None if earlier is None else outputs.outputs_of(earlier) if earlier else {}
+    if is_alone:
+        states.snapshots[source.name] = outputs.snapshot_of(source, declared, before)
+    elif source.name in states.snapshots and before is not None:
+        states.snapshots[source.name] = outputs.without_removed(
+            states.snapshots[source.name], source, declared, before
+        )
+
+
+def _join(
+    states: States,
+    before: Sequence[RootReading],
+    after: Sequence[RootReading],
+    roots_of_sources: dict[str, str],
+    plans: set[str],
+) -> None:
+    """A plan shows the change itself. A state shows what was applied before it, so source has to show the change."""
+    said = [each for one in (states.before, states.after) for each in (*one.facts, *one.deploying)]
+    changed = set() if before is after or not said else changed_addresses(before, after)
+    earlier, now = (Pairs(each if said else (), roots_of_sources) for each in (before, after))
+    covered_before, covered_after, stale = set[int](), set[int](), set[int]()
+    for each in said:
+        sources = earlier.sources_of(each)
+        covered_before.update(map(id, sources))
+        is_changed = any((one.origin.deployment.source, one.origin.name) in changed for one in sources)
+        if is_changed and each.origin.deployment.source not in plans:
+            stale.add(id(each))
+        else:
+            covered_after.update(map(id, now.sources_of(each)))
+    states.before = joined_with(states.before, before, earlier, covered_before)
+    states.after = joined_with(states.after, after, now, covered_after, stale)

@@ -1,0 +1,99 @@
+"""What three much-used remote modules write, for a root in which `terraform init` has not fetched them."""
+
+import re
+
+_SSM_PARAMETER = """
+variable "create" { default = true }
+variable "name" { default = null }
+variable "value" { default = null }
+variable "values" { default = [] }
+variable "ignore_value_changes" { default = false }
+
+resource "aws_ssm_parameter" "this" {
+  count = var.create && !var.ignore_value_changes ? 1 : 0
+  name  = var.name
+  value = length(var.values) > 0 ? jsonencode(var.values) : var.value
+}
+resource "aws_ssm_parameter" "ignore_value" {
+  count = var.create && var.ignore_value_changes ? 1 : 0
+  name  = var.name
+}
+output "ssm_parameter_name" { value = var.name }
+"""
+_SECRETS_MANAGER = """
+variable "create" { default = true }
+variable "name" { default = null }
+variable "name_prefix" { default = null }
+variable "secret_string" { default = null }
+variable "secret_string_wo" { default = null }
+variable "ignore_secret_changes" { default = false }
+variable "enable_rotation" { default = false }
+
+locals { is_left = var.ignore_secret_changes || var.enable_rotation }
+resource "aws_secretsmanager_secret" "this" {
+  count       = var.create ? 1 : 0
+  name        = var.name
+  name_prefix = var.name_prefix
+}
+resource "aws_secretsmanager_secret_version" "this" {
+  count            = var.create && !local.is_left ? 1 : 0
+  secret_id        = aws_secretsmanager_secret.this[0].id
+  secret_string    = var.secret_string
+  secret_string_wo = var.secret_string_wo
+}
+resource "aws_secretsmanager_secret_version" "ignore_changes" {
+  count     = var.create && local.is_left ? 1 : 0
+  secret_id = aws_secretsmanager_secret.this[0].id
+}
+output "secret_arn" { value = aws_secretsmanager_secret.this[0].arn }
+output "secret_id" { value = aws_secretsmanager_secret.this[0].id }
+output "secret_name" { value = aws_secretsmanager_secret.this[0].name }
+"""
+_GITOPS_BRIDGE = """
+variable "create" { default = true }
+variable "cluster" { default = null }
+variable "argocd" { default = {} }
+variable "apps" { default = {} }
+
+locals {
+  name      = try(var.cluster.cluster_name, "in-cluster")
+  namespace = try(var.argocd.namespace, "argocd")
+  both      = { cluster_name = local.name, environment = try(var.cluster.environment, "dev") }
+  kind      = { "argocd.argoproj.io/secret-type" = "cluster" }
+}
+resource "kubernetes_secret_v1" "cluster" {
+  count = var.create && var.cluster != null ? 1 : 0
+  metadata {
+    name        = try(var.cluster.secret_name, local.name)
+    namespace   = try(var.cluster.secret_namespace, "argocd")
+    annotations = merge(local.both, try(var.cluster.metadata, {}))
+    labels      = merge(local.both, { enable_argocd = true }, try(var.cluster.addons, {}), local.kind)
+  }
+  data = { name = local.name, server = try(var.cluster.server, "https://kubernetes.default.svc"), config = "" }
+}
+resource "kubectl_manifest" "bootstrap" {
+  for_each  = var.create ? var.apps : {}
+  yaml_body = each.value
+}
+"""
+_STAND_INS = {
+    r"terraform-aws-modules/(ssm-parameter/aws|terraform-aws-ssm-parameter)": _SSM_PARAMETER,
+    r"terraform-aws-modules/(secrets-manager/aws|terraform-aws-secrets-manager)": _SECRETS_MANAGER,
+    r"gitops-bridge-dev/(gitops-bridge/helm|terraform-helm-gitops-bridge)": _GITOPS_BRIDGE,
+    r"gitops-bridge-dev/gitops-bridge-argocd-bootstrap-terraform": _GITOPS_BRIDGE,
+}
+_WRITES_NOTHING = re.compile(
+    r"terraform-aws-modules/(vpc|eks|eks-pod-identity|iam|kms|s3-bucket|security-group|acm|alb|route53|ecr|sqs|sns)/aws"
+)
+
+
+def stand_in_for(source: str) -> str | None:
+    found = (
+        text for name, text in _STAND_INS.items() if re.search(rf"(^|[/:]){name}(\.git)?/*(\?|$)", source)
+    )
+    return next(found, None)
+
+
+def writes_nothing(source: str) -> bool:
+    """Whether it is a much-used module that makes no entry, Secret or ConfigMap which manifests name."""
+    return bool(_WRITES_NOTHING.search(source))

@@ -1,0 +1,97 @@
+"""Finds the roots of some folders: the Terraform that is applied by itself, and the files of its variables."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from outpub.sources.hcl.files import Gap
+from outpub.sources.hcl.modules import Module, Modules, ModuleTree, is_source_name
+from outpub.sources.hcl.terragrunt import Unit, unit_at
+from outpub.sources.terragrunt import CONFIGS
+
+VALUES_SUFFIXES = (".tfvars", ".tfvars.json")
+_LIBRARY = re.compile(r"(^|[-_.])modules?$")
+
+
+@dataclass(frozen=True, slots=True, repr=False, eq=False)
+class Root:
+    folder: Path
+    tree: ModuleTree
+    gaps: tuple[Gap, ...]
+    unit: Unit | None = None
+
+
+@dataclass(slots=True, repr=False)
+class SourceLayout:
+    """What lies in the folders."""
+
+    roots: list[Root] = field(default_factory=list)
+    called: set[Path] = field(default_factory=set)  # the folders of modules that something calls
+    values_files: list[Path] = field(default_factory=list)
+    stray_gaps: list[Gap] = field(default_factory=list)  # in modules that nothing calls
+
+
+def layout_of(modules: Modules, tops: Collection[Path], named: Collection[Path] = ()) -> SourceLayout:
+    """`tops` are searched for roots. Each of `named` is one."""
+    layout, files = SourceLayout(), modules.files
+    listed = {folder: (top, names) for top in tops for folder, names in files.walk(top)}
+    listed |= {folder: (folder, files.names_in(folder)) for folder in named}
+    candidates = []
+    for folder, (_, names) in listed.items():
+        layout.values_files += (folder / name for name in names if name.endswith(VALUES_SUFFIXES))
+        if config := next((name for name in CONFIGS if name in names), None):
+            candidates.append(_unit_root(unit_at(folder / config, files), modules))
+        elif any(map(is_source_name, names)):
+            tree, gaps = modules.tree_of(modules.at(folder), folder)
+            candidates.append(Root(folder, tree, tuple(gaps)))
+    for each in candidates:
+        layout.called.update(folder for folder in _folders_in(each.tree) if folder != each.folder)
+    included = {path for each in candidates if each.unit for path in each.unit.included}
+    for each in candidates:
+        below_top = each.folder.relative_to(listed[each.folder][0]).parts
+        is_module = each.folder in layout.called or any(map(_LIBRARY.search, below_top))
+        if (
+            each.unit.file not in included
+            if each.unit
+            else each.folder in named or _is_root(each, is_module, modules)
+        ):
+            layout.roots.append(each)
+        else:
+            layout.stray_gaps += each.tree.module.gaps
+    return layout
+
+
+def _folders_in(tree: ModuleTree) -> Iterator[Path]:
+    yield tree.module.folder
+    for called in tree.calls.values():
+        yield from _folders_in(called)
+
+
+def _is_root(candidate: Root, is_module: bool, modules: Modules) -> bool:
+    module = candidate.tree.module
+    if is_module:
+        return has_backend(module) or "terraform.tfvars" in modules.files.names_in(candidate.folder)
+    # A folder of nothing but variables is there to be linked into others.
+    return bool(module.gaps) or any(found for kind, found in module.named.items() if kind != "variable")
+
+
+def has_backend(module: Module) -> bool:
+    return any(
+        inner.kind in ("backend", "cloud")
+        for each in module.blocks_of("terraform")
+        for inner in each.block.blocks
+    )
+
+
+def _unit_root(unit: Unit, modules: Modules) -> Root:
+    folder, source = unit.file.parent, unit.source
+    own = modules.at(folder)
+    module = own if source is None else modules.at_source(source, folder) if isinstance(source, str) else None
+    tree, gaps = modules.tree_of(module or own, folder)
+    if module is None:
+        gaps.append(
+            Gap(unit.file, None, "its module is not here. Name its repository with --repo.", "terraform")
+        )
+    tree.is_pinned = isinstance(source, str) and modules.is_pinned(source, tree.module)
+    return Root(folder, tree, (*unit.gaps, *gaps), unit)

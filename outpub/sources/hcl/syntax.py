@@ -1,0 +1,99 @@
+"""HCL's own syntax, through tree-sitter. Only this module loads the parser."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from itertools import pairwise
+
+import tree_sitter_hcl
+from tree_sitter import Language, Node, Parser
+
+from outpub.sources.hcl.expressions import Argument, Content, Expression, HclBlock, Literal, ParsedFile
+from outpub.sources.hcl.tree import expression_of, template_of, text_of
+from outpub.sources.hcl.values import OPAQUE
+
+# Where a block or an argument starts, in a file that is laid out as usual.
+_TOP_LEVEL = re.compile(rb'^(?=[A-Za-z_][\w-]*[ \t]*(?:=|["\w][^\n{]{0,400}\{|\{))', re.MULTILINE)
+# The grammar takes an exponent only after a fraction.
+_BARE_EXPONENT = re.compile(rb"(?m)((?:^[^\"\n]*?[\s=(\[,-])[0-9]+)(?=[eE][-+]?[0-9]+(?:[\s,)\]}]|$))")
+_END = "OUTPUB_END_OF_TEMPLATE"
+
+
+@cache
+def _language() -> Language:
+    return Language(tree_sitter_hcl.language())
+
+
+def _tree(source: bytes) -> Node:
+    return Parser(_language()).parse(source).root_node
+
+
+def parse_file(text: str) -> ParsedFile:
+    """With a syntax error, the blocks that are sound are still read."""
+    source = text.encode(errors="replace") + b"\n"
+    root = _tree(source)
+    if root.has_error and (mended := _BARE_EXPONENT.sub(rb"\1.0", source)) != source:
+        source, root = mended, _tree(mended)
+    if not root.has_error:
+        return ParsedFile(HclBlock("", (), 1, partial(_content, [(root, 1)])))
+    pieces = list(_pieces(source))
+    sound = [(piece, line) for piece, line in pieces if not piece.has_error]
+    broken, line = next(((piece, line) for piece, line in pieces if piece.has_error), (root, 1))
+    return ParsedFile(HclBlock("", (), 1, partial(_content, sound)), line + _error_row(broken))
+
+
+def _pieces(source: bytes) -> Iterator[tuple[Node, int]]:
+    """The parser's own recovery may take the rest of the file for part of the block that has the error."""
+    line = 1
+    for start, end in pairwise([0, *(found.start() for found in _TOP_LEVEL.finditer(source)), len(source)]):
+        yield _tree(source[start:end]), line
+        line += source.count(b"\n", start, end)
+
+
+def _error_row(node: Node) -> int:
+    while inner := next((child for child in node.children if child.has_error), None):
+        node = inner
+    # What the parser gave up on starts with the arguments that it could still read.
+    rest = (after for before, after in pairwise(node.children) if before.type in ("attribute", "block_start"))
+    first_bad = next((each for each in rest if each.type not in ("attribute", "block", "comment")), node)
+    return first_bad.start_point[0]
+
+
+def _content(holders: Sequence[tuple[Node, int]]) -> Content:
+    """Each holder is a file or a block, with the line at which its parsed text starts."""
+    arguments, blocks = {}, []
+    for holder, first_line in holders:
+        for node in (node for body in holder.children if body.type == "body" for node in body.children):
+            kind = node.type
+            if kind == "attribute":
+                line, parts = first_line + node.start_point[0], node.children
+                value = next(part for part in reversed(parts) if part.type == "expression")
+                arguments[text_of(parts[0])] = Argument(line, partial(expression_of, value))
+            elif kind == "block":
+                name, *labels = (
+                    text_of(part).strip('"')
+                    for part in node.children
+                    if part.type in ("identifier", "string_lit")
+                )
+                line = first_line + node.start_point[0]
+                blocks.append(HclBlock(name, labels, line, partial(_content, [(node, first_line)])))
+    return arguments, blocks
+
+
+def parse_expression(text: str) -> Expression:
+    """Gives an unknown value if the text is no expression."""
+    parsed = parse_file(f"x = {text}")
+    argument = None if parsed.error_line else parsed.body.arguments.get("x")
+    return argument.expression if argument else Literal(OPAQUE)
+
+
+def parse_template(text: str) -> Expression:
+    """A template file, or a text in a JSON file. Gives an unknown value if it is not valid."""
+    if "${" not in text and "%{" not in text:
+        return Literal(text)
+    node = _tree(f"x = <<{_END}\n{text}\n{_END}\n".encode(errors="replace"))
+    if node.has_error or _END in text:
+        return Literal(OPAQUE)
+    while node.type != "heredoc_template":
+        node = node.named_children[-1]
+    return template_of(node, is_bare=True)
