@@ -102,9 +102,17 @@ def _lent_to(
         if env and env not in group and may_serve(stage, env.stage):
             # Terraform's entries and objects are no one root's.
             yield from (fact for fact in own if isinstance(fact, Provides) and fact.origin.deployment.source)
-    stageless = [other for other in groups if not other[0].stage and other[0].cluster == group[0].cluster]
-    if stage and len(stageless) == 1:
-        yield from (fact for env in stageless[0] for fact in by_env[env] if isinstance(fact, SecretStore))
+    yield from (
+        fact for env in _general(group, groups) for fact in by_env[env] if isinstance(fact, SecretStore)
+    )
+
+
+def _general(group: list[Environment], groups: list[list[Environment]]) -> list[Environment]:
+    """The environments that may deploy to this group's cluster too, since they name no stage or no cluster."""
+    stage, cluster, names = group[0].stage, group[0].cluster, {env.name for env in group}
+    stageless = [other for other in groups if not other[0].stage and other[0].cluster == cluster]
+    anywhere = [env for other in groups for env in other if cluster and not env.cluster and env.name in names]
+    return [*(stageless[0] if stage and len(stageless) == 1 else ()), *anywhere]
 
 
 def _stage_of_unreached(fact: Fact) -> str:

@@ -64,4 +64,4 @@ def _application(obj: KubeObject, application: Any, parameters: Parameters) -> G
     name = text_at(application, "metadata", "name") or obj.origin.name
     origin = replace(obj.origin, kind="Application", name=name, doubt=parameters.doubt or obj.origin.doubt)
     data = {**application, "apiVersion": "argoproj.io/v1alpha1", "kind": "Application"}
-    return Generates(KubeObject(data, origin, obj.locator), parameters.files)
+    return Generates(KubeObject(data, origin, obj.locator), parameters.files, not parameters.is_whole)

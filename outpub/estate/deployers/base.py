@@ -35,6 +35,7 @@ class Generates:
 
     obj: KubeObject
     files: tuple[Path, ...] = ()  # those that its parameters come from
+    is_guess: bool = False  # its cluster is not known, so it may never be made
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +89,7 @@ class Lookups:
                 str(obj.origin.location),
                 f"{obj.origin} deploys {path}, which does not exist. Correct its path.",
                 hides_readers=False,
+                is_fault=True,
             )
         return Elsewhere(f"the folder {path or '.'} of {name_in(url) or 'another repository'}")
 

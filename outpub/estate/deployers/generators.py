@@ -203,6 +203,11 @@ class Generators:
                 if other := table.get(_key(base, keys)):
                     base = replace(_joined(base, other), doubt=base.doubt)
             yield base
+            # With no cluster Secret in sight, the overrides are all that says which clusters there are.
+            if not base.is_whole and None in _key(base, keys):
+                for key, other in {key: each for table in tables for key, each in table.items()}.items():
+                    name = "-".join(map(str, key))
+                    yield _joined(_joined(base, Parameters({"name": name, "server": name})), other)
 
 
 _GENERATORS: dict[str, Callable[[Generators, Fields, int], Iterator[Parameters]]] = {

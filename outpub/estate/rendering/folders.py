@@ -121,7 +121,7 @@ class Folders:
         is_left_out = (
             folder in self._overlays and path not in self._in_overlays and path.name not in KUSTOMIZATIONS
         )
-        is_values = folder in self._charts and "values" in path.name
+        is_values = folder in self._charts and "values" in path.name and path.suffix != ".json"
         if (
             is_values
             and self._workshop.originals_with(HAS_FACTS, path)

@@ -204,7 +204,9 @@ class Follower:
             if isinstance(step, Generates):
                 originals = (*self.workshop.originals(*step.files), *pending.originals)
                 pending.outcome.reached.update(dict.fromkeys(step.files, True))
-                steps += self.steps_of(replace(pending, deployer=step.obj, originals=originals))
+                for each in self.steps_of(replace(pending, deployer=step.obj, originals=originals)):
+                    if not (step.is_guess and isinstance(each[2], Unread) and each[2].is_fault):
+                        steps.append(each)
             else:
                 steps.append((deployer.origin, pending.originals, step))
         return steps

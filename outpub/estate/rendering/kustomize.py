@@ -78,9 +78,9 @@ def _built(traced: Trace, job: OverlayJob, workshop: Workshop, place: str, note:
     except ConfigError as error:
         if not (traced.remote or traced.charts) or isinstance(error, MissingProgramError | RunawayError):
             raise
-        # A patch of an object that was not fetched fails the build, unless it has a target.
+        # A change to an object that was not fetched fails the build, unless it is a patch with a target.
         for settings in traced.settings.values():
-            _keep_targeted_patches(settings)
+            _drop_changes_by_name(settings)
         text = _output(traced, workshop, may_fetch=may_fetch)
         untargeted = list(_as_they_are(traced.other_files, traced, workshop, Doubt.NOT_RENDERED))
         return [
@@ -93,11 +93,15 @@ def _built(traced: Trace, job: OverlayJob, workshop: Workshop, place: str, note:
     return list(_pieces(text, traced, workshop, place, note))
 
 
-def _keep_targeted_patches(settings: dict[str, Any]) -> None:
+def _drop_changes_by_name(settings: dict[str, Any]) -> None:
     targeted = [patch for patch in mappings_in(settings.get("patches")) if "target" in patch]
     for key in _PATCHES:
         settings.pop(key, None)
     settings["patches"] = targeted
+    for key in (key for key in ("configMapGenerator", "secretGenerator") if key in settings):
+        settings[key] = [
+            each for each in mappings_in(settings[key]) if text_at(each, "behavior") in ("", "create")
+        ]
 
 
 def _output(traced: Trace, workshop: Workshop, *, may_fetch: bool) -> str:
