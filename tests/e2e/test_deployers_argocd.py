@@ -303,7 +303,7 @@ def test_parameters_that_are_not_known_stay_unknown(outpub, generator):
             "apps.yaml": generated([generator], "till", "{{ .metadata.annotations.zone }}"),
         },
     )
-    assert [(link["verdict"], link["entry"]) for link in report["links"]] == [("unknown", "/$(unknown)/db")]
+    assert [(link["verdict"], link["entry"]) for link in report["links"]] == [("unknown", "/*/db")]
 
 
 @pytest.mark.parametrize(
@@ -366,6 +366,6 @@ def test_terraform_deploys_charts_and_manifests(outpub):
     assert reads(report) == [
         ("a/m", "/manifest"),
         ("b/argo", "/argo/db"),
-        ("shop/hidden", "/tf/$(unknown)"),
+        ("shop/hidden", "/tf/*"),
         ("shop/till", "/tf/set"),
     ]

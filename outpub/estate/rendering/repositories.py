@@ -124,9 +124,12 @@ def name_in(url: str) -> str:
 
 
 def _remote_names(root: Path) -> list[str]:
-    with suppress(OSError):
-        return [
-            name_in(url)
-            for url in re.findall(r"(?m)^\s*url\s*=\s*(\S+)", decoded((root / ".git/config").read_bytes()))
-        ]
+    """Those of its remotes on other machines. The name of a local clone's source says nothing."""
+    folder = root / ".git"
+    with suppress(OSError, ValueError):
+        if folder.is_file():  # in a worktree or a submodule, it says where the real one is
+            folder = root / decoded(folder.read_bytes()).removeprefix("gitdir:").strip()
+            folder = folder.parent.parent if (folder / "commondir").exists() else folder
+        urls = re.findall(r"(?m)^\s*url\s*=\s*(\S+)", decoded((folder / "config").read_bytes()))
+        return [name_in(url) for url in urls if ":" in url and not url.startswith("file:")]
     return []

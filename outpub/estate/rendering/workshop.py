@@ -47,6 +47,8 @@ class Workshop:
     def original(self, path: Path) -> Original:
         """The file, read once. Raises ConfigError."""
         if path not in self._originals:
+            if path.is_symlink() and self.repositories.holding(path):
+                self.repositories.inside(path)
             self._originals[path] = Original(self.repositories.shown(path), read_text(path))
         return self._originals[path]
 
