@@ -45,7 +45,7 @@ _WORDS: dict[Cause, tuple[str, str]] = {
         "Leave the version out, to get the newest.",
     ),
     Cause.FIND_BY_PATH_ALONE: (
-        "in AWS, ESO refuses a find that has only a path.",
+        "in this store, ESO refuses a find that has only a path.",
         "Add name: {{regexp: .*}}.",
     ),
     Cause.STORE_REFUSES_NAMESPACE: (
@@ -118,6 +118,10 @@ _WORDS: dict[Cause, tuple[str, str]] = {
     Cause.KEY_REMOVED: (
         "{change} removes the {part} {key} from {subject}, and {reader} needs it.{added}",
         "Change the reader first, or keep the {part}.",
+    ),
+    Cause.KEYS_NO_LONGER_KNOWN: (
+        "after {change}, the {part}s of {subject} cannot be told, and {reader} needs {key}.",
+        "",
     ),
     Cause.REPOINTED: (
         "{change} points {reader} at {subject}, which nothing here makes. It read {other} before.{meant}",

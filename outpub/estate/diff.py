@@ -17,7 +17,7 @@ from outpub.estate.inputs import matches_any
 from outpub.estate.judge import Judgement
 from outpub.estate.likeness import closest
 from outpub.estate.origins import Doubt
-from outpub.estate.places import CONFIG_MAP, SECRET, Entries, ObjectName
+from outpub.estate.places import CONFIG_MAP, SECRET, Entries, ObjectName, Search
 
 
 def changed(before: Judgement, after: Judgement, others: Sequence[Judgement] = ()) -> list[Finding]:
@@ -86,6 +86,9 @@ class _Diff:
         verdict = None if origin.deployment.env else self._verdicts_anywhere.get(now.identity)
         if verdict and (verdict is now.verdict or origin.doubt is Doubt.UNREACHED):
             return True
+        if now.verdict is Verdict.UNWRITTEN and now.meaning and now.meaning.search:
+            # The loss of each entry that it found is a finding of its own.
+            return now.need.place in self._searched_before
         if now.verdict is Verdict.UNWRITTEN and not self._met_in_its_slot(now):
             return now.need.place in self._unwritten_before
         gone = self._gone_by_place.get((now.need.place, now.need.key), ())
@@ -155,6 +158,10 @@ class _Diff:
         for each in self._gone:
             found[each.need.place, each.need.key].append(each)
         return found
+
+    @cached_property
+    def _searched_before(self) -> set[object]:
+        return {need.place for need in self._before.graph.every_need() if isinstance(need.place, Search)}
 
     @cached_property
     def _unwritten_before(self) -> set[object]:

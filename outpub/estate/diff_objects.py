@@ -98,7 +98,11 @@ def _removed_key(entries: EntryChanges, now: Finding, earlier: Answer, answer: A
     had = {name for each in earlier.contents for name in each.names(need.part)}
     added = [name for each in answer.contents for name in each.names(need.part) if name not in had]
     like = closest(key, filter(reads_as_a_name, added), 0.3)
-    reason = Reason(Cause.KEY_REMOVED, str(maker.origin), key, like=like)
+    # One value that is known only after apply hides a whole map from a plan.
+    is_hidden = not is_closed and are_known and not earlier.contents[0].gives_others(need.part)
+    reason = Reason(
+        Cause.KEYS_NO_LONGER_KNOWN if is_hidden else Cause.KEY_REMOVED, str(maker.origin), key, like=like
+    )
     return taken_away(now, reason, maker if isinstance(maker, Provides) else None, is_certain=is_certain)
 
 

@@ -62,6 +62,7 @@ class Cause(Enum):
     VALUE_LOST = auto()
     OBJECT_REMOVED = auto()
     KEY_REMOVED = auto()
+    KEYS_NO_LONGER_KNOWN = auto()
     REPOINTED = auto()
     NEW_AND_UNMET = auto()
 

@@ -198,8 +198,9 @@ def _misfit(need: Need, value: Fields) -> Cause | None:
         parts = list((value or {}).values())
     else:
         parts = [value]
-    is_plain_text = any(isinstance(part, NotBase64) for part in parts)
-    return Cause.NOT_BASE64 if need.is_base64 and is_plain_text else None
+    # A part with fields is JSON.
+    cannot_decode = any(part or isinstance(part, NotBase64) for part in parts)
+    return Cause.NOT_BASE64 if need.is_base64 and cannot_decode else None
 
 
 def _wrong(need: Need, meaning: Meaning, reason: Reason, writer: Provides | None = None) -> Finding:

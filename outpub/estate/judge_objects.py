@@ -97,17 +97,20 @@ class ObjectJudge:
         for name in dict.fromkeys(
             objects_of(maker)[0] for maker in same_world(need.origin, self.graph.clusters)
         ):
-            makers = self.graph.makers_of(name)
-            plains = [each.plain for each in with_merged(makers)]
-            picks = [any_of(selects(each, plain) for each in clusters.selectors) for plain in plains]
-            if True in picks or None in picks:
-                contents = [self.content_of(maker) for maker in makers]
-                givers = [each for each in contents if (need.part, need.key) in each.keys]
-                is_picked = True in picks
-                doubt = (
-                    need.any_doubt or makers[0].origin.doubt or (None if is_picked else Doubt.MAY_NOT_EXIST)
-                )
-                yield self._from(replace(need, place=name), givers or contents, contents, doubt)
+            for slot, makers in _by_cluster(self.graph.makers_of(name)).items():
+                plains = [each.plain for each in with_merged(makers)]
+                is_picked = any_of(selects(each, plain) for each in clusters.selectors for plain in plains)
+                if is_picked is not False:
+                    contents = [self.content_of(maker) for maker in makers]
+                    givers = [each for each in contents if (need.part, need.key) in each.keys]
+                    doubt = (
+                        need.any_doubt
+                        or makers[0].origin.doubt
+                        or (None if is_picked else Doubt.MAY_NOT_EXIST)
+                    )
+                    yield self._from(
+                        replace(need, place=name, slot=slot), givers or contents, contents, doubt
+                    )
 
     def _from(
         self, need: Need, chosen: Sequence[Content], every: Sequence[Content], doubt: Doubt | None
@@ -142,6 +145,15 @@ class ObjectJudge:
         return Answer(
             replace(met, verdict=verdict, reason=reason, is_shown=is_shown), chosen, (), False, is_sure
         )
+
+
+def _by_cluster(makers: Sequence[Maker]) -> dict[str, Sequence[Maker]]:
+    """Two resources that each make a cluster Secret of one name are in two clusters, and both must serve."""
+    resources = [each for each in makers if each.origin.deployment.source and not each.is_merged]
+    if len(resources) < 2:
+        return {"": makers}
+    others = [each for each in makers if each not in resources]
+    return {f"{each.origin.deployment.source} {each.origin.name}": [each, *others] for each in resources}
 
 
 def _with_givers(need: Need, possible: Sequence[Maker]) -> list[Maker]:

@@ -2,10 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from outpub.estate.facts import Need
+from outpub.estate.facts import Need, SecretStore
 from outpub.estate.graph import Graph, store_ref_of
 from outpub.estate.meanings import Meaning, meaning_of
 from outpub.estate.places import InStore, Target
@@ -31,7 +31,11 @@ class Readers:
 
     def _add(self, graph: Graph, need: Need) -> None:
         # One at a time, since a store of an unknown provider would hide what the others put before a name.
-        for stores in [[store] for store in graph.possible_stores(need)] or [[]]:
+        choices: list[Sequence[SecretStore]] = [[store] for store in graph.possible_stores(need)]
+        # And as a report takes them, so that whatever that shows as read is spared.
+        if len(choices) != 1:
+            choices.append(graph.likely_stores(need))
+        for stores in choices:
             meaning = meaning_of(need, stores)
             if meaning.glob or meaning.search:
                 self._patterns.append((need, meaning))

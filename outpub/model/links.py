@@ -175,7 +175,8 @@ def _fields_of_text(text: str) -> Fields:
     if has_unknown_part(text):
         # Only a known start shows that it is no JSON.
         return None if text.lstrip().startswith(("$(", "[")) else NO_FIELDS
-    return NO_FIELDS if _BASE64.fullmatch(text) else _NOT_BASE64
+    is_padded = (len(text) - text.count("\n") - text.count("\r")) % 4 == 0
+    return NO_FIELDS if is_padded and _BASE64.fullmatch(text) else _NOT_BASE64
 
 
 def fields_in(text: str) -> Fields:

@@ -123,7 +123,8 @@ def _by_name(obj: KubeObject, remote: Fields, store: StoreRef, taking: Taking, s
 
 def _by_search(obj: KubeObject, find: Fields, store: StoreRef) -> Need:
     holder, key = (find, "path") if "path" in find else (mapping_at(find, "name") or find, "regexp")
-    search = Search(store, text_at(find, "path"), text_at(find, "name", "regexp"), bool(find.get("tags")))
+    regexp = text_at(find, "name", "regexp") or (".*" if isinstance(find.get("name"), dict) else "")
+    search = Search(store, text_at(find, "path"), regexp, bool(find.get("tags")))
     return Need(obj.origin, obj.locate(holder, key), search, taking=Taking.EVERY_KEY)
 
 

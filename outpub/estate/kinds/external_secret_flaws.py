@@ -9,9 +9,10 @@ from outpub.estate.kinds.objects import KubeObject, known, texts_in
 from outpub.manifests import objects
 from outpub.manifests.argocd_clusters import SECRET_TYPE
 from outpub.manifests.eso_rules import DELETION_POLICIES, KEYS_OF_TYPE, member_problems
-from outpub.manifests.external_secret_spec import ExternalSecretSpec, mapping_at, text_at
+from outpub.manifests.external_secret_spec import ExternalSecretSpec, mapping_at, mappings_in, text_at
 from outpub.manifests.template_functions import FUNCTIONS
 from outpub.manifests.template_syntax import parse_template
+from outpub.model import go_regexp
 from outpub.model.errors import ConfigError
 
 # What Helm, Flux or envsubst fills in before ESO sees the template.
@@ -20,6 +21,8 @@ _NOT_YET_ESOS = re.compile(r"\$\{|\.(Values|Release|Chart|Files)\b")
 
 def flaws(obj: KubeObject, spec: ExternalSecretSpec, copy: Copies) -> Iterator[Flaw]:
     yield from _of_keys(obj, spec)
+    yield from _of_sources(obj, spec)
+    yield from _of_type(obj, spec, copy)
     yield from _of_settings(obj, spec, copy)
     if text_at(spec.target, "template", "engineVersion") != "v1":
         yield from _of_templates(obj, spec)
@@ -39,14 +42,31 @@ def _of_keys(obj: KubeObject, spec: ExternalSecretSpec) -> Iterator[Flaw]:
         elif known(key) and objects.data_key_problem(key):
             remedy = "Use only letters, digits, -, _ and dots."
             yield obj.flaw(obj.locate(item, "secretKey"), f"{key} cannot be a Secret's key.", remedy, key=key)
+
+
+def _of_sources(obj: KubeObject, spec: ExternalSecretSpec) -> Iterator[Flaw]:
+    # A patch, or a chart with default values, may well have none.
+    if spec.store_ref and not (spec.inner.get("data") or spec.inner.get("dataFrom") or obj.origin.doubt):
+        yield obj.flaw(
+            obj.origin.location, "it has neither data nor dataFrom, which ESO refuses.", "Add one."
+        )
     for item in spec.data_from:
-        if mapping_at(item, "extract") and mapping_at(item, "find"):
-            problem = "one item of its dataFrom has both extract and find, which ESO refuses."
-            yield obj.flaw(obj.locate(item, "find"), problem, "Make them two items.")
+        ways = [way for way in ("extract", "find") if mapping_at(item, way)]
+        ways += ["generatorRef"] if mapping_at(item, "sourceRef", "generatorRef") else []
+        if len(ways) > 1:
+            problem = f"one item of its dataFrom has both {ways[0]} and {ways[1]}, which ESO refuses."
+            yield obj.flaw(obj.locate(item, ways[0]), problem, "Make them two items.")
+        patterns = [(mapping_at(each, "regexp"), "source") for each in mappings_in(item.get("rewrite"))]
+        for holder, key in [(mapping_at(item, "find", "name"), "regexp"), *patterns]:
+            if (pattern := known(holder.get(key))) and go_regexp.matches(pattern, "") is None:
+                problem = f"{pattern} is not a regular expression that ESO takes."
+                yield obj.flaw(
+                    obj.locate(holder, key), problem, "Write it in Go's syntax, as .* for any text."
+                )
 
 
 def _of_settings(obj: KubeObject, spec: ExternalSecretSpec, copy: Copies) -> Iterator[Flaw]:
-    target, location = spec.target, obj.origin.location
+    target = spec.target
     creation, deletion = (
         text_at(target, "creationPolicy") or "Owner",
         text_at(target, "deletionPolicy") or "Retain",
@@ -64,12 +84,20 @@ def _of_settings(obj: KubeObject, spec: ExternalSecretSpec, copy: Copies) -> Ite
         yield obj.flaw(
             obj.locate(target, "name"), problem, "Use only lower-case letters, digits, - and dots."
         )
+
+
+def _of_type(obj: KubeObject, spec: ExternalSecretSpec, copy: Copies) -> Iterator[Flaw]:
+    kind, location = text_at(spec.target, "template", "type"), obj.origin.location
+    names_account = "kubernetes.io/service-account.name" in copy.plain.annotations
+    if kind == "bootstrap.kubernetes.io/token" or (
+        kind == "kubernetes.io/service-account-token" and names_account
+    ):
+        # Earlier releases of ESO make these.
+        problem = f"ESO refuses to make a Secret of type {kind}."
+        yield obj.flaw(location, problem, "Use another type.", is_fatal=False)
     if copy.has_other_keys or copy.is_merged or (spec.data_from and copy.passes_keys):
         return
-    kind, keys = (
-        text_at(target, "template", "type"),
-        {*spec.templates, *(spec.fetched if copy.passes_keys else ())},
-    )
+    keys = {*spec.templates, *(spec.fetched if copy.passes_keys else ())}
     for group in KEYS_OF_TYPE.get(kind, ()):
         if keys.isdisjoint(group) and all(map(known, keys)):
             yield obj.flaw(

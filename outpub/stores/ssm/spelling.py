@@ -33,8 +33,8 @@ class SsmSpelling(Spelling):
         return super().is_newest(key, version) and ":" not in key.rpartition("/")[2]
 
     def has_version(self, version: str) -> bool:
-        # A label may not start with aws or ssm, in any case.
-        return not version.lower().startswith(("aws", "ssm"))
+        # A label may not start with aws or ssm, in any case. No label says which version is the latest.
+        return version != "latest" and not version.lower().startswith(("aws", "ssm"))
 
 
 SPELLING = SsmSpelling("ssm")
