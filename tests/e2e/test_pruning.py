@@ -1,5 +1,6 @@
 """A prune spares whatever a known reader names."""
 
+import json
 from pathlib import Path
 from textwrap import dedent
 
@@ -7,6 +8,7 @@ import pytest
 import yaml
 
 import outpub as api
+from tests.estate import manifest, state_of
 from tests.lab.programs import run
 from tests.lab.project import EKS
 
@@ -121,4 +123,87 @@ def test_another_teams_config_keeps_the_plain_outputs_that_it_uses(orphaned):
         """.replace("OURS", Path.cwd().name)
     orphaned.outpub.write("../team/outpub.yaml", dedent(theirs))
     assert "team/outpub.yaml:5 reads it" in orphaned.run("readers: [../team]", "apply", "--prune").stdout
+    assert ROLE in orphaned.stored()
+
+
+CHART = "apiVersion: v2\nname: shop\nversion: 1.0.0\n"
+MOUNTED = {
+    "provider": "aws",
+    "parameters": {"objects": f"- {{objectName: {ROLE}, objectType: secretsmanager}}"},
+}
+MOVED = [{"op": "replace", "path": "/spec/data/0/remoteRef/key", "value": "other"}]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"all.yaml": manifest("SecretProviderClass", "a/b", "secrets-store.csi.x-k8s.io/v1", spec=MOUNTED)},
+        {
+            "Chart.yaml": CHART,
+            "templates/a.yaml": reader({"data": "DATA"}).replace("DATA", "{{ toJson .Values.data }}"),
+            "values-prod.yaml": yaml.safe_dump(FETCHES["data"]),
+        },
+        {"kustomization.yaml": "resources: []", "left-out.yaml": reader(FETCHES["data"])},
+        {
+            "base.yaml": reader(FETCHES["data"]),
+            "kustomization.yaml": yaml.safe_dump(
+                {
+                    "resources": ["base.yaml"],
+                    "patches": [{"target": {"kind": "ExternalSecret"}, "patch": yaml.safe_dump(MOVED)}],
+                }
+            ),
+        },
+    ],
+    ids=["another kind", "a chart's values", "left out", "a patched base"],
+)
+def test_a_reader_that_may_be_deployed_keeps_an_entry(orphaned, files):
+    for name, text in files.items():
+        orphaned.outpub.write(f"gitops/{name}", text)
+    orphaned.run("readers: [gitops]", "apply", "--prune")
+    assert ROLE in orphaned.stored()
+
+
+@pytest.mark.parametrize(("text", "code"), [("spec: {data: [{remoteRef: {key: a}", 1), ("replicas: {", 0)])
+def test_a_damaged_file_stops_a_prune_if_it_may_hold_a_reader(orphaned, text, code):
+    orphaned.outpub.write("gitops/damaged.yaml", text)
+    orphaned.outpub("apply", "--prune", "--readers", "gitops", code=code)
+    assert (ROLE in orphaned.stored()) == bool(code)
+
+
+def test_a_run_with_flags_prunes_nothing_while_the_config_in_its_folder_is_damaged(orphaned):
+    orphaned.outpub.write("outpub.yaml", "version: 1\nreaders: {")
+    orphaned.outpub("apply", "eks.tfstate", "--to", "file://store.json?scope=prod/eks", "--prune", code=1)
+    assert ROLE in orphaned.stored()
+
+
+def test_a_run_with_flags_heeds_the_readers_of_the_config_in_its_folder(orphaned):
+    orphaned.outpub.write("gitops/theirs.yaml", reader(FETCHES["data"]))
+    orphaned.run("readers: [gitops]")
+    orphaned.outpub("apply", "eks.tfstate", "--to", "file://store.json?scope=prod/eks", "--prune")
+    assert ROLE in orphaned.stored()
+
+
+@pytest.mark.parametrize(
+    "resources",
+    [
+        {"data.aws_ssm_parameter.role": {"name": f"/{ROLE}"}},
+        {
+            "aws_ecs_task_definition.api": {
+                "container_definitions": json.dumps([{"secrets": [{"valueFrom": ROLE}]}])
+            }
+        },
+    ],
+)
+def test_a_resource_of_a_source_keeps_what_it_reads(orphaned, resources):
+    path = orphaned.outpub.folder / "eks.tfstate"
+    path.write_text(
+        json.dumps(json.loads(path.read_text()) | {"resources": json.loads(state_of(resources))["resources"]})
+    )
+    assert next(iter(resources)) in orphaned.run("", "apply", "--prune").stdout
+    assert ROLE in orphaned.stored()
+
+
+def test_a_secret_of_the_config_keeps_an_entry_that_it_names_even_if_that_is_ignored(orphaned):
+    secret = f"secrets: {{apps/eks: {{data: {{ROLE: {{entry: {ROLE}}}}}}}}}"
+    orphaned.run(secret, "apply", "--prune", "--ignore", ROLE)
     assert ROLE in orphaned.stored()

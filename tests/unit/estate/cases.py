@@ -42,8 +42,8 @@ def in_manager(name="shop/db", value=DB, label="db"):
     return made | ({f"aws_secretsmanager_secret_version.{label}": version} if value else {})
 
 
-def in_vault(name="shop/db", value=DB, **more):
-    return {"vault_kv_secret_v2.db": {"mount": "kv", "name": name, "data_json": value, **more}}
+def in_vault(name="shop/db", value=DB, label="db", **more):
+    return {f"vault_kv_secret_v2.{label}": {"mount": "kv", "name": name, "data_json": value, **more}}
 
 
 def in_gcp(name="db", value=DB, **more):
