@@ -29,6 +29,7 @@ from outpub.estate.kinds import (
 from outpub.estate.kinds.objects import KubeObject
 from outpub.estate.origins import Origin
 from outpub.manifests.external_secret_spec import Fields
+from outpub.model.links import UNFILLED
 from outpub.sources.formats.resources import Resource
 
 Said: TypeAlias = Iterable[Fact | Unread]
@@ -138,5 +139,8 @@ def form_under(key: str) -> Form | None:
 
 
 def kind_of(api_version: str, name: str) -> Kind | None:
-    """The row of an object. One with no apiVersion, such as a patch, goes by its kind alone."""
-    return _BY_GROUP.get((api_version.rpartition("/")[0], name)) if api_version else _BY_NAME.get(name)
+    """The row of an object. One whose apiVersion is absent, as in a patch, or a variable goes by its kind alone."""
+    group = api_version.rpartition("/")[0]
+    if api_version and not UNFILLED.search(group or api_version):
+        return _BY_GROUP.get((group, name))
+    return _BY_NAME.get(name)

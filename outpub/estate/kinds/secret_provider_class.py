@@ -15,6 +15,19 @@ from outpub.manifests.external_secret_spec import Fields, mapping_at, mappings_i
 from outpub.model.links import UNFILLED, EntryName, gcp_project
 
 _AWS_TYPES = {"secretsmanager": "secretsmanager", "ssmparameter": "ssm"}
+_AWS_KEYS = {
+    key.lower(): key
+    for key in (
+        "objectName",
+        "objectType",
+        "objectAlias",
+        "objectVersion",
+        "objectVersionLabel",
+        "jmesPath",
+        "path",
+        "failoverObject",
+    )
+}
 _GCP_VERSION = re.compile(r"projects/([^/]+)/(?:locations/([^/]+)/)?secrets/([^/]+)(?:/versions/([^/]+))?")
 _JMES_FIELD = re.compile(r'"([^"\\]+)"|(\w+(?:\.\w+)*)')
 
@@ -46,7 +59,10 @@ def facts(obj: KubeObject) -> Iterator[Fact | Unread]:
                 line = lines_before + (item.lines.get(file.written_at, 1) if isinstance(item, Located) else 1)
                 location = obj.locate_in_text(parameters, key, line, text_at(item, file.written_at))
                 need = Need(origin, location, file.place, file.field or None, version=file.version)
-                files[file.name] = replace(need, slot=file.name)
+                # Two objects that would be one file are still both read.
+                files[f"{file.name} ({len(files)})" if file.name in files or not file.name else file.name] = (
+                    need
+                )
     if listed is None:
         yield _unlisted(obj, parameters, key)
     is_closed = provider in _PROVIDERS and bool(listed) and all(map(known, files))
@@ -100,7 +116,13 @@ def _synced(obj: KubeObject, secret: Fields, files: Mapping[str, Need], *, is_cl
     yield replace(copy, has_other_keys=has_other_keys, plain=plain_of(secret, is_whole=False))
 
 
+def _in_any_case(item: Fields) -> Fields:
+    """AWS' provider takes `ObjectName` for `objectName`."""
+    return {_AWS_KEYS.get(key.lower(), key): value for key, value in item.items()}
+
+
 def _in_aws(item: Fields, parameters: Fields) -> Iterator[_File]:
+    item = _in_any_case(item)
     name, region = text_at(item, "objectName"), text_at(parameters, "region")
     # With no type the name is an ARN, which says the store itself.
     store = _AWS_TYPES.get(text_at(item, "objectType"), "ssm")
@@ -112,12 +134,13 @@ def _in_aws(item: Fields, parameters: Fields) -> Iterator[_File]:
         return path.lstrip("/") if slash.lower() == "false" else path.replace("/", slash)
 
     yield _File(file_name(item), in_aws(store, name, region), "objectName", version=version)
-    for part in mappings_in(item.get("jmesPath")):
+    for part in map(_in_any_case, mappings_in(item.get("jmesPath"))):
         plain = _JMES_FIELD.fullmatch(text_at(part, "path"))
         field, path = (plain[1] or plain[2], plain[2] or as_path(plain[1])) if plain else ("", None)
         yield _File(file_name(part), in_aws(store, name, region, path), "objectName", field, version)
     if other_region := text_at(parameters, "failoverRegion"):
-        place = in_aws(store, text_at(item, "failoverObject", "objectName") or name, other_region)
+        other = _in_any_case(mapping_at(item, "failoverObject"))
+        place = in_aws(store, text_at(other, "objectName") or name, other_region)
         yield _File(f"{file_name(item)} (failover)", place, "objectName", version=version)
 
 

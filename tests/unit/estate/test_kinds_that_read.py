@@ -89,6 +89,8 @@ def task(source=None, **container):
 
 WHOLE = {
     "csi secret": (in_manager, aws()),
+    "csi in capitals": (in_manager, csi("aws", "- {ObjectName: shop/db, OBJECTTYPE: secretsmanager}")),
+    "csi of any version": (in_manager, aws().replace("secrets-store.csi.x-k8s.io/v1", "$API_VERSION")),
     "csi arn": (in_manager, aws(SECRET_ARN, "objectAlias: db")),
     "csi parameter": (in_ssm, aws("/shop/db", "objectType: ssmparameter")),
     "csi parameter arn": (in_ssm, aws(PARAMETER_ARN, "objectAlias: db")),
@@ -241,6 +243,12 @@ def test_a_class_fills_a_secret_from_its_files(provider, key, problems):
     "reader",
     [
         csi("aws", "${objects}"),
+        csi(
+            "aws",
+            json.dumps(
+                [{"objectName": name, "objectType": "secretsmanager"} for name in ("shop/db", "shop_db")]
+            ),
+        ),
         csi("", "- objectName: shop/db"),
         csi("unheard-of", "- objectName: shop/db"),
         kube("acme.io/v1", "SecretsManagerSecret", "a/b", "spec: {secretId: shop/db}"),
