@@ -73,7 +73,10 @@ class _Diff:
         if now.need.is_optional or now.writer or now.whole or not name or self._is_made_elsewhere(now, name):
             return now
         if met := earlier or self._met_in_its_slot(now):
-            reason = Reason(Cause.REPOINTED, name, other=_name_of(met), like=self._closest(now, name))
+            # The former name is already said, and a third one helps only if it is nearer still.
+            former = _name_of(met)
+            like = closest(name, [former, self._closest(now, name)], 0.85)
+            reason = Reason(Cause.REPOINTED, name, other=former, like="" if like == former else like)
             return taken_away(now, reason, met.writer, is_certain=not self._may_be_made_unseen(now))
         if not now.is_shown:
             return now
