@@ -7,10 +7,9 @@ from outpub.check.moments import Moment
 from outpub.estate.diff import changed
 from outpub.estate.environments import clusters_of, counterpart
 from outpub.estate.facts import Fact
-from outpub.estate.findings import Finding, Verdict
+from outpub.estate.findings import Finding
 from outpub.estate.graph import Expectations
 from outpub.estate.judge import Judgement, judge
-from outpub.estate.origins import Doubt
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -41,6 +40,4 @@ def judged_clusters(
 
 
 def _with_risk(finding: Finding) -> Finding:
-    """What is deployed, and would be broken but for a doubt, may be broken."""
-    doubt = finding.reason.doubt if finding.reason and finding.verdict is Verdict.UNKNOWN else None
-    return finding if doubt in (None, Doubt.UNREACHED) else replace(finding, is_at_risk=True)
+    return replace(finding, is_at_risk=True) if finding.may_be_wrong else finding

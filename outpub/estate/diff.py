@@ -18,6 +18,7 @@ from outpub.estate.judge import Judgement
 from outpub.estate.likeness import closest
 from outpub.estate.origins import Doubt
 from outpub.estate.places import CONFIG_MAP, SECRET, Entries, ObjectName, Search
+from outpub.stores.registry import SCHEMES
 
 
 def changed(before: Judgement, after: Judgement, others: Sequence[Judgement] = ()) -> list[Finding]:
@@ -50,7 +51,8 @@ class _Diff:
             return self._new(now, earlier)
         if now.verdict is earlier.verdict:
             return now
-        is_at_risk = now.verdict is Verdict.UNKNOWN and earlier.verdict is Verdict.OK
+        looks_wrong = earlier.verdict is Verdict.UNWRITTEN and now.may_be_wrong
+        is_at_risk = now.verdict is Verdict.UNKNOWN and (earlier.verdict is Verdict.OK or looks_wrong)
         return replace(now, by_change=True, is_at_risk=is_at_risk)
 
     def _new(self, now: Finding, earlier: Finding | None) -> Finding:
@@ -78,8 +80,10 @@ class _Diff:
             like = closest(name, [former, self._closest(now, name)], 0.85)
             reason = Reason(Cause.REPOINTED, name, other=former, like="" if like == former else like)
             return taken_away(now, reason, met.writer, is_certain=not self._may_be_made_unseen(now))
-        if not now.is_shown:
+        if not now.is_shown or self._is_new_in_a_foreign_store(now):
             return now
+        if now.meaning and now.need.key and now.need.place in self._unwritten_before:
+            name += f"#{now.need.key}"
         reason = Reason(Cause.NEW_AND_UNMET, name, like=self._closest(now, name))
         return replace(now, verdict=Verdict.UNKNOWN, reason=reason, by_change=True, is_at_risk=True)
 
@@ -93,9 +97,18 @@ class _Diff:
             # The loss of each entry that it found is a finding of its own.
             return now.need.place in self._searched_before
         if now.verdict is Verdict.UNWRITTEN and not self._met_in_its_slot(now):
-            return now.need.place in self._unwritten_before
+            return now.need.place in self._unwritten_before and not self._reads_another_field(now)
         gone = self._gone_by_place.get((now.need.place, now.need.key), ())
         return any(each.verdict is now.verdict and each.reason == now.reason for each in gone)
+
+    def _reads_another_field(self, now: Finding) -> bool:
+        replaced = self._gone_by_slot.get(_slot(now.need), ()) if now.meaning else ()
+        return any(each.need.place == now.need.place and each.need.key != now.need.key for each in replaced)
+
+    def _is_new_in_a_foreign_store(self, now: Finding) -> bool:
+        """No writer of a store such as 1Password is ever seen, so only a changed name there says anything."""
+        is_foreign = now.meaning and now.meaning.store not in (None, *SCHEMES)
+        return bool(is_foreign) and _slot(now.need) not in self._gone_by_slot
 
     def _met_in_its_slot(self, now: Finding) -> Finding | None:
         """The need that this one takes the place of, if that was met."""

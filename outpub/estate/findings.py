@@ -108,6 +108,12 @@ class Finding:
     def is_broken(self) -> bool:
         return self.verdict is Verdict.BROKEN
 
+    @property
+    def may_be_wrong(self) -> bool:
+        """Whether it is deployed, and would be broken but for a doubt."""
+        doubt = self.reason.doubt if self.reason and self.verdict is Verdict.UNKNOWN else None
+        return doubt not in (None, Doubt.UNREACHED)
+
 
 def unless_doubted(reason: Reason, doubt: Doubt | None) -> tuple[Verdict, Reason]:
     """The verdict on something that is wrong: broken, or unknown if there is a doubt on the path."""

@@ -14,6 +14,7 @@ OLD_BREAK = {"apps/db.yaml": DB, "apps/api.yaml": deployment("VALEU")}
 WHOLE = {"apps/db.yaml": DB, "apps/api.yaml": deployment(None)}
 ELSEWHERE = {"outpub.yaml": "version: 1\nelsewhere: [billing/signon-*, billing/db, /by/hand]\n"}
 STORE = secret_store({"aws": {"service": "ParameterStore", "region": "eu-west-1"}})
+MANAGER = {"apps/store.yaml": secret_store({"onepassword": {"vaults": {"home": 1}}})}
 
 
 def worker(**more):
@@ -57,6 +58,9 @@ CHANGES = {
         {"apps/db.yaml": reading("/acme/other", "host")},
         ["may be broken"],
     ),
+    "reads another field of it": (SOUND, {"apps/db.yaml": reading("/acme/db", "hots")}, ["may be broken"]),
+    "reads a new item of a password manager": (MANAGER, SOUND, []),
+    "renames such an item": (MANAGER | SOUND, {"apps/db.yaml": reading("other", "host")}, ["may be broken"]),
     "repoints that entry elsewhere": (SOUND | ELSEWHERE, {"apps/db.yaml": reading("/by/hand")}, []),
     "needs a Secret that cannot exist": (SOUND, worker(secret="my_db"), ["broken"]),
     "needs an entry that cannot exist": (
