@@ -8,7 +8,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test quick lint release-check other-servers bench generate pictures tools clean
 
-demo: .venv/outpub.stamp  ## Publish an example state, catch a broken link, and leave a links page
+demo: .venv/outpub.stamp  ## Catch a broken link, leave a links page, and publish an example state
 	@scripts/demo.sh
 
 test: .venv/dev.stamp tools  ## Run the tests; ARGS="-k vault" picks some

@@ -1,4 +1,4 @@
-"""Publish Terraform outputs to secret stores, and generate the manifests that consume them.
+"""Check the links from Terraform to Kubernetes, and publish Terraform's outputs to secret stores.
 
 The names in `__all__` are the whole public API. Keyword arguments are named as the command line's flags.
 """

@@ -17,10 +17,12 @@ from outpub.model.errors import OutpubError, bug_report
 _STEPS = {
     "Check what you have": ("check", "links"),
     "Take over and publish": ("import", "init", "plan", "apply", "verify", "render", "release", "destroy"),
-    "Stay in Terraform": ("provider", "hook"),
+    "Stay in Terraform": ("provider",),
     "Other commands": ("outputs", "sources", "validate", "policy", "substitute"),
 }
 COMMANDS = tuple(name for names in _STEPS.values() for name in names)
+# The Terraform module and the GitHub Action run these, and people do not.
+_UNLISTED = ("hook", "action")
 
 
 @contextmanager
@@ -48,7 +50,7 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in (*COMMANDS, "action"):
+        if cmd_name not in (*COMMANDS, *_UNLISTED):
             return None
         name = f"{cmd_name}_" if keyword.iskeyword(cmd_name) else cmd_name
         command: click.Command = getattr(import_module(f"outpub.cli.{name}"), name)
@@ -76,14 +78,16 @@ class _Commands(click.Group):
 )
 @click.version_option(package_name="outpub", message="outpub %(version)s")
 def cli() -> None:
-    """Publish Terraform outputs to secret stores, and generate the manifests that consume them.
+    """Check the links from Terraform to Kubernetes, and publish Terraform's outputs to secret stores.
 
     \b
-    Example:
+    Examples:
+      outpub check                      # find broken links in this Git repository
+      outpub check --base origin/main   # fail only for what this branch breaks
       outpub apply terraform.tfstate --to ssm://prod/eks --secret apps/eks --out manifests
 
     \b
-    Exit status: 0 done, 1 error, 2 differences, 3 refused by a guard.
+    Exit status: 0 done, 1 error, 2 differences, 3 a broken link, or refused by a guard.
     Completion:  eval "$(_OUTPUB_COMPLETE=bash_source outpub)"   (also zsh_source, fish_source)
     """
 

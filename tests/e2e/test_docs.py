@@ -51,6 +51,8 @@ def test_a_transcript_prints_what_it_shows(page, outpub, open_backend):
     shutil.copy(ROOT / "examples/eks-platform/example.tfstate", outpub.folder / "terraform.tfstate")
     if "examples/existing-estate" in page.read_text():
         shutil.copytree(ROOT / "examples/existing-estate", outpub.folder, dirs_exist_ok=True)
+        for arguments in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "Start"]):
+            run("git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *arguments)
     open_backend("ssm")
     open_backend("vault2")
     try:

@@ -1,4 +1,4 @@
-# A small estate as many teams have it: Terraform writes the entries, and people write their readers.
+# As in many teams, Terraform writes the secrets, and people write the manifests in ../gitops that read them.
 
 variable "password_field" {
   type    = string

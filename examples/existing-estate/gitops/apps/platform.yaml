@@ -1,0 +1,11 @@
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: platform
+  namespace: argocd
+spec:
+  project: default
+  destination: {name: in-cluster, namespace: argocd}
+  source:
+    repoURL: https://git.example.com/acme/estate.git
+    path: gitops/platform

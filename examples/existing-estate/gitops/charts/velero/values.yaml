@@ -1,0 +1,2 @@
+# Where the settings are in SSM. The Application sets it.
+parameterPath: /velero
