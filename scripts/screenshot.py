@@ -16,6 +16,8 @@ html = subprocess.run(
 ).stdout
 with sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-    page = browser.new_page(viewport={"width": 1200, "height": 860}, offline=True)
+    page = browser.new_page(viewport={"width": 1400, "height": 760}, offline=True)
     page.set_content(html)
+    page.get_by_role("button", name="Terraform").click()
+    page.wait_for_selector(".picture path", state="attached")
     page.screenshot(path=ROOT / "docs/links.png", full_page=True)

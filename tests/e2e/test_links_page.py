@@ -1,6 +1,7 @@
 """The page that `links --format html` writes, in a real browser."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -8,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.deployers import application, kustomization, write
 from tests.estate import DB, deployment, external_secret, parameter, plan_of, reading, state_of
-from tests.lab.programs import need
+from tests.lab.programs import need, run
 
 pytestmark = pytest.mark.slow
 
@@ -139,6 +140,18 @@ def test_a_break_that_the_plan_makes_comes_before_an_older_one(show, page, outpu
     expect(rows(page).first).to_contain_text("zoo/db")
 
 
+def test_against_a_base_it_marks_what_the_change_breaks(show, page, outpub):
+    outpub.write("gitops/all.yaml", MANIFESTS)
+    for command in (["init"], ["add", "."], ["commit", "-m", "Start"]):
+        run("git", "-c", "user.name=test", "-c", "user.email=test@example.test", *command)
+    inputs = ("rds.tfstate", "--readers", "gitops", "--base", "HEAD")
+    show(MANIFESTS + reading("/acme/db", "hots", "zoo/db"), *inputs)
+    expect(page.get_by_role("heading", level=1)).to_have_text("The change breaks 1 link.")
+    expect(rows(page)).to_contain_text(["broken by the change", "already broken"])
+    press(page, "Only what the change touches")
+    expect(rows(page)).to_have_text([re.compile("zoo/db")])
+
+
 def test_the_tiles_follow_the_search_and_the_page_says_what_it_leaves_out(show, page):
     show(MANIFESTS + readers(3) + reading("/${stage}/db", "host", "vague/db"))
     search, detail = page.get_by_role("searchbox"), page.locator("#detail")
@@ -217,6 +230,22 @@ def test_a_picture_shows_all_that_depends_on_a_resource_or_that_a_workload_needs
     expect(rows(page)).to_have_count(1)
 
 
+def test_a_secret_and_its_version_each_show_every_reader_of_their_entry(show, page, outpub):
+    arn = "arn:aws:secretsmanager:eu-west-1:111111111111:secret:acme/db-AbCdEf"
+    resources = {
+        "aws_secretsmanager_secret.db": {"name": "acme/db", "arn": arn, "id": arn},
+        "aws_secretsmanager_secret_version.db": {"secret_id": arn, "arn": arn, "secret_string": DB},
+    }
+    outpub.write("both.tfstate", state_of(resources))
+    manifests = reading("acme/db", "host") + reading("acme/db", label="shop/db")
+    show(manifests, "both.tfstate", "--readers", "gitops")
+    press(page, "Terraform")
+    expect(rows(page)).to_contain_text(["secret.db", "secret_version.db"])
+    for row in rows(page).all():
+        row.click()
+        expect(page.locator(".column").last.locator(".name")).to_have_text(["billing/db", "shop/db"])
+
+
 @pytest.mark.parametrize(
     ("root", "deployer"),
     [
@@ -244,6 +273,8 @@ def test_in_a_narrow_window_choosing_a_row_brings_its_chain_into_sight(show, pag
     page.get_by_role("link", name="aws_ssm_parameter.db").click()
     expect(page.locator(".box.subject")).to_be_in_viewport()
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.locator(".box", has_text="billing/api").click()
+    expect(page.locator(".box.subject", has_text="billing/api")).to_be_in_viewport()
 
 
 def test_ten_thousand_links_put_only_a_screenful_on_the_page(show, page):

@@ -3,7 +3,7 @@
 const CAPTIONS = {
   writer: "All that depends on it",
   workload: "All that it depends on",
-  deployer: "The readers that it deploys, with both ends of their links",
+  deployer: "The links of all that it deploys",
 };
 
 function heading(title, about, ...badges) {
@@ -39,6 +39,7 @@ function nodeDetail(node) {
   const key = shown.some((link) => link.verdict === "unwritten") && "A dashed box has no known writer.";
   return [
     heading(node.name, about, ...tallyOf(shown)),
+    shown[0].problem && problemOf(shown[0]),
     element("p", "caption soft", read.length ? joined(" ", `${caption}.`, key) : "No known reader depends on it."),
     pictureOf(node, shown),
     linksSection("Links", read),

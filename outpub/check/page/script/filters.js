@@ -48,7 +48,9 @@ function nodeRows(shown, words) {
       rows.get(node).links.push(link);
     }
   }
-  return [...rows.values()].sort((one, other) => other.isNamed - one.isNamed || byRankAndName(one, other));
+  return [...rows.values()].sort(
+    (one, other) => other.isNamed - one.isNamed || byRank(one, other) || compareNames(one.text, other.text),
+  );
 }
 
 function addFilters() {

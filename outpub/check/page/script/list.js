@@ -60,19 +60,25 @@ function rowAt(index) {
 
 const line = (...parts) => element("div", "line", ...parts);
 
+// Where a row is too narrow, the name's start is cut short, since its end tells it from its neighbours.
+function titleLine(start, end) {
+  return element("div", "line title", element("span", "name", start), end && element("span", "name end", end));
+}
+
 function linkLines(link) {
   const [whole, part] = titleParts(link);
   const users = isOwnNeed(link) ? "" : link.workloads.join(", ");
   return [
-    element("div", "line title", element("span", "name", whole), part && element("span", "name part", `#${part}`)),
+    titleLine(whole, part && `#${part}`),
     line(soft(joined(" \u2192 ", isOwnNeed(link) ? readerOf(link) : link.reader, users))),
     line(...badgesOf(link), soft(dotted(link.env, link.deployedBy?.name))),
   ];
 }
 
 function nodeLines(node, own) {
+  const end = node.name.search(node.role === "writer" ? /\["[^"]*"\]$|[^."]*$/ : /[^/]*$/);
   return [
-    line(element("span", "name", node.name)),
+    titleLine(node.name.slice(0, end), node.name.slice(end)),
     line(soft(dotted(node.kind, node.env))),
     line(...tallyOf(own)),
   ];

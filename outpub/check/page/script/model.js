@@ -32,7 +32,6 @@ function rankOf(link) {
 
 const compareNames = new Intl.Collator("en", { numeric: true }).compare;
 const byRank = (one, other) => one.rank - other.rank;
-const byRankAndName = (one, other) => byRank(one, other) || compareNames(one.text, other.text);
 
 // All that an address can name, by its id.
 const items = new Map();
@@ -50,7 +49,9 @@ function nodeOf(role, identity, facts) {
 
 // A writer belongs to no environment, since several may read what it writes.
 function writerNode(link) {
-  const facts = { name: link.writer, kind: link.source, location: link.writer_location };
+  // The last two folders tell one source from another, and fit a row.
+  const kind = link.source?.split("/").slice(-2).join("/");
+  const facts = { name: link.writer, kind, location: link.writer_location ?? link.source };
   return link.writer && nodeOf("writer", [joined(" in ", link.writer, link.source)], facts);
 }
 
@@ -89,10 +90,19 @@ function connect(link) {
 
 // An entry that nobody reads is drawn as a link that ends at the entry.
 function deadEndOf(written) {
-  const [writer] = written.writers;
-  const hops = { writer: writerNode({ writer }), entry: entryNode(written) };
-  const text = joined("\n", written.env, written.entry, writer).toLowerCase();
+  const [, writer, source] = written.writers[0].match(/^(.*?)(?: in (.*))?$/s);
+  const hops = { writer: writerNode({ writer, source }), entry: entryNode(written) };
+  const text = joined("\n", written.env, written.entry, writer, source).toLowerCase();
   return { ...written, isDeadEnd: true, rank: rankOf({}), hops, users: [], nodes: Object.values(hops), text };
+}
+
+// A link names one writer, but depends on each resource that makes its entry, such as a secret and its version.
+function addFellowWriters(all) {
+  const written = all.filter((link) => link.entry && link.writer);
+  const keyOf = (link) => `${link.source}\n${link.hops.entry.id}`;
+  const writers = new Map(written.map((link) => [keyOf(link), new Set()]));
+  for (const link of written) writers.get(keyOf(link)).add(link.hops.writer);
+  for (const link of written) link.nodes = distinct([...link.nodes, ...writers.get(keyOf(link))]);
 }
 
 report.links.forEach((link, index) => {
@@ -101,6 +111,7 @@ report.links.forEach((link, index) => {
   connect(link);
 });
 const links = report.links.toSorted(byRank);
+addFellowWriters(links);
 const deadEnds = report.entries_without_reader.map(deadEndOf);
 for (const link of [...links, ...deadEnds]) {
   for (const node of link.nodes) node.links.push(link);

@@ -17,7 +17,7 @@ function graphOf(subject, shown) {
   const [boxes, edges] = [new Map(), new Map()];
 
   function boxOf(node, link) {
-    if (!boxes.has(node)) boxes.set(node, { node, rank: link.rank, text: node.text, links: [], near: new Set() });
+    if (!boxes.has(node)) boxes.set(node, { node, links: [], near: new Set() });
     boxes.get(node).links.push(link);
     return boxes.get(node);
   }
@@ -38,7 +38,7 @@ function graphOf(subject, shown) {
       if (path.length) join(path.at(-1), box, link);
     }
   }
-  const all = [...boxes.values()].sort(byRankAndName);
+  const all = [...boxes.values()];
   const columns = COLUMNS.map(({ title, roles }) => ({ title, all: all.filter((box) => roles.includes(box.node.role)) }));
   return { columns: columns.filter((column) => column.all.length), edges: [...edges.values()] };
 }
@@ -49,17 +49,18 @@ function toneOf(link) {
   return link.value_changes ? "changes" : "";
 }
 
-function few(label, values) {
-  const MOST = 3;
-  const rest = values.length > MOST && `and ${figure(values.length - MOST)} more`;
-  return values.length && joined(" ", values.length > 1 ? `${label}s` : label, values.slice(0, MOST).join(", "), rest);
+// The fields of an entry, or the keys of a Secret, that these links read.
+function partsOf(node, own) {
+  const parts = distinct(own.map((link) => titleParts(link)[1]));
+  const noun = node.role === "entry" ? "field" : "key";
+  return parts.length && `${parts.length > 1 ? `${counted(parts.length, noun)}:` : noun} ${parts.join(", ")}`;
 }
 
 function drawBox({ node, links: own }, subject, showsEnv) {
   const [worst] = own;
   const isSource = node.role === "entry" || node.role === "secret";
   const isUnwritten = isSource && own.every((link) => link.verdict === "unwritten");
-  const parts = isSource && few(node.role === "entry" ? "field" : "key", distinct(own.map((link) => titleParts(link)[1])));
+  const parts = isSource && partsOf(node, own);
   const tone = node.role === "writer" ? "" : toneOf(worst);
   const isMarked = tone || (isSource && worst.isDeadEnd);
   const box = anchor(
@@ -71,14 +72,14 @@ function drawBox({ node, links: own }, subject, showsEnv) {
     node.deployer && element("span", "soft deployer", `by ${node.deployer.replace(/ \S+\//, " ")}`),
     isMarked && element("span", "badges", tone === "changes" ? changeBadge() : verdictBadge(worst)),
   );
-  box.title = node.location ?? node.deployer ?? "";
+  box.title = joined("\n", node.location, node.deployer, parts);
   return box;
 }
 
 // The columns in the order in which they are laid out: the longest, then outwards from it.
 function outwards(columns) {
   const lengths = columns.map((column) => column.boxes.length);
-  const longest = lengths.indexOf(Math.max(...lengths));
+  const longest = lengths.lastIndexOf(Math.max(...lengths));
   return [...columns.slice(0, longest + 1).reverse(), ...columns.slice(longest + 1)];
 }
 
@@ -134,7 +135,9 @@ let pictureWatcher = null;
 
 function pictureOf(subject, shown, most = FIRST_BOXES) {
   const { columns, edges } = graphOf(subject, shown);
-  const showsEnv = distinct(shown.map((link) => link.env)).length > 1;
+  const envs = distinct(shown.map((link) => link.env));
+  // Lines seldom cross if each environment's boxes stay together.
+  const byEnv = (one, other) => envs.indexOf(one.node.env) - envs.indexOf(other.node.env);
   const lines = document.createElementNS(SVG, "svg");
   lines.setAttribute("aria-hidden", "true");
   const canvas = element("div", "canvas", lines);
@@ -148,8 +151,8 @@ function pictureOf(subject, shown, most = FIRST_BOXES) {
   }
 
   for (const column of columns) {
-    column.boxes = column.all.slice(0, most);
-    for (const box of column.boxes) box.element = drawBox(box, subject, showsEnv);
+    column.boxes = column.all.slice(0, most).sort(byEnv);
+    for (const box of column.boxes) box.element = drawBox(box, subject, envs.length > 1);
     column.body = element("div", "boxes", ...column.boxes.map((box) => box.element));
     const left = column.all.length - column.boxes.length;
     const size = left ? `${figure(most)} of ${figure(column.all.length)}` : figure(column.all.length);
@@ -158,9 +161,10 @@ function pictureOf(subject, shown, most = FIRST_BOXES) {
   }
   const boxes = columns.flatMap((column) => column.boxes);
   const drawn = edges.filter((edge) => edge.from.element && edge.to.element).reverse();
+  const parts = [...boxes, ...drawn];
   for (const box of boxes) {
-    for (const type of ["pointerenter", "focus"]) box.element.addEventListener(type, () => trace([...boxes, ...drawn], box));
-    for (const type of ["pointerleave", "blur"]) box.element.addEventListener(type, () => trace([...boxes, ...drawn]));
+    for (const type of ["pointerenter", "focus"]) box.element.addEventListener(type, () => trace(parts, box));
+    for (const type of ["pointerleave", "blur"]) box.element.addEventListener(type, () => trace(parts));
   }
   // Names wrap, so the layout is known only once the picture has a width, and changes with it.
   pictureWatcher?.disconnect();
@@ -168,6 +172,9 @@ function pictureOf(subject, shown, most = FIRST_BOXES) {
     if (!picture.isConnected) return;
     place(columns);
     fill(lines, ...drawn.map(drawEdge));
+    // Where the picture is wider than the window, it starts at its subject.
+    const own = picture.querySelector(".subject");
+    if (own) picture.scrollLeft = own.offsetLeft + (own.offsetWidth - picture.clientWidth) / 2;
   });
   pictureWatcher.observe(canvas.appendChild(element("div", "ruler")));
   return picture;
