@@ -14,6 +14,7 @@ _FORMATS = {"text": as_tree, "json": as_json, "html": as_page}
 
 @click.command()
 @options.estate
+@options.single("--base", metavar="REF", help="Mark what changed since HEAD left this branch.")
 @options.single("--match", metavar="TEXT", help="Only the chains that hold this text at any hop.")
 @click.option(
     "--format", "form", type=click.Choice(list(_FORMATS)), default="text", help="The form of the result."

@@ -240,7 +240,7 @@ def test_a_secret_and_its_version_each_show_every_reader_of_their_entry(show, pa
     manifests = reading("acme/db", "host") + reading("acme/db", label="shop/db")
     show(manifests, "both.tfstate", "--readers", "gitops")
     press(page, "Terraform")
-    expect(rows(page)).to_contain_text(["secret.db", "secret_version.db"])
+    expect(rows(page)).to_contain_text(["secret_version.db", "secret.db"])
     for row in rows(page).all():
         row.click()
         expect(page.locator(".column").last.locator(".name")).to_have_text(["billing/db", "shop/db"])

@@ -10,6 +10,7 @@ const COLUMNS = [
 const FIRST_BOXES = 40;
 const MORE_BOXES = 200;
 const BOX_GAP = 10;
+const LAST = Number.MAX_VALUE;
 const SVG = "http://www.w3.org/2000/svg";
 
 // A box for each node, and an edge for each step between two. `shown` has the worst link first.
@@ -39,7 +40,10 @@ function graphOf(subject, shown) {
     }
   }
   const all = [...boxes.values()];
-  const columns = COLUMNS.map(({ title, roles }) => ({ title, all: all.filter((box) => roles.includes(box.node.role)) }));
+  const columns = COLUMNS.map(({ title, roles }) => ({
+    title,
+    all: all.filter((box) => roles.includes(box.node.role)),
+  }));
   return { columns: columns.filter((column) => column.all.length), edges: [...edges.values()] };
 }
 
@@ -90,14 +94,17 @@ function place(columns) {
   const tops = new Map();
   for (const column of outwards(columns)) {
     const wanted = new Map();
+    const isFirstColumn = !tops.size;
     for (const box of column.boxes) {
       const levels = [...box.near].filter((other) => tops.has(other)).map((other) => tops.get(other));
-      wanted.set(box, levels.length ? Math.min(...levels) : Number.MAX_VALUE);
+      // A box with no neighbour yet goes last, unless it needs attention.
+      const alone = !isFirstColumn && toneOf(box.links[0]) ? -1 : LAST;
+      wanted.set(box, levels.length ? Math.min(...levels) : alone);
     }
     column.boxes.sort((one, other) => wanted.get(one) - wanted.get(other));
     let bottom = 0;
     for (const box of column.boxes) {
-      const top = wanted.get(box) === Number.MAX_VALUE ? bottom : Math.max(bottom, wanted.get(box));
+      const top = wanted.get(box) === LAST ? bottom : Math.max(bottom, wanted.get(box));
       box.element.style.marginTop = `${top - bottom + BOX_GAP}px`;
       tops.set(box, top);
       bottom = top + heights.get(box) + BOX_GAP;
