@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from outpub.check.base import Base, exported_base
-from outpub.check.before import at_base
+from outpub.check.before import config_at_base, declared_at_base, moment_at_base
 from outpub.check.findings import Check
 from outpub.check.judged import judged_clusters
 from outpub.check.links import merged_links
@@ -59,18 +59,24 @@ class _Run:
     memo: Memo
 
     def check(self, config: Config) -> Check:
-        connections, inputs = Connections(), config.readers
-        sources = [each for each in config.sources.values() if not each.external]
-        read = partial(read_states, config, connections=connections, progress=self.progress)
-        states, roots = read_terraform(config, read, self.base, self.memo.terraform)
+        base, connections = self.base, Connections()
+        earlier = config_at_base(base, config, self.request) if base else config
+
+        def read(own: Config) -> tuple[States, list[str]]:
+            states_of = partial(read_states, own, connections=connections, progress=self.progress)
+            return read_terraform(own, states_of, base, self.memo.terraform, earlier)
+
+        states, roots = read(config)
         declared_before, declared_after = declared_facts(config, states.snapshots)
-        gatherer = Gatherer(inputs, self.progress, self.memo)
+        gatherer = Gatherer(config.readers, self.progress, self.memo)
         after = replace(moment_of(config, gatherer, states.after, declared_after), terraform_roots=roots)
-        earlier, before, spoilt = config, None, list[Unread]()
-        if self.base:
-            earlier, before = at_base(self.base, config, self.request, gatherer, states, declared_before)
-            before, spoilt = spoilt_by_change(before, after, self.base.path_of)
-        elif any(source.tfplan for source in sources):
+        before, spoilt = None, list[Unread]()
+        if base:
+            if earlier is not config:
+                declared_before = declared_at_base(earlier, config, states, lambda own: read(own)[0])
+            before = moment_at_base(base, earlier, gatherer, states, declared_before)
+            before, spoilt = spoilt_by_change(before, after, base.path_of)
+        elif any(source.tfplan for source in config.sources.values()):
             before = moment_of(config, gatherer, states.before, declared_before)
 
         judged_with = partial(

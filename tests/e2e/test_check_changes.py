@@ -215,6 +215,44 @@ def test_the_bases_own_config_is_what_came_before(outpub, before, after, expecte
     assert outcome(report) == expected
 
 
+TF = """\
+variable "stage" {}
+resource "aws_ssm_parameter" "db" {
+  name  = "/${var.stage}/db"
+  type  = "SecureString"
+  value = jsonencode({ host = "db.example", password = var.password })
+}
+output "password" { value = var.password }
+"""
+WRITTEN = SOUND | {"infra/main.tf": TF, "infra/terraform.tfvars": 'stage = "acme"\n'}
+STATED = "version: 1\nterraform: [{path: infra, vars: {stage: acme}}]\n"
+PUBLISHED = CONFIG.replace("../rds.tfstate", "infra").replace("billing/db", "billing/pg")
+
+
+@pytest.mark.parametrize(
+    ("config", "after", "expected"),
+    [
+        (None, {"infra/main.tf": TF.replace("/db", "/pg")}, ["broken"]),
+        (None, {"infra/main.tf": TF.replace("host", "address")}, ["broken"]),
+        (None, {"infra/main.tf": None}, ["broken"]),
+        (None, {"infra/terraform.tfvars": 'stage = "other"\n'}, ["broken"]),
+        (None, {"infra/main.tf": TF.replace('"db"', '"pg"')}, []),
+        (None, moved(WRITTEN, "infra", "terraform/rds"), []),
+        (None, {"infra/main.tf": TF.replace("})", "")}, ["error"]),
+        (None, {"infra/terraform.tfvars": 'stage = "acme\n'}, ["error"]),
+        (None, {"apps/db.yaml": reading("/acme/bd", "host")}, ["broken"]),
+        (STATED, {"outpub.yaml": STATED.replace("acme", "other")}, ["broken"]),
+        (PUBLISHED, {"infra/main.tf": TF.replace('output "password"', 'output "secret"')}, ["broken"]),
+        (PUBLISHED, {"outpub.yaml": PUBLISHED.replace("infra}", "infra, include: password}")}, []),
+    ],
+    ids=lambda value: "-".join(value) if isinstance(value, dict) else "",
+)
+def test_what_a_change_of_terraform_source_does(outpub, monkeypatch, config, after, expected):
+    monkeypatch.setenv("PATH", "")
+    before = WRITTEN | ({"outpub.yaml": config} if config else {})
+    assert outcome(change(outpub, before, after)) == expected
+
+
 @pytest.mark.parametrize(
     ("before", "after", "flags", "code", "breaks", "headline"),
     [

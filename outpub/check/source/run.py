@@ -15,17 +15,22 @@ from outpub.sources.hcl.files import Gap, ParseCache
 
 
 def read_terraform(
-    config: Config, read_states: Callable[[Sequence[Source]], States], base: Base | None, cache: ParseCache
+    config: Config,
+    read_states: Callable[[Sequence[Source]], States],
+    base: Base | None,
+    cache: ParseCache,
+    at_base: Config,
 ) -> tuple[States, list[str]]:
     """Returns it with the folders of the roots that were found.
 
-    `read_states` is asked for those of the config's sources that source does not stand in for.
+    `read_states` is asked for those of the config's sources that source does not stand in for. `at_base` is the
+    base commit's config.
     """
     sources = [each for each in config.sources.values() if not each.external]
     if not (config.readers.repos or config.readers.terraform):
         return read_states(sources), []
     tree = SourceTree(config, cache)
-    before, after = _readings(tree, SourceTree(config, cache, base) if base else None)
+    before, after = _readings(tree, SourceTree(at_base, cache, base) if base else None)
     tied = {source.name: found for source in sources if (found := outputs.readings_of(source, config, after))}
     from_source = [each for each in sources if each.name in tied and _is_left_unread(each, config)]
     states = read_states([each for each in sources if each not in from_source])
