@@ -11,10 +11,11 @@ from tests.deployers import (
     problems,
     reads,
     report_of,
+    write,
 )
 from tests.estate import deployment, parameter, plan_of, reading, state_of
 from tests.lab.product import CANARY
-from tests.lab.programs import need
+from tests.lab.programs import need, run
 
 pytestmark = pytest.mark.slow
 
@@ -339,6 +340,18 @@ def test_a_merges_overrides_name_clusters_whose_secrets_are_not_here(outpub):
         ("apps", "/east"),
     ]
     assert not report["unreadable"]
+
+
+def test_locations_start_at_the_current_folder_inside_a_repository(outpub, monkeypatch):
+    run("git", "init")
+    write(
+        outpub,
+        {"team/gitops/till.yaml": application("till", {"path": "shared"}), "shared/db.yaml": reading("/a")},
+    )
+    outpub.write("team/gitops/own.yaml", reading("/b", label="own"))
+    monkeypatch.chdir("team")
+    links = outpub("check", "--readers", "gitops", "--format", "json").json["links"]
+    assert [link["location"] for link in links] == ["../shared/db.yaml:14", "gitops/own.yaml:13"]
 
 
 def test_terraform_deploys_charts_and_manifests(outpub):

@@ -44,19 +44,28 @@ class Repositories:
 
     def shown(self, path: Path) -> str:
         """The path as a report shows it."""
-        text = str(path)
-        for root, shown in self._prefixes:
-            if text.startswith(root):
-                return shown + text[len(root) :].replace(os.sep, "/")
-        each = self.holding(path)
-        return (each.shown if each else path).as_posix()
+        text = f"{path}{os.sep}"
+        for start, shown in self._prefixes:
+            if text.startswith(start):
+                return (shown + text[len(start) :]).replace(os.sep, "/").removesuffix("/") or "."
+        return path.as_posix()
 
     @cached_property
     def _prefixes(self) -> list[tuple[str, str]]:
-        return [
-            (os.path.join(each.root, ""), "" if each.shown == Path() else f"{each.shown.as_posix()}/")  # noqa: PTH118
-            for each in self.all
-        ]
+        """How paths start on disk and in a report, the longest first."""
+        found = []
+        for each in self.all:
+            # From a folder inside the repository, a path goes up only as far as it must.
+            ups = len(each.shown.parts) if set(each.shown.parts) <= {".."} else 0
+            here = Path.cwd().parts[-ups:] if ups else ()
+            found += [
+                (each.root.joinpath(*here[:down]), Path(*each.shown.parts[: len(each.shown.parts) - down]))
+                for down in range(ups + 1)
+            ]
+        starts = (
+            (str(start / "_")[:-1], str(shown / "_")[:-1]) for start, shown in found
+        )  # with a final slash
+        return sorted(starts, key=lambda pair: -len(pair[0]))
 
     def inside(self, path: Path) -> Path:
         """The path without its `..`. Raises ConfigError if it, or a link on it, leaves the repositories."""
