@@ -13,6 +13,7 @@ _WORDS: dict[Cause, tuple[str, str]] = {
     Cause.NAME_HOLDS_VARIABLE: ("its name still holds a variable.", ""),
     Cause.FINDS_BY_TAGS: ("it finds entries by their tags.", ""),
     Cause.FIELDS_UNKNOWN: ("the fields of {subject} cannot be told.", ""),
+    Cause.KEYS_UNKNOWN: ("whether {subject} gives the {part} {key} cannot be told.", ""),
     Cause.WRITER_UNNAMED: ("Terraform adds entries whose names are known only after apply.", ""),
     Cause.WRITER_IS_PATTERN: ("Terraform writes {other}, which may be {subject}.", ""),
     Cause.WRITERS_UNSEEN: ("no writer of {subject} was seen, but not all could be read.", ""),

@@ -124,6 +124,8 @@ class EntryChanges:
         """Why this earlier writer's entry no longer has the target's field, if it had it."""
         if target.field is None or at_writer(now.need, meaning, target, earlier).verdict is not Verdict.OK:
             return None
+        if earlier.is_merged and earlier.standing is Standing.FILLS:
+            return None  # a field that is no longer pushed stays in the store
         kept = [each for each in self._after.of(earlier.entry) if each.has_value]
         findings = [at_writer(now.need, meaning, target, each) for each in kept]
         if not findings or not all(map(_lacks_the_field, findings)):

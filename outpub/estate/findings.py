@@ -23,6 +23,7 @@ class Cause(Enum):
     NAME_HOLDS_VARIABLE = auto()
     FINDS_BY_TAGS = auto()
     FIELDS_UNKNOWN = auto()
+    KEYS_UNKNOWN = auto()
     WRITER_UNNAMED = auto()
     WRITER_IS_PATTERN = auto()
     WRITERS_UNSEEN = auto()

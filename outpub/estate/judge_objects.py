@@ -133,18 +133,29 @@ class ObjectJudge:
                 met, chosen, [extract, field_finding(self.entries, extract, key[1], key[1])], False, is_sure
             )
         if any(each.is_open(need.part) for each in every) or UNFILLED.search(need.key):
-            return Answer(met, chosen, [each for c in chosen for each in _reads_of_all(c)], False, is_sure)
-        if need.is_optional:
-            return Answer(replace(met, verdict=Verdict.UNWRITTEN, is_shown=False), chosen)
-        like = closest(
-            need.key, (name for c in every for name in c.names(need.part) if reads_as_a_name(name))
-        )
-        cause = Cause.NO_VARIABLE if isinstance(need.place, AnyOf) else Cause.NO_KEY
-        verdict, reason = unless_doubted(Reason(cause, str(maker.origin), need.key, like=like), doubt)
-        is_shown = doubt not in _TOO_DOUBTFUL
-        return Answer(
-            replace(met, verdict=verdict, reason=reason, is_shown=is_shown), chosen, (), False, is_sure
-        )
+            behind = [each for c in chosen for each in _reads_of_all(c)]
+            return Answer(_unsure_of_key(met, chosen), chosen, behind, False, is_sure)
+        return Answer(_lacking_key(met, every, doubt), chosen, (), False, is_sure)
+
+
+def _unsure_of_key(met: Finding, chosen: Sequence[Content]) -> Finding:
+    """The finding on a key that may or may not be there. The reads behind a copy speak for it instead."""
+    if not met.is_shown:
+        return met
+    reason = Reason(Cause.KEYS_UNKNOWN, str(chosen[0].maker.origin), met.key or "")
+    return replace(met, verdict=Verdict.UNKNOWN, reason=reason, is_shown=not met.need.is_optional)
+
+
+def _lacking_key(met: Finding, every: Sequence[Content], doubt: Doubt | None) -> Finding:
+    """The finding on a key that none of the makers gives."""
+    need, key = met.need, met.key or ""
+    assert met.via
+    if need.is_optional:
+        return replace(met, verdict=Verdict.UNWRITTEN, is_shown=False)
+    like = closest(key, (name for each in every for name in each.names(need.part) if reads_as_a_name(name)))
+    cause = Cause.NO_VARIABLE if isinstance(need.place, AnyOf) else Cause.NO_KEY
+    verdict, reason = unless_doubted(Reason(cause, str(met.via.origin), key, like=like), doubt)
+    return replace(met, verdict=verdict, reason=reason, is_shown=doubt not in _TOO_DOUBTFUL)
 
 
 def _by_cluster(makers: Sequence[Maker]) -> dict[str, Sequence[Maker]]:
@@ -157,7 +168,7 @@ def _by_cluster(makers: Sequence[Maker]) -> dict[str, Sequence[Maker]]:
 
 
 def _with_givers(need: Need, possible: Sequence[Maker]) -> list[Maker]:
-    """The makers in the need's own world, with those of another sort, which may add keys from anywhere."""
+    """The makers in the need's own world. One that merges, or is of another sort, may add keys from anywhere."""
     own = same_world(need.origin, possible)
     sorts = {type(maker) for maker in own}
     return [
@@ -165,7 +176,8 @@ def _with_givers(need: Need, possible: Sequence[Maker]) -> list[Maker]:
         *(
             maker
             for maker in possible
-            if type(maker) not in sorts and maker.origin.doubt is not Doubt.UNREACHED
+            if (type(maker) not in sorts or (maker.is_merged and maker not in own))
+            and maker.origin.doubt is not Doubt.UNREACHED
         ),
     ]
 

@@ -1,7 +1,7 @@
 """Secrets Store CSI's SecretProviderClass: it copies entries into a volume's files, and those into Secrets."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -45,24 +45,9 @@ def facts(obj: KubeObject) -> Iterator[Fact | Unread]:
     provider = text_at(obj.spec, "provider")
     key = "secrets" if "secrets" in parameters else "objects"
     listed = _listed(text_at(parameters, key))
-    files: dict[str, Need] = {}
+    files = _files(obj, key, listed or ()) if provider in _PROVIDERS else {}
     if provider not in _PROVIDERS:
-        if known(provider):
-            reason = f"{origin} has the provider {provider}, and outpub does not know what that reads."
-            yield Unread(str(origin.location), reason, hides_readers=False)
-        location = obj.locate(parameters, key)
-        named = mentions(obj, {"parameters": [item for _, item in listed or ()]})
-        yield from (replace(need, location=location) for need in named)
-    elif listed is not None:
-        for lines_before, item in listed:
-            for file in _PROVIDERS[provider](item, parameters):
-                line = lines_before + (item.lines.get(file.written_at, 1) if isinstance(item, Located) else 1)
-                location = obj.locate_in_text(parameters, key, line, text_at(item, file.written_at))
-                need = Need(origin, location, file.place, file.field or None, version=file.version)
-                # Two objects that would be one file are still both read.
-                files[f"{file.name} ({len(files)})" if file.name in files or not file.name else file.name] = (
-                    need
-                )
+        yield from _of_another_provider(obj, key, listed or ())
     if listed is None:
         yield _unlisted(obj, parameters, key)
     is_closed = provider in _PROVIDERS and bool(listed) and all(map(known, files))
@@ -70,6 +55,31 @@ def facts(obj: KubeObject) -> Iterator[Fact | Unread]:
     yield replace(_copy(obj, origin.kind, origin.name, files), has_other_keys=not is_closed)
     for secret in mappings_in(obj.spec.get("secretObjects")):
         yield from _synced(obj, secret, files, is_closed=is_closed)
+
+
+def _files(obj: KubeObject, key: str, listed: Sequence[tuple[int, Fields]]) -> dict[str, Need]:
+    """The need behind each file, by the file's name."""
+    parameters, files = mapping_at(obj.spec, "parameters"), dict[str, Need]()
+    for lines_before, item in listed:
+        for file in _PROVIDERS[text_at(obj.spec, "provider")](item, parameters):
+            line = lines_before + (item.lines.get(file.written_at, 1) if isinstance(item, Located) else 1)
+            location = obj.locate_in_text(parameters, key, line, text_at(item, file.written_at))
+            # Two objects that would be one file are still both read.
+            name = file.name if file.name and file.name not in files else f"{file.name} ({len(files)})"
+            files[name] = Need(obj.origin, location, file.place, file.field or None, version=file.version)
+    return files
+
+
+def _of_another_provider(
+    obj: KubeObject, key: str, listed: Sequence[tuple[int, Fields]]
+) -> Iterator[Need | Unread]:
+    # A patch names none.
+    if provider := known(obj.spec.get("provider")):
+        reason = f"{obj.origin} has the provider {provider}, and outpub does not know what that reads."
+        yield Unread(str(obj.origin.location), reason, hides_readers=False)
+    location = obj.locate(mapping_at(obj.spec, "parameters"), key)
+    for need in mentions(obj, {"parameters": [item for _, item in listed]}):
+        yield replace(need, location=location)
 
 
 def _unlisted(obj: KubeObject, parameters: Fields, key: str) -> Need | Unread:

@@ -11,6 +11,7 @@ from outpub.estate.diff import changed
 from outpub.estate.facts import Unread
 from outpub.estate.graph import Expectations, Graph
 from outpub.estate.judge import judge
+from outpub.estate.places import InStore
 from outpub.estate.readers import Readers
 from outpub.estate.rendering.jobs import Destination, Piece
 from outpub.estate.rendering.locating import in_file
@@ -98,6 +99,10 @@ class Report:
         self.findings = [each for each in findings if each.is_shown]
         self.links = [link_of(each, "the plan", (), None) for each in self.findings]
         assert_no_secret(repr(self.links))
+        for finding, link in zip(self.findings, self.links, strict=True):
+            assert bool(link.entry) == isinstance(finding.need.place, InStore)
+            assert bool(link.problem) == (link.verdict in ("broken", "unknown"))
+            assert "None" not in f"{link.location} {link.problem or ''}".replace("Policy None", "")
 
     @property
     def verdicts(self):

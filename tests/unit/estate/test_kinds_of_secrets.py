@@ -5,7 +5,7 @@ import pytest
 from outpub.estate.facts import Provides
 from tests.estate import deployment, external_secret, manifest, reading
 from tests.lab.product import CANARY
-from tests.unit.estate.cases import MANAGER, changing, checked, kube, pod, said_by, secret
+from tests.unit.estate.cases import MANAGER, changing, checked, graph_of, kube, pod, said_by, secret
 
 GENERATORS = "generators.external-secrets.io/v1alpha1"
 
@@ -82,7 +82,7 @@ def test_a_maker_gives_its_keys_and_no_others(maker, key):
     ],
 )
 def test_a_secret_whose_keys_are_not_all_known_may_have_any(maker):
-    assert set(checked(maker, deployment("absent")).verdicts) <= {"ok", "unwritten"}
+    assert set(checked(maker, deployment("absent")).verdicts) <= {"unknown KEYS_UNKNOWN", "unwritten"}
 
 
 def test_a_key_that_is_no_longer_merged_into_a_secret_is_gone():
@@ -216,3 +216,21 @@ def test_a_push_secret_writes_entries_and_does_not_make_the_secret_that_it_reads
 def test_an_entry_goes_with_its_push_secret_only_if_that_says_so(policy, changes):
     reader = reading("shop/db", label="shop/copy")
     assert changing(push(more=f"deletionPolicy: {policy}"), "", MANAGER, reader).changes == changes
+
+
+@pytest.mark.parametrize(("policy", "changes"), [("Delete", ["broken FIELD_REMOVED"]), ("None", [])])
+def test_so_does_a_field(policy, changes):
+    before, reader = push(more=f"deletionPolicy: {policy}"), reading("shop/db", "password", "shop/copy")
+    assert changing(before, before.replace("password", "other"), MANAGER, reader).changes == changes
+
+
+def test_a_push_goes_through_the_store_of_its_own_namespace():
+    stores = MANAGER.replace("ClusterSecretStore", "SecretStore").replace(
+        "name: main", "{name: main, namespace: NS}"
+    )
+    own, other = (
+        stores.replace("NS", "billing"),
+        stores.replace("NS", "shop").replace("SecretsManager", "ParameterStore"),
+    )
+    [writer] = graph_of(own + other + push().replace("ClusterSecretStore", "SecretStore")).writers.all
+    assert writer.entry.store == "secretsmanager"

@@ -70,7 +70,7 @@ def test_nothing_is_broken_on_a_doubt(doubt):
         (said_by(secret("a"), "other/all.yaml"), said_by(deployment("b")), "broken NO_KEY"),
         ("", deployment(secret="sso"), "unwritten"),
         ("", deployment(secret="Not_a_name"), "broken IMPOSSIBLE_NAME"),
-        (secret("a"), deployment("${key}"), "ok"),
+        (secret("a"), deployment("${key}"), "unknown KEYS_UNKNOWN"),
     ],
 )
 def test_a_missing_key_is_certain_only_where_the_two_surely_meet(maker, user, verdict):
