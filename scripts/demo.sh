@@ -37,11 +37,11 @@ if command -v git > /dev/null; then
   plain_git add .
   plain_git commit -q -m "Start"
   whole="outpub check"
-  change="outpub check --base main"
+  change="--base main"
 else
   say "git is not installed, so a saved Terraform plan stands in for the comparison with the branch main."
   whole="outpub check --repo ."
-  change="outpub check --tfplan rename-password.json --readers gitops"
+  change="--tfplan rename-password.json --readers gitops"
 fi
 
 say "1. outpub follows each value from Terraform's source, through Argo CD's manifests, to its pods. It reads no state."
@@ -49,8 +49,9 @@ show $whole
 
 say "2. A change in Terraform renames one field of a secret. outpub stops it."
 sed 's/"password"/"db_password"/' "$top/examples/existing-estate/infra/main.tf" > infra/main.tf
-show_a_break $change
-outpub links --tfplan rename-password.json --readers gitops --format html > ../links.html
+show_a_break outpub check $change
+# Without helm, links writes the page and then fails for the chart, which check has just reported.
+outpub links $change --format html > ../links.html 2> /dev/null || [ -s ../links.html ]
 
 cd "$top"
 say "3. outpub can publish too. Terraform's outputs go to a store, here a file, and it writes the manifests that read them."

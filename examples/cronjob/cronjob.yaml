@@ -1,4 +1,5 @@
 # Publishes the outputs of tofu-controller's Terraform object flux-system/eks. See docs/how-to/publish-from-a-cluster.md.
+# It reads the state, since the controller's Secret of outputs does not say what is sensitive, and outlives spec.destroy.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
