@@ -14,6 +14,7 @@ BENCHMARKS = (
     "vault",
     "check",
     "base",
+    "source",
     "deployers",
     "large_state",
     "scale",

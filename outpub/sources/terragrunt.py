@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from outpub.disk import decoded
 from outpub.model.errors import SourceError
 from outpub.sources import locations
 from outpub.sources.backends import directory, programs
+from outpub.sources.hcl.declarations import declarations_in
 
 CONFIGS = ("terragrunt.hcl", "terragrunt.hcl.json")
 CACHE = ".terragrunt-cache"
@@ -44,8 +44,7 @@ def is_tree(path: Path) -> bool:
         if not path.is_dir() or directory.is_root(path):
             return False
         # An old-style root is named terragrunt.hcl too, but includes nothing.
-        own = "".join(decoded((path / name).read_bytes()) for name in CONFIGS if (path / name).is_file())
-        if re.search(r'^\s*"?include\b', own, re.MULTILINE):
+        if "include" in declarations_in(path / name for name in CONFIGS).names:
             return False
     except OSError:
         return False

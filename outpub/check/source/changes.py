@@ -33,8 +33,11 @@ def reconcile(
         old_modules = {gap.remote_module for gap in earlier.gaps}
         has_new_module = any(gap.remote_module not in old_modules for gap in now.gaps if gap.remote_module)
         # A file that was broken before hides no more than it did, unless the change has touched it.
-        is_hidden = not _faults(now, shown) <= _faults(earlier, shown_before)
-        now.resources.facts += _left(gone, refactorings, is_hidden=is_hidden, has_new_module=has_new_module)
+        if gone and not _faults(now, shown) <= _faults(earlier, shown_before):
+            now.resources.facts += gone
+            now.resources.unread = [replace(each, is_named=True) for each in now.resources.unread]
+        else:
+            now.resources.facts += _left(gone, refactorings, has_new_module=has_new_module)
 
 
 def _faults(reading: RootReading, shown: Callable[[Path], str]) -> set[tuple[str, str, str]]:
@@ -51,18 +54,14 @@ def _at_new_address(fact: Fact, refactorings: Refactorings) -> Fact:
     return fact if address == fact.origin.name else replace(fact, origin=replace(fact.origin, name=address))
 
 
-def _left(
-    gone: Sequence[Provides], refactorings: Refactorings, *, is_hidden: bool, has_new_module: bool
-) -> Iterator[Fact]:
+def _left(gone: Sequence[Provides], refactorings: Refactorings, *, has_new_module: bool) -> Iterator[Fact]:
+    """What may be left of the entries and objects that the source no longer has."""
     for fact in gone:
         is_entry = isinstance(fact.place, EntryName)
-        doubted = replace(
-            fact, origin=replace(fact.origin, doubt=Doubt.MAY_NOT_EXIST), keys=None if is_entry else fact.keys
-        )
         if refactorings.forgets(fact.origin.name):
             yield replace(fact, standing=Standing.LEAVES) if is_entry else fact
-        elif is_hidden or (has_new_module and not is_entry):
-            yield doubted
         elif has_new_module:
             # The module may write it now, which the judge calls a rename to a name that is not known.
-            yield replace(doubted, place=replace(fact.entry, name=""), name_start="")
+            place = replace(fact.entry, name="") if is_entry else fact.place
+            origin = replace(fact.origin, doubt=Doubt.MAY_NOT_EXIST)
+            yield replace(fact, origin=origin, place=place, name_start="")

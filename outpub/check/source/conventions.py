@@ -15,6 +15,7 @@ _HOLDS_ENVIRONMENTS = re.compile(
 )
 _SHARED = frozenset({"common", "shared", "global", "globals", "default", "defaults", "base", "all"})
 _GENERIC = frozenset({"terraform", "env", "main", "vars", "variables", "values", "inputs"})
+_FILLER = re.compile(r"^(config|env|vars|terraform)[._-]|[._-](config|env|vars|values|secrets?)$")
 # As a part of a longer name, as in load-test, these say nothing of where it is deployed.
 _VAGUE = re.compile(r"test(ing)?|integration|preview|sandbox|live|stage")
 
@@ -45,24 +46,23 @@ class Conventions:
 
     def _understood(self, path: Path, anchor: Path) -> _ValuesFile | None:
         stem = re.sub(r"(\.auto)?\.tfvars(\.json)?$", "", path.name)
+        stem = stem if stem in self._names else _FILLER.sub("", stem)
         parts = [*path.parent.relative_to(anchor).parts, stem]
         if anchor in self._roots and any(re.search("backend|example|sample", part) for part in parts):
             return None
-        env = next(
-            (part for part in reversed(parts) if part not in self._names and self._is_environment(part)), ""
-        )
-        env = env or next((part for part in parts if self._is_environment(part)), "")
-        if not env and len(parts) > 1 and _HOLDS_ENVIRONMENTS.fullmatch(parts[0]):
-            env = "" if parts[1] in _SHARED | _GENERIC | self._names else parts[1]
+        env = self._environment_in(parts)
         only_for = next((part for part in reversed(parts) if part in self._names and part != env), "")
-        if (
-            only_for
-            or stem == env
-            or stem in _SHARED
-            or (env and (stem in _GENERIC or anchor in self._roots))
-        ):
-            return _ValuesFile(path, env, only_for)
-        return None
+        signs = [bool(env), stem in _GENERIC, anchor in self._roots]
+        is_meant = only_for or stem == env or stem in _SHARED or sum(signs) > 1
+        return _ValuesFile(path, env, only_for) if is_meant else None
+
+    def _environment_in(self, parts: Sequence[str]) -> str:
+        """A root's name, such as shop-dev, counts only if nothing else in the path tells."""
+        named = [part for part in reversed(parts) if self._is_environment(part)]
+        if named:
+            return min(named, key=lambda part: part in self._names)
+        is_listed = len(parts) > 1 and _HOLDS_ENVIRONMENTS.fullmatch(parts[0])
+        return parts[1] if is_listed and parts[1] not in _SHARED | _GENERIC | self._names else ""
 
     def _is_environment(self, name: str) -> bool:
         if name in self._known:

@@ -1,5 +1,6 @@
 """Reads the roots of one commit, each in its environments."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,6 +11,7 @@ from outpub.check.source.conventions import Conventions
 from outpub.check.source.facts import resources_of
 from outpub.config.terraform import each_root
 from outpub.config.types import Config
+from outpub.estate.deployers import terraform as deployers
 from outpub.estate.environments import is_same_stage
 from outpub.estate.facts import Unread
 from outpub.estate.inputs import DeclaredRoot
@@ -21,6 +23,11 @@ from outpub.sources.hcl.modules import Modules, is_source_name
 from outpub.sources.hcl.roots import Root, has_backend, layout_of
 from outpub.sources.hcl.run import RootRun, RootVariables
 from outpub.sources.terragrunt import CONFIGS
+
+# A file that cannot be parsed hides a reader only if it has one of these words.
+_READS = re.compile(
+    "|".join([*(f'data "{kind}"' for kind in TYPES), *deployers.TYPES, "aws_ecs_task_definition"])
+)
 
 
 @dataclass(slots=True, repr=False)
@@ -86,8 +93,20 @@ class SourceTree:
         if declared and (declared.var_files or declared.values or declared.workspace):
             yield of_config or self._conventions.of_folder(root.folder), self._stated(declared)
             return
-        for env, files in self._conventions.variants(root.folder):
+        variants = self._conventions.variants(root.folder)
+        if not any(self._sets_a_variable(path, root) for _, files in variants for path in files):
+            variants = [(self._conventions.of_folder(root.folder), [])]
+        for env, files in variants:
             yield env, RootVariables(files, workspace=env.name if env else own)
+
+    def _sets_a_variable(self, path: Path, root: Root) -> bool:
+        """A file beside many roots is not for one that has none of its variables."""
+        file, declared = self._files.parsed(path), root.tree.module.named["variable"]
+        is_own = path.is_relative_to(root.folder) or root.folder.name in (
+            path.parent.name,
+            path.name.partition(".")[0],
+        )
+        return is_own or bool(file.gap) or not declared.keys().isdisjoint(file.body.arguments)
 
     def _stated(self, declared: DeclaredRoot) -> RootVariables:
         files = [real_path(path) for path in declared.var_files if path.exists()]
@@ -113,7 +132,7 @@ class SourceTree:
 
     def unread(self, gap: Gap) -> Unread:
         text = self._files.parsed(gap.path).text
-        may_read = not text or any(f'data "{kind}"' in text for kind in TYPES) or "helm_release" in text
+        may_read = bool(_READS.search(text)) if text else is_source_name(gap.path.name)
         return Unread(
             str(Location(self.shown(gap.path), gap.line)), gap.reason, hides_readers=may_read, is_fault=True
         )

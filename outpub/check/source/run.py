@@ -8,6 +8,7 @@ from outpub.check.source.changes import reconcile
 from outpub.check.source.reading import RootReading, SourceTree
 from outpub.check.source.with_states import Pairs, changed_addresses, joined_with
 from outpub.config.types import Config
+from outpub.estate.facts import Unread
 from outpub.estate.origins import Location
 from outpub.model.sources import Source
 from outpub.publishing.states import States
@@ -32,20 +33,28 @@ def read_terraform(
     tree = SourceTree(config, cache)
     before, after = _readings(tree, SourceTree(at_base, cache, base) if base else None)
     tied = {source.name: found for source in sources if (found := outputs.readings_of(source, config, after))}
-    from_source = [each for each in sources if each.name in tied and _is_left_unread(each, config)]
-    states = read_states([each for each in sources if each not in from_source])
-    for source in (each for each in sources if each.name in tied and not each.tfplan):
-        root = tied[source.name][0].deployment.source
-        earlier = [each for each in before if each.deployment.source == root] if base else None
-        _take_outputs(states, source, tied[source.name], earlier, is_alone=source in from_source)
+    unread = {each.name for each in sources if each.name in tied and _is_left_unread(each, config)}
+    states = read_states([each for each in sources if each.name not in unread])
+    for name, readings in tied.items():
+        _take_outputs(
+            states, config.sources[name], readings, before if base else None, is_alone=name in unread
+        )
     roots_of_sources = {name: found[0].deployment.source for name, found in tied.items()}
     _join(states, before, after, roots_of_sources, {each.name for each in sources if each.tfplan})
+    _note_gaps(states, tree, [gap for each in after for gap in each.gaps])
+    return states, list(dict.fromkeys(each.deployment.source for each in after))
+
+
+def _note_gaps(states: States, tree: SourceTree, gaps: Sequence[Gap]) -> None:
     strays = map(tree.unread, tree.layout.stray_gaps)
-    states.after.unread = list(dict.fromkeys([*tree.slips(), *states.after.unread, *strays]))
-    gaps = [gap for each in after for gap in each.gaps]
+    states.after.unread = _once([*tree.slips(), *states.after.unread, *strays])
     states.is_whole &= not gaps
     states.warnings += _about_remote_modules([gap for gap in gaps if gap.remote_module], tree)
-    return states, list(dict.fromkeys(each.deployment.source for each in after))
+
+
+def _once(unread: Sequence[Unread]) -> list[Unread]:
+    """Many roots may share the module that cannot be read."""
+    return list({str(each): each for each in sorted(unread, key=lambda each: each.is_named)}.values())
 
 
 def _about_remote_modules(gaps: Sequence[Gap], tree: SourceTree) -> list[str]:
@@ -87,9 +96,10 @@ def _take_outputs(
 ) -> None:
     """`is_alone` if the source's state is not read."""
     declared = outputs.outputs_of(now)
-    if declared is None:
+    if declared is None or source.tfplan:
         return
-    before = None if earlier is None else outputs.outputs_of(earlier) if earlier else {}
+    own = [each for each in earlier or () if each.deployment.source == now[0].deployment.source]
+    before = None if earlier is None else outputs.outputs_of(own) if own else {}
     if is_alone:
         states.snapshots[source.name] = outputs.snapshot_of(source, declared, before)
     elif source.name in states.snapshots and before is not None:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -37,9 +36,11 @@ def _in_file(path: Path, host: str) -> str | None:
         text = decoded(path.read_bytes())
         if text.lstrip().startswith("{"):
             return str(json.loads(text)["credentials"][host]["token"])
-        text = re.sub(r"(?ms)^\s*(?:(?:#|//)[^\n]*|/\*.*?\*/)", "", text)
-        block = re.search(
-            rf'credentials\s+"{re.escape(host)}"\s*\{{[^}}]*?\btoken\s*=\s*"([^"]+)"', text, re.IGNORECASE
-        )
-        return block[1] if block else None
+        from outpub.sources.hcl.syntax import parse_file
+
+        for block in parse_file(text).body.blocks_of("credentials"):
+            if "".join(block.labels).lower() == host.lower() and isinstance(
+                token := block.literal("token"), str
+            ):
+                return token or None
     return None

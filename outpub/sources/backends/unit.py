@@ -20,12 +20,11 @@ from outpub.sources.backends.extra_arguments import (
 )
 from outpub.sources.formats.parse import MissingStateError
 from outpub.sources.formats.resources import Reducer
+from outpub.sources.hcl.declarations import UnitDeclarations, declarations_in
 
 # With any other backend, such as gcs, azurerm or kubernetes, `init` creates the state if it is missing.
 _HARMLESS_INIT = {"local", "s3", "http"}
-_DECLARED = re.compile(r'^[^#\n]*?\bbackend"?\s*[=:]?\s*\\?"(\w+)\\?"', re.MULTILINE)
 _RECORDED = re.compile(r'"backend":\s*\{\s*"type":\s*"(\w+)"')
-_REMOTE_STATE = re.compile(r'^\s*"?remote_state\b', re.MULTILINE)
 _STALE = "init is needed, but Auto-Init is disabled"
 _EMPTY_DEPENDENCY = re.compile(r'outputs: ([^"\n]+?) is a dependency of .* but detected no outputs')
 _NESTED = "OUTPUB_READING_UNIT"
@@ -39,19 +38,19 @@ def read_unit(folder: Path, reducer: Reducer | None, workspace: str | None = Non
     # The unit's own hook starts in its initialised cache, with the outer run's flags and role in effect.
     if "TG_CTX_TF_PATH" in os.environ and Path.cwd().is_relative_to(folder.resolve() / terragrunt.CACHE):
         return directory.read_directory(Path.cwd(), reducer, workspace)
-    text = _configuration(folder)
-    with _holding_caches(folder, text):
-        return _through_terragrunt(folder, text, workspace, reducer)
+    declared = _configuration(folder)
+    with _holding_caches(folder, declared):
+        return _through_terragrunt(folder, declared, workspace, reducer)
 
 
 @contextmanager
-def _holding_caches(folder: Path, text: str) -> Iterator[None]:
+def _holding_caches(folder: Path, declared: UnitDeclarations) -> Iterator[None]:
     """Each run rewrites its unit's generated files, and needs those of its dependencies to stay in place."""
     is_only_read: dict[Path, bool] = {}
-    for unit in terragrunt.find(folder, "--filter={.}...") if "dependency" in text else ():
+    for unit in terragrunt.find(folder, "--filter={.}...") if "dependency" in declared.text else ():
         place = unit.path.parent if unit.path.is_file() else unit.path
         if place.is_dir():
-            is_only_read[place.resolve()] = _is_read_in_place(_text(place, unit.includes))
+            is_only_read[place.resolve()] = _is_read_in_place(_declarations(place, unit.includes))
     is_only_read[folder.resolve()] = False
     with ExitStack() as locks:
         # All runs lock in one order, so no two wait for each other.
@@ -60,26 +59,28 @@ def _holding_caches(folder: Path, text: str) -> Iterator[None]:
         yield
 
 
-def _is_read_in_place(text: str) -> bool:
+def _is_read_in_place(declared: UnitDeclarations) -> bool:
     """Whether Terragrunt reads this unit's outputs straight from its backend.
 
     Otherwise Terragrunt gets a dependency's outputs with a whole run, which rewrites its files too.
     """
-    return bool(_REMOTE_STATE.search(text)) and "disable_dependency_optimization" not in text
+    return "remote_state" in declared.names and "disable_dependency_optimization" not in declared.text
 
 
-def _through_terragrunt(folder: Path, text: str, workspace: str | None, reducer: Reducer | None) -> Snapshot:
+def _through_terragrunt(
+    folder: Path, declared: UnitDeclarations, workspace: str | None, reducer: Reducer | None
+) -> Snapshot:
     # Otherwise Terragrunt prints each line of `workspace list` as a log line.
     env = {**terragrunt.environment(), "TG_TF_FORWARD_STDOUT": "true", _NESTED: "1"}
     if workspace:
         env["TF_WORKSPACE"] = workspace
-    backends = _backends(folder, text, env)
+    backends = _backends(folder, declared, env)
     may_init = bool(backends) and backends <= _HARMLESS_INIT
     command = [terragrunt.program(), "run", *([] if may_init else ["--no-auto-init"]), "--"]
     # A stale cache may point at another state. Without providers, though, Terragrunt always calls it stale.
     stale = _STALE if backends and (folder / ".terraform.lock.hcl").is_file() else None
     try:
-        settings = output_settings(folder, env) if may_have_settings(text) else OutputSettings()
+        settings = output_settings(folder, env) if may_have_settings(declared.text) else OutputSettings()
         settings = _with_hooks_workspace(settings, env)
         own = settings.variables.get("TF_WORKSPACE")
         if workspace and own and own != workspace:
@@ -101,15 +102,18 @@ def _through_terragrunt(folder: Path, text: str, workspace: str | None, reducer:
         raise
 
 
-def _backends(folder: Path, text: str, env: dict[str, str]) -> set[str]:
+def _backends(folder: Path, declared: UnitDeclarations, env: dict[str, str]) -> set[str]:
     """The backends that the unit is initialised with, or else those that it declares."""
     if initialised := set(_initialised_backends(folder)):
         return initialised
-    declared = set(_DECLARED.findall(text))
     # Terragrunt initialises dependencies even without auto-init, so it must not start at all.
-    if declared - _HARMLESS_INIT and "download_dir" not in text and "TG_DOWNLOAD_DIR" not in env:
+    if (
+        declared.backends - _HARMLESS_INIT
+        and "download_dir" not in declared.text
+        and "TG_DOWNLOAD_DIR" not in env
+    ):
         raise _needs_init()
-    return declared
+    return set(declared.backends)
 
 
 def _with_hooks_workspace(settings: OutputSettings, env: dict[str, str]) -> OutputSettings:
@@ -164,11 +168,11 @@ def _initialised_backends(folder: Path) -> Iterator[str]:
             yield from _RECORDED.findall(decoded(pointer.read_bytes()))
 
 
-def _configuration(folder: Path) -> str:
+def _configuration(folder: Path) -> UnitDeclarations:
     included = [path for unit in terragrunt.find(folder) if unit.path == folder for path in unit.includes]
-    return _text(folder, included)
+    return _declarations(folder, included)
 
 
-def _text(folder: Path, included: Iterable[Path]) -> str:
+def _declarations(folder: Path, included: Iterable[Path]) -> UnitDeclarations:
     paths = [*(folder / name for name in terragrunt.CONFIGS), *included, *folder.glob("*.tf")]
-    return "\n".join(decoded(path.read_bytes()) for path in paths if path.is_file())
+    return declarations_in(paths)

@@ -12,6 +12,7 @@ from outpub.sources.hcl.values import (
     Opaque,
     OpenObject,
     SetOf,
+    SomeOf,
     Term,
     UnsureError,
     are_equal,
@@ -30,6 +31,13 @@ def _list(value: Term) -> list[Term]:
     if not isinstance(value, list):
         raise InvalidError if is_settled(value) else UnsureError
     return value
+
+
+def _sequence(value: Term) -> list[Term]:
+    """For a function that takes no set. A conditional may have made a list of it, though."""
+    if isinstance(value, SetOf):
+        raise UnsureError
+    return _list(value)
 
 
 def _known_list(value: Term) -> list[Term]:
@@ -71,8 +79,8 @@ def _lookup(members: Term, key: Term, *default: Term) -> Term:
         raise InvalidError
     # A map turns the default into the type of its members, and an object does not.
     sample = next(iter(members.values()), None)
-    is_scalar = isinstance(sample, str | int) and isinstance(default[0], str | int)
-    is_uniform = is_scalar and all(
+    is_typed = isinstance(sample, str | int) and default[0] is not None
+    is_uniform = is_typed and all(
         type(each) is type(sample) for each in itertools.islice(members.values(), 50)
     )
     return OPAQUE if is_uniform and type(default[0]) is not type(sample) else default[0]
@@ -87,7 +95,7 @@ def _length(value: Term) -> int:
 
 
 def _element(items: Term, index: Term) -> Term:
-    if not _list(items):
+    if not _sequence(items):
         raise InvalidError
     return items[to_integer(index) % len(items)]
 
@@ -105,7 +113,7 @@ def _flattened(items: Term) -> Iterator[Term]:
 
 
 def _concat(*lists: Term) -> list[Term]:
-    items = [item for each in lists for item in _list(each)]
+    items = [item for each in lists for item in _sequence(each)]
     # Lists of two types are turned into one, and tuples are not.
     kinds = [{type(item) for item in each} for each in lists if each]
     is_mixed = (
@@ -126,7 +134,7 @@ def _contains(items: Term, wanted: Term) -> Term:
 
 
 def _index(items: Term, wanted: Term) -> int:
-    for at, item in enumerate(_list(items)):
+    for at, item in enumerate(_sequence(items)):
         if are_equal(item, wanted):
             return at
     raise InvalidError
@@ -168,7 +176,7 @@ def _coalesce(*values: Term) -> Term:
 
 
 def _coalescelist(*lists: Term) -> Term:
-    for each in lists:
+    for each in [_sequence(each) if isinstance(each, SetOf) else each for each in lists]:
         if each is not None and _list(each):
             return each
     raise InvalidError
@@ -181,7 +189,7 @@ def _one(items: Term) -> Term:
 
 
 def _slice(items: Term, start: Term, end: Term) -> list[Term]:
-    if not 0 <= to_integer(start) <= to_integer(end) <= len(_list(items)):
+    if not 0 <= to_integer(start) <= to_integer(end) <= len(_sequence(items)):
         raise InvalidError
     return _list(items)[to_integer(start) : to_integer(end)]
 
@@ -196,7 +204,7 @@ def _range(*bounds: Term) -> list[int]:
 
 
 def _zipmap(keys: Term, values: Term) -> Term:
-    return object_of(zip(_list(keys), _list(values), strict=True))
+    return object_of(zip(_list(keys), _sequence(values), strict=True))
 
 
 def _setproduct(*lists: Term) -> Term:
@@ -232,6 +240,8 @@ def _tolist(value: Term) -> Term:
 
 
 def _toset(value: Term) -> Term:
+    if isinstance(value, SomeOf):
+        return SomeOf(_toset(value.inner))
     return value if value is None or unordered_items(value) else set_of(_list(value))
 
 

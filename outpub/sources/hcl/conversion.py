@@ -53,7 +53,7 @@ def _unified_objects(objects: Sequence[dict[str, Term]]) -> list[Term]:
     if all(each.keys() == objects[0].keys() for each in objects):
         columns = {key: unified([each[key] for each in objects]) for key in objects[0]}
         return [{key: column[at] for key, column in columns.items()} for at in range(len(objects))]
-    members = iter(_unified_if_alike([member for each in objects for member in each.values()]))
+    members = iter(unified([member for each in objects for member in each.values()]))
     return [{key: next(members) for key in each} for each in objects]
 
 
@@ -62,17 +62,9 @@ def _unified_lists(lists: Sequence[list[Term]]) -> list[Term]:
     if not is_set and all(len(each) == len(lists[0]) for each in lists):
         columns = [unified(column) for column in zip(*lists, strict=True)]
         return [[column[at] for column in columns] for at in range(len(lists))]
-    items = iter(_unified_if_alike([item for each in lists for item in each]))
+    items = iter(unified([item for each in lists for item in each]))
     converted = [[next(items) for _ in each] for each in lists]
     return [set_of(each) if is_set else each for each in converted]
-
-
-def _unified_if_alike(values: list[Term]) -> list[Term]:
-    """Terraform leaves members that share no type as they are, where it accepts them at all."""
-    try:
-        return unified(values)
-    except UnsureError:
-        return values
 
 
 def set_of(items: Sequence[Term]) -> Term:
@@ -124,7 +116,7 @@ def _collection(name: str, value: Term, inner: Expression, evaluate: Callable[[E
     ]
     if name == "set":
         return set_of(items)
-    items = _unified_if_alike(items) if isinstance(inner, Name) and inner.name == "any" else items
+    items = unified(items) if isinstance(inner, Name) and inner.name == "any" else items
     return dict(zip(value, items, strict=True)) if name == "map" else items
 
 

@@ -4,11 +4,14 @@ import operator
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import Any, TypeAlias
 
+from outpub.model.links import UNKNOWN_PART
 from outpub.sources.hcl import limits
 from outpub.sources.hcl.conversion import unified, unordered_items
 from outpub.sources.hcl.expressions import (
+    TOO_DEEP,
     Choice,
     Expression,
     FunctionCall,
@@ -31,6 +34,7 @@ from outpub.sources.hcl.values import (
     Opaque,
     OpenObject,
     SetOf,
+    SomeOf,
     Term,
     UnsureError,
     are_equal,
@@ -55,7 +59,7 @@ class Evaluator(ABC):
 
     def __init__(self, budget: limits.Budget) -> None:
         self.budget = budget
-        self._assumed = 0  # how often an instance was taken to exist
+        self.risks = 0  # how many steps might yet fail, for which `try` would go on to its next argument
 
     @abstractmethod
     def named(self, name: str) -> Term:
@@ -70,15 +74,18 @@ class Evaluator(ABC):
         budget.spend(1)
         if isinstance(expression, Literal):
             return expression.value
-        if budget.depth >= limits.DEEPEST:
+        if budget.depth >= limits.DEEPEST or expression is TOO_DEEP:
             raise limits.too_deep()
         budget.depth += 1
         try:
-            return _RULES[type(expression)](self, expression, bound)
+            value = _RULES[type(expression)](self, expression, bound)
         except UnsureError:
-            return OPAQUE
+            value = OPAQUE
         finally:
             budget.depth -= 1
+        if not (isinstance(expression, Name | Traversal) or is_settled(value)):
+            self.risks += 1
+        return value
 
     def _name(self, name: Name, bound: Bound) -> Term:
         return bound[name.name] if name.name in bound else self.named(name.name)
@@ -90,10 +97,8 @@ class Evaluator(ABC):
         for step in steps:
             if isinstance(step, Splat):
                 value = [self._stepped(item, step.steps, bound) for item in self._splatted(value)]
-            elif isinstance(value, Instances):
-                self._assumed += 1
-                value = value.example
             else:
+                self.risks += isinstance(value, Instances)
                 value = _member(value, self.evaluate(step, bound))
         return value
 
@@ -119,7 +124,7 @@ class Evaluator(ABC):
 
     def _first_valid(self, choices: Sequence[Expression], bound: Bound) -> Term:
         for choice in choices:
-            assumed = self._assumed
+            risks = self.risks
             try:
                 value = self.evaluate(choice, bound)
             except InvalidError:
@@ -127,7 +132,7 @@ class Evaluator(ABC):
             self.budget.weigh(value)
             # What made a part of it unknown may yet fail.
             is_sure = isinstance(choice, Name | Traversal) or is_known(value)
-            return value if is_sure and assumed == self._assumed else OPAQUE
+            return value if is_sure and risks == self.risks else OPAQUE
         raise InvalidError
 
     def _operation(self, operation: Operation, bound: Bound) -> Term:
@@ -159,13 +164,10 @@ class Evaluator(ABC):
         branches = [choice.if_true, choice.if_false]
         condition = self.evaluate(choice.condition, bound)
         if not is_settled(condition):
-            one, other = (self._valid_or_unknown(branch, bound) for branch in branches)
-            return (
-                one if isinstance(one, str | bool) and type(one) is type(other) and one == other else OPAQUE
-            )
+            return _either(*(self._valid_or_unknown(branch, bound) for branch in branches))
         taken, left = branches if to_bool(condition) else reversed(branches)
         value = self.evaluate(taken, bound)
-        if value is None or isinstance(value, str | Opaque):
+        if value is None or isinstance(value, Opaque):
             return value
         # The branch that is not taken has a say in the type.
         both = [value, self._valid_or_unknown(left, bound)]
@@ -187,17 +189,28 @@ class Evaluator(ABC):
         )
 
     def _loop(self, loop: Loop, bound: Bound) -> Term:
-        turns = list(self._turns(loop, bound))
+        collection = self.evaluate(loop.collection, bound)
+        is_open, is_some = isinstance(collection, OpenObject), isinstance(collection, SomeOf)
+        turns = list(self._turns(loop, collection.inner if is_open or is_some else collection, bound))
+        sure = [] if is_some else [inner for inner, is_sure in turns if is_sure]
+        if not is_open and not is_some and len(sure) == len(turns):
+            return self._collected(loop, sure, is_whole=True)
+        if is_open or sure or (is_some and isinstance(collection.inner, list) and len(loop.names) > 1):
+            return self._collected(loop, sure, is_whole=False)
+        try:
+            return SomeOf(self._collected(loop, [inner for inner, _ in turns], is_whole=not loop.groups))
+        except InvalidError:  # perhaps in a turn that is not taken
+            return OPAQUE
+
+    def _collected(self, loop: Loop, turns: Sequence[Bound], *, is_whole: bool) -> Term:
         if loop.key is None:
-            if not all(is_sure for _, is_sure in turns):
-                return OPAQUE
-            return [self.evaluate(loop.value, inner) for inner, _ in turns]
-        sure = [inner for inner, is_sure in turns if is_sure]
-        pairs = [(self.evaluate(loop.key, inner), self.evaluate(loop.value, inner)) for inner in sure]
-        is_whole = len(sure) == len(turns) and all(is_settled(key) for key, _ in pairs)
+            return [self.evaluate(loop.value, inner) for inner in turns] if is_whole else OPAQUE
         members: dict[str, Term] = {}
-        for key, value in (pair for pair in pairs if is_settled(pair[0])):
-            if loop.groups:
+        for inner in turns:
+            key, value = self.evaluate(loop.key, inner), self.evaluate(loop.value, inner)
+            if not is_settled(key):
+                is_whole = False
+            elif loop.groups:
                 members.setdefault(to_text(key), []).append(value)
             elif to_text(key) in members:
                 raise InvalidError
@@ -205,15 +218,14 @@ class Evaluator(ABC):
                 members[to_text(key)] = value
         return members if is_whole else OPAQUE if loop.groups else OpenObject(members)
 
-    def _turns(self, loop: Loop, bound: Bound) -> Iterator[tuple[Bound, bool]]:
+    def _turns(self, loop: Loop, collection: Term, bound: Bound) -> Iterator[tuple[Bound, bool]]:
         """The names of each turn that the condition may let through, and whether it surely does."""
-        collection = self.evaluate(loop.collection, bound)
-        if isinstance(collection, OpenObject):
-            yield bound, False
-            collection = collection.inner
         if (items := unordered_items(collection)) and loop.key and not loop.groups:
             self.budget.weigh(items)
             collection = SetOf({repr(item): item for item in items}.values())
+        if loop.condition and collection in ([], {}):
+            # Terraform tries the condition once, even if there is no turn.
+            self.evaluate(loop.condition, {**bound, **dict.fromkeys(loop.names, OPAQUE)})
         for key, item in pairs_of(collection):
             self.budget.spend(1 + len(bound) // 8)
             inner = {**bound, **dict(zip(reversed(loop.names), (item, key), strict=False))}
@@ -226,6 +238,18 @@ class Evaluator(ABC):
         texts = [to_text(part) for part in (parts if isinstance(parts, list) else [parts])]
         self.budget.spend_on_text(sum(map(len, texts)))
         return unicodedata.normalize("NFC", "".join(texts))
+
+
+def _either(one: Term, other: Term) -> Term:
+    """What can be said of a value that is one of these two."""
+    if isinstance(one, str | bool) and type(one) is type(other) and one == other:
+        return one
+    if isinstance(one, str) and isinstance(other, str):
+        shared = takewhile(lambda pair: pair[0] == pair[1] != "$", zip(one, other, strict=False))
+        return "".join(character for character, _ in shared) + UNKNOWN_PART
+    if isinstance(one, list | dict) and isinstance(other, list | dict) and bool(one) != bool(other):
+        return SomeOf(one or other)
+    return OPAQUE
 
 
 def _member(value: Term, key: Term) -> Term:

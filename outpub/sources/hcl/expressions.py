@@ -79,6 +79,7 @@ class Joined:
 Expression: TypeAlias = (
     Literal | Name | Traversal | FunctionCall | Operation | Choice | TupleOf | ObjectOf | Loop | Joined
 )
+TOO_DEEP = Name("")  # stands for an expression that nests too deep to be put together
 
 
 class Argument:
@@ -86,10 +87,15 @@ class Argument:
 
     def __init__(self, line: int, build: Callable[[], Expression]) -> None:
         self.line, self._build = line, build
+        self._built: Expression | None = None
 
-    @cached_property
+    @property
     def expression(self) -> Expression:
-        return self._build()
+        try:
+            self._built = self._built or self._build()
+        except RecursionError:
+            return TOO_DEEP
+        return self._built
 
 
 Content: TypeAlias = "tuple[Mapping[str, Argument], Sequence[HclBlock]]"

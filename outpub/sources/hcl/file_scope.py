@@ -53,9 +53,14 @@ class FileScope(Evaluator):
         self._worked_out: dict[Hashable, Term] = {}
 
     def value_of(self, argument: Argument, file: Path, bound: Bound | None = None) -> Term:
-        return self.evaluation.guarded(
+        """No `try` around a reference to it catches its failure, so its risks are its own."""
+        risks, depth = self.risks, self.budget.depth
+        self.budget.depth += limits.LEVELS_A_REFERENCE - 1
+        value = self.evaluation.guarded(
             lambda: self.evaluate(argument.expression, bound or {}), file, argument.line
         )
+        self.risks, self.budget.depth = risks, depth
+        return value
 
     def once(self, key: Hashable, work: Callable[[], Term]) -> Term:
         if key not in self._worked_out:

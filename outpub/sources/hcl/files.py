@@ -93,6 +93,8 @@ class SourceFiles:
                     raise UnreadableError("there is no such file. Check the path.")
             with path.open("rb") as file:
                 content = file.read(min(os.fstat(file.fileno()).st_size, limits.LARGEST_FILE) + 1)
+            if content.startswith(b"\0GITCRYPT"):
+                raise UnreadableError("it is encrypted with git-crypt, so what it says is not known.")
             if len(content) > limits.LARGEST_FILE:
                 raise UnreadableError(
                     f"it is larger than the limit of {limits.LARGEST_FILE >> 20} MiB. Split it."

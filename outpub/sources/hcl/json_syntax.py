@@ -23,7 +23,16 @@ _IN_RESOURCES = {"dynamic": 1} | dict.fromkeys(
     ("lifecycle", "content", "metadata", "replica", "set", "set_list", "set_sensitive"), 0
 )
 _BLOCKS = {
-    "": {"resource": 2, "data": 2, "ephemeral": 2, "module": 1, "variable": 1, "output": 1, "provider": 1}
+    "": {
+        "resource": 2,
+        "data": 2,
+        "ephemeral": 2,
+        "module": 1,
+        "variable": 1,
+        "output": 1,
+        "provider": 1,
+        "generate": 1,
+    }
     | dict.fromkeys(("locals", "terraform", "moved", "removed", "include", "remote_state"), 0),
     "terraform": {"backend": 1, "cloud": 0},
     **dict.fromkeys(("resource", "data", "dynamic", "content", "removed"), _IN_RESOURCES),
@@ -88,7 +97,7 @@ def _argument(kind: str, key: str, value: Any) -> Expression:
         return Literal(value)
     try:
         return _expression(value, parse_expression if (kind, key) in _BARE_EXPRESSIONS else parse_template)
-    except (RecursionError, ValueError, LookupError):
+    except (ValueError, LookupError):
         return Literal(OPAQUE)
 
 

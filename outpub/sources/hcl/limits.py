@@ -5,7 +5,8 @@ from typing import Any
 LARGEST_FILE = 2 * 2**20  # bytes
 LONGEST_TEXT = 2 * 2**20  # characters
 LARGEST_VALUE = 200_000  # parts
-DEEPEST = 150  # expressions and references within each other
+DEEPEST = 240  # expressions within each other
+LEVELS_A_REFERENCE = 4  # since following one takes that much more of Python's stack
 DEEPEST_MODULE = 16
 MOST_CALLS = 2_000  # of modules, below one root
 MOST_INSTANCES = 20_000

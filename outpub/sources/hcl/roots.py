@@ -40,26 +40,27 @@ def layout_of(modules: Modules, tops: Collection[Path], named: Collection[Path] 
     candidates = []
     for folder, (_, names) in listed.items():
         layout.values_files += (folder / name for name in names if name.endswith(VALUES_SUFFIXES))
-        if config := next((name for name in CONFIGS if name in names), None):
-            candidates.append(_unit_root(unit_at(folder / config, files), modules))
-        elif any(map(is_source_name, names)):
-            tree, gaps = modules.tree_of(modules.at(folder), folder)
-            candidates.append(Root(folder, tree, tuple(gaps)))
-    for each in candidates:
-        layout.called.update(folder for folder in _folders_in(each.tree) if folder != each.folder)
+        if candidate := _candidate(folder, names, modules):
+            candidates.append(candidate)
+            layout.called.update(each for each in _folders_in(candidate.tree) if each != folder)
     included = {path for each in candidates if each.unit for path in each.unit.included}
     for each in candidates:
         below_top = each.folder.relative_to(listed[each.folder][0]).parts
         is_module = each.folder in layout.called or any(map(_LIBRARY.search, below_top))
-        if (
-            each.unit.file not in included
-            if each.unit
-            else each.folder in named or _is_root(each, is_module, modules)
-        ):
+        if each.folder in named or _is_root(each, is_module, included, modules):
             layout.roots.append(each)
         else:
             layout.stray_gaps += each.tree.module.gaps
     return layout
+
+
+def _candidate(folder: Path, names: Collection[str], modules: Modules) -> Root | None:
+    if config := next((name for name in CONFIGS if name in names), None):
+        return _unit_root(unit_at(folder / config, modules.files), modules)
+    if not any(map(is_source_name, names)):
+        return None
+    tree, gaps = modules.tree_of(modules.at(folder), folder)
+    return Root(folder, tree, tuple(gaps))
 
 
 def _folders_in(tree: ModuleTree) -> Iterator[Path]:
@@ -68,8 +69,10 @@ def _folders_in(tree: ModuleTree) -> Iterator[Path]:
         yield from _folders_in(called)
 
 
-def _is_root(candidate: Root, is_module: bool, modules: Modules) -> bool:
+def _is_root(candidate: Root, is_module: bool, included: Collection[Path], modules: Modules) -> bool:
     module = candidate.tree.module
+    if candidate.unit:
+        return candidate.unit.file not in included
     if is_module:
         return has_backend(module) or "terraform.tfvars" in modules.files.names_in(candidate.folder)
     # A folder of nothing but variables is there to be linked into others.
@@ -93,5 +96,5 @@ def _unit_root(unit: Unit, modules: Modules) -> Root:
         gaps.append(
             Gap(unit.file, None, "its module is not here. Name its repository with --repo.", "terraform")
         )
-    tree.is_pinned = isinstance(source, str) and modules.is_pinned(source, tree.module)
+    tree.is_pinned = not unit.is_source_sure or modules.is_pinned(str(source), tree.module)
     return Root(folder, tree, (*unit.gaps, *gaps), unit)

@@ -4,6 +4,7 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from outpub.model.links import UNKNOWN_PART
 from outpub.model.values import UNKNOWN, Json, Value
 from outpub.sources.hcl.expressions import FunctionCall
 from outpub.sources.hcl.file_scope import Evaluation, FileScope
@@ -41,7 +42,7 @@ class RootRun:
             files.parsed(path) for path in (*(root.folder / name for name in automatic), *variables.files)
         ]
         self.scope = ModuleScope(
-            self._evaluation, root.tree, ModuleInputs(self._given, self._workspace, self._assumed)
+            self._evaluation, root.tree, ModuleInputs(self._given, self._of_run, self._assumed)
         )
 
     @property
@@ -91,8 +92,11 @@ class RootRun:
         argument = parse_file(f"x = {text}").body.arguments.get("x")
         return _ValuesScope(self._evaluation).value_of(argument, declared.file) if argument else OPAQUE
 
-    def _workspace(self) -> Term:
-        return OPAQUE if self._variables.workspace is None else self._assumed(self._variables.workspace)
+    def _of_run(self, name: str) -> Term:
+        if name == "cwd" and not self._root.unit:
+            return self._assumed(f"{UNKNOWN_PART}/{self._root.folder.name}")
+        workspace = self._variables.workspace
+        return self._assumed(workspace) if name == "workspace" and workspace else OPAQUE
 
     def _assumed(self, value: Term) -> Term:
         if self._variables.is_stated:

@@ -20,9 +20,9 @@ from outpub.sources.hcl.values import (
     InvalidError,
     OpenObject,
     SetOf,
+    SomeOf,
     Term,
     concealed,
-    is_settled,
     pairs_of,
     to_integer,
     to_text,
@@ -52,7 +52,7 @@ _ANY_INSTANCE = BlockInstance(None, {"each": OPAQUE, "count": OPAQUE}, is_sure=F
 @dataclass(frozen=True, slots=True, repr=False)
 class ModuleInputs:
     given: Callable[[str], Term]  # a variable's value, or NOT_GIVEN
-    workspace: Callable[[], Term]
+    of_run: Callable[[str], Term]  # the `workspace`, or the `cwd`
     default: Callable[[Term], Term] = lambda value: value  # what a variable's default counts as
 
 
@@ -67,9 +67,11 @@ class ModuleScope(FileScope):
             return Deferred(lambda member: self.once((name, member), partial(look_up, member)))
         if name == "path":
             relative = Path(os.path.relpath(self.module.folder, self.evaluation.folder)).as_posix()
-            return OpenObject({"module": relative, "root": "."})
+            return Deferred(
+                lambda member: {"module": relative, "root": "."}.get(member) or self._inputs.of_run(member)
+            )
         if name in ("terraform", "tofu"):
-            return Deferred(lambda member: self._inputs.workspace() if member == "workspace" else OPAQUE)
+            return Deferred(self._inputs.of_run)
         if name == "data":
             return Deferred(lambda kind: Deferred(partial(self._resource, "data", kind)))
         return OPAQUE if name == "ephemeral" else Deferred(partial(self._resource, "resource", name))
@@ -113,7 +115,7 @@ class ModuleScope(FileScope):
             argument = call.block.arguments.get(variable)
             return self.value_of(argument, call.file, instance.bound) if argument else NOT_GIVEN
 
-        inputs = ModuleInputs(given, self._inputs.workspace)
+        inputs = ModuleInputs(given, self._inputs.of_run)
         make = partial(ModuleScope, self.evaluation, self.tree.calls[name], inputs)
         scope: ModuleScope = self.once(("call", name, instance.index), make)
         return scope
@@ -172,7 +174,7 @@ class ModuleScope(FileScope):
             return value(instances[0])
         sure = {str(each.key): value(each) for each in instances if each.is_sure}
         if len(sure) < len(instances):
-            return OpenObject(sure) if sure else Instances(value(instances[-1]))
+            return OpenObject(sure) if sure else Instances({each.key: value(each) for each in instances})
         return list(sure.values()) if "count" in arguments else sure
 
     def instances(self, declared: Declared) -> list[BlockInstance]:
@@ -194,13 +196,14 @@ class ModuleScope(FileScope):
             yield from (BlockInstance(index, {"count": {"index": index}}) for index in range(count))
             return
         over = self.value_of(arguments["for_each"], declared.file)
-        known = over.inner if isinstance(over, OpenObject) else over
+        known = over.inner if isinstance(over, OpenObject | SomeOf) else over
         if isinstance(known, list) and known and not isinstance(known, SetOf):
             raise InvalidError
-        pairs = pairs_of(known)
+        pairs, is_sure = pairs_of(known), not isinstance(over, SomeOf)
         self.budget.spend_on_instances(len(pairs))
-        yield from (BlockInstance(to_text(key), {"each": {"key": key, "value": item}}) for key, item in pairs)
-        if not is_settled(over):
+        for key, item in pairs:
+            yield BlockInstance(to_text(key), {"each": {"key": key, "value": item}}, is_sure)
+        if isinstance(over, OpenObject):
             yield _ANY_INSTANCE
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
-from itertools import pairwise
+from itertools import count, pairwise
 
 import tree_sitter_hcl
 from tree_sitter import Language, Node, Parser
@@ -15,7 +15,7 @@ from outpub.sources.hcl.values import OPAQUE
 # Where a block or an argument starts, in a file that is laid out as usual.
 _TOP_LEVEL = re.compile(rb'^(?=[A-Za-z_][\w-]*[ \t]*(?:=|["\w][^\n{]{0,400}\{|\{))', re.MULTILINE)
 # The grammar takes an exponent only after a fraction.
-_BARE_EXPONENT = re.compile(rb"(?m)((?:^[^\"\n]*?[\s=(\[,-])[0-9]+)(?=[eE][-+]?[0-9]+(?:[\s,)\]}]|$))")
+_BARE_EXPONENT = re.compile(rb"(?<![\w.])[0-9]{1,30}(?=[eE][-+]?[0-9])")
 _END = "OUTPUB_END_OF_TEMPLATE"
 
 
@@ -32,14 +32,27 @@ def parse_file(text: str) -> ParsedFile:
     """With a syntax error, the blocks that are sound are still read."""
     source = text.encode(errors="replace") + b"\n"
     root = _tree(source)
-    if root.has_error and (mended := _BARE_EXPONENT.sub(rb"\1.0", source)) != source:
-        source, root = mended, _tree(mended)
+    if root.has_error and _BARE_EXPONENT.search(source):
+        source = _with_fractions(source)
+        root = _tree(source)
     if not root.has_error:
         return ParsedFile(HclBlock("", (), 1, partial(_content, [(root, 1)])))
     pieces = list(_pieces(source))
     sound = [(piece, line) for piece, line in pieces if not piece.has_error]
     broken, line = next(((piece, line) for piece, line in pieces if piece.has_error), (root, 1))
     return ParsedFile(HclBlock("", (), 1, partial(_content, sound)), line + _error_row(broken))
+
+
+def _with_fractions(source: bytes) -> bytes:
+    """Writes the number 1e3 as 1.0e3, and leaves a text such as "1e3" as it is."""
+    trial, added = _tree(_BARE_EXPONENT.sub(rb"\g<0>.0", source)), count(0, len(".0"))
+
+    def mended(digits: re.Match[bytes]) -> bytes:
+        at = digits.start() + next(added)
+        node = trial.descendant_for_byte_range(at, at + 1)
+        return digits[0] + (b".0" if node and node.type == "numeric_lit" else b"")
+
+    return _BARE_EXPONENT.sub(mended, source)
 
 
 def _pieces(source: bytes) -> Iterator[tuple[Node, int]]:

@@ -6,9 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from outpub.sources.hcl.collection_functions import merge
+from outpub.sources.hcl.expressions import Choice, Literal
 from outpub.sources.hcl.file_scope import Evaluation, FileScope
 from outpub.sources.hcl.files import Gap, SourceFile, SourceFiles
-from outpub.sources.hcl.modules import tidy
+from outpub.sources.hcl.modules import local_folder, tidy
 from outpub.sources.hcl.values import OPAQUE, Deferred, InvalidError, OpenObject, Term, is_settled
 
 
@@ -19,6 +20,7 @@ class Unit:
     inputs: Term
     included: tuple[Path, ...]
     gaps: tuple[Gap, ...]
+    is_source_sure: bool
 
 
 def unit_at(file: Path, files: SourceFiles) -> Unit:
@@ -28,8 +30,9 @@ def unit_at(file: Path, files: SourceFiles) -> Unit:
     sources = (each.source() for each in (scope, *reversed(included)))
     source = next((each for each in sources if each is not None), None)
     inputs = evaluation.guarded(scope.all_inputs, file, 1)
+    paths, gaps, is_sure = [each.file.path for each in included], evaluation.gaps.values(), is_settled(source)
     return Unit(
-        file, source, inputs, tuple(each.file.path for each in included), (*evaluation.gaps.values(),)
+        file, source if is_sure else scope.local_choice() or OPAQUE, inputs, (*paths,), (*gaps,), is_sure
     )
 
 
@@ -61,6 +64,15 @@ class _UnitScope(FileScope):
     def source(self) -> Term:
         blocks = (block for block in self.file.body.blocks_of("terraform") if "source" in block.arguments)
         return next((self.value_of(block.arguments["source"], self.file.path) for block in blocks), None)
+
+    def local_choice(self) -> str | None:
+        """Of a source that an unknown condition chooses, the branch that is a local path."""
+        arguments = (block.arguments.get("source") for block in self.file.body.blocks_of("terraform"))
+        for choice in (each.expression for each in arguments if each):
+            for branch in (choice.if_true, choice.if_false) if isinstance(choice, Choice) else ():
+                if isinstance(branch, Literal) and local_folder(branch.value, self._unit):
+                    return str(branch.value)
+        return None
 
     def all_inputs(self) -> Term:
         included: list[Term] = [each.inputs() if each else OPAQUE for each in self.includes().values()]

@@ -45,14 +45,15 @@ def _on_known_parts(text: Term, change: Callable[[str], str]) -> str:
 
 
 def _format(pattern: Term, *values: Term) -> str:
-    used, length = 0, 0
+    used, length, highest = 0, 0, 0
 
     def filled(verb: re.Match[str]) -> str:
-        nonlocal used, length
+        nonlocal used, length, highest
         flag, width, index, letter = verb.groups()
         if verb[0] == "%%":
             return "%"
         used = int(index) if index else used + 1
+        highest = max(highest, used)
         if letter is None or used > len(values):
             raise UnsureError
         text = _formatted(letter, values[used - 1])
@@ -63,7 +64,10 @@ def _format(pattern: Term, *values: Term) -> str:
             return text.zfill(int(width)) if letter == "d" and is_settled(text) else UNKNOWN_PART
         return _ascii(text).ljust(int(width)) if flag else _ascii(text).rjust(int(width))
 
-    return _VERB.sub(filled, _known(pattern))
+    result = _VERB.sub(filled, _known(pattern))
+    if highest < len(values):
+        raise InvalidError
+    return result
 
 
 def _formatted(letter: str, value: Term) -> str:
@@ -145,6 +149,8 @@ def _substr(text: Term, offset: Term, length: Term) -> str:
 
 
 def _indent(spaces: Term, text: Term) -> str:
+    if to_integer(spaces) < 0:
+        raise InvalidError
     limits.check_length(to_integer(spaces) * (to_text(text).count("\n") + 1))
     return to_text(text).replace("\n", "\n" + " " * to_integer(spaces))
 

@@ -50,10 +50,10 @@ def _expressions_in(node: Node) -> list[Expression]:
 
 
 def expression_of(node: Node) -> Expression:
-    """Gives an unknown value for what nests too deep, or has a form that HCL does not."""
+    """Gives an unknown value for a form that HCL does not have. Raises RecursionError."""
     try:
         return _choice(deque(_tokens(node)))
-    except (RecursionError, LookupError, ValueError, InvalidError, UnsureError):
+    except (LookupError, ValueError, InvalidError, UnsureError):
         return Literal(OPAQUE)
 
 

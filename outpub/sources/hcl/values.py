@@ -5,7 +5,7 @@ A text may be known in part. It then holds `$(unknown)` in place of each other p
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from typing import Any, TypeAlias
 
@@ -65,10 +65,20 @@ class Deferred(Opaque):
 
 
 class Instances(Opaque):
-    """The instances of a block whose count or for_each is not known. `example` stands for any of them."""
+    """The instances of a block, none of which is sure to exist. The key None stands for any other."""
 
-    def __init__(self, example: Term) -> None:
-        self.example = example
+    def __init__(self, by_key: Mapping[int | str | None, Term]) -> None:
+        self._by_key = by_key
+
+    def member(self, key: Term) -> Term:
+        return self._by_key.get(key if isinstance(key, str) and key in self._by_key else None, OPAQUE)
+
+
+class SomeOf(Opaque):
+    """A collection that has some of these members, perhaps none, and no others."""
+
+    def __init__(self, collection: Term) -> None:
+        self.inner = collection
 
 
 class SetOf(list[Term]):
