@@ -2,18 +2,15 @@
 
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).resolve().parents[1]
 
-command = [str(Path(sys.executable).with_name("outpub")), "links", "--tfplan", "rename-password.json"]
-command += ["--readers", "gitops", "--format", "html"]
-html = subprocess.run(
-    command, cwd=ROOT / "examples/existing-estate", capture_output=True, text=True, check=True
-).stdout
+# The demo leaves the page for the change that the README shows.
+subprocess.run([ROOT / "scripts/demo.sh"], stdout=subprocess.DEVNULL, check=True)
+html = (ROOT / ".demo/links.html").read_text(encoding="utf-8")
 with sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
     page = browser.new_page(viewport={"width": 1400, "height": 760}, offline=True)

@@ -86,7 +86,7 @@ def test_a_fresh_install_runs_the_main_job(origin, tmp_path, outpub, open_backen
     estate = [
         ROOT / "examples/existing-estate/infra.tfstate",
         "--readers",
-        ROOT / "examples/existing-estate/gitops",
+        ROOT / "examples/existing-estate/gitops/billing",
     ]
     assert "No link is broken." in outpub.process("check", *estate).stdout
     assert "function chainOf" in outpub.process("links", *estate, "--format", "html").stdout
