@@ -37,7 +37,15 @@ def spoilt_by_change(
         hidden.update(id(fact) for fact in own if _may_still_be_made(fact))
         if own or failure.place in PROGRAMS or (is_new and _matters(failure, earlier_path)):
             spoilt.append(failure)
-    return replace(before, facts=[fact for fact in before.facts if id(fact) not in hidden]), spoilt
+    return _as_hidden(before, after, hidden), spoilt
+
+
+def _as_hidden(before: Moment, after: Moment, hidden: set[int]) -> Moment:
+    """The earlier moment, with no more of the hidden facts than can still be read of them."""
+    kept = [fact for fact in before.facts if id(fact) not in hidden]
+    names, known = {f.origin.identity for f in before.facts if id(f) in hidden}, set(map(_identity, kept))
+    remains = (f for f in after.facts if f.origin.identity in names and _identity(f) not in known)
+    return replace(before, facts=[*kept, *remains])
 
 
 def _identity(fact: Fact) -> object:

@@ -82,7 +82,7 @@ class _Diff:
             return taken_away(now, reason, met.writer, is_certain=not self._may_be_made_unseen(now))
         if not now.is_shown or self._is_new_in_a_foreign_store(now):
             return now
-        if now.meaning and now.need.key and now.need.place in self._unwritten_before:
+        if now.meaning and now.need.key and _wanted(now) in self._unwritten_before:
             name += f"#{now.need.key}"
         reason = Reason(Cause.NEW_AND_UNMET, name, like=self._closest(now, name))
         return replace(now, verdict=Verdict.UNKNOWN, reason=reason, by_change=True, is_at_risk=True)
@@ -97,13 +97,13 @@ class _Diff:
             # The loss of each entry that it found is a finding of its own.
             return now.need.place in self._searched_before
         if now.verdict is Verdict.UNWRITTEN and not self._met_in_its_slot(now):
-            return now.need.place in self._unwritten_before and not self._reads_another_field(now)
+            return _wanted(now) in self._unwritten_before and not self._reads_another_field(now)
         gone = self._gone_by_place.get((now.need.place, now.need.key), ())
         return any(each.verdict is now.verdict and each.reason == now.reason for each in gone)
 
     def _reads_another_field(self, now: Finding) -> bool:
         replaced = self._gone_by_slot.get(_slot(now.need), ()) if now.meaning else ()
-        return any(each.need.place == now.need.place and each.need.key != now.need.key for each in replaced)
+        return any(_wanted(each) == _wanted(now) and each.need.key != now.need.key for each in replaced)
 
     def _is_new_in_a_foreign_store(self, now: Finding) -> bool:
         """No writer of a store such as 1Password is ever seen, so only a changed name there says anything."""
@@ -133,7 +133,7 @@ class _Diff:
         if isinstance(place, ObjectName) and place.kind != SECRET:
             return True
         # Others needed it before, with nothing here to make it.
-        return place in self._unwritten_before
+        return _wanted(now) in self._unwritten_before
 
     def _closest(self, now: Finding, name: str) -> str:
         graph, place = self._after.graph, now.need.place
@@ -181,7 +181,13 @@ class _Diff:
 
     @cached_property
     def _unwritten_before(self) -> set[object]:
-        return {each.need.place for each in self._before.findings if each.verdict is Verdict.UNWRITTEN}
+        return {_wanted(each) for each in self._before.findings if each.verdict is Verdict.UNWRITTEN}
+
+
+def _wanted(finding: Finding) -> object:
+    """The object or the entries that it needs, whatever the SecretStore between them is called."""
+    entries = tuple(target.entry for target in finding.meaning.targets) if finding.meaning else ()
+    return entries or finding.need.place
 
 
 def _slot(need: Need) -> object:

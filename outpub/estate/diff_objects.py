@@ -31,10 +31,14 @@ def object_change(
     earlier = next(before.objects.answers(need), None)
     if earlier is None or not _is_deployed(earlier):
         return None
+    if isinstance(need.place, AnyOf) and not earlier.has_key:
+        return None  # a source that is not seen gave it
     if not _is_deployed(answer) or _is_left_with_a_twins(
         before, twins.get(need.identity, ()), earlier, answer
     ):
-        return _removed_object(after, now, earlier.contents[0].maker)
+        # In a new file that no root reaches, it may be applied by hand, as for a bootstrap.
+        has_moved = _has_a_new_file(before, answer)
+        return _removed_object(after, now, earlier.contents[0].maker, has_moved=has_moved)
     if answer.has_key:
         return None
     if not earlier.has_key or any(_tells_of_the_loss(entries, each) for each in answer.behind):
@@ -58,6 +62,16 @@ def _is_left_with_a_twins(before: Judgement, twins: Sequence[Need], earlier: Ans
     return len(others) < len(twins) and left <= theirs
 
 
+def _has_a_new_file(before: Judgement, answer: Answer) -> bool:
+    makers = [each.maker for each in answer.contents]
+    earlier = (
+        each for maker in makers for name in objects_of(maker) for each in before.graph.makers_of(name)
+    )
+    return not {each.origin.location.file for each in makers} <= {
+        each.origin.location.file for each in earlier
+    }
+
+
 def _homes(answer: Answer) -> set[tuple[str, str]]:
     return {home_of(each.maker.origin) for each in answer.contents}
 
@@ -66,7 +80,7 @@ def _tells_of_the_loss(entries: EntryChanges, behind: Finding) -> bool:
     return behind.is_broken or entries.change_to(replace(behind, is_shown=True)) is not None
 
 
-def _removed_object(after: Judgement, now: Finding, maker: Maker) -> Finding | None:
+def _removed_object(after: Judgement, now: Finding, maker: Maker, *, has_moved: bool) -> Finding | None:
     name = objects_of(maker)[0]
     if matches_any(after.graph.expectations.elsewhere, name.name, f"{name.namespace or ''}/{name.name}"):
         return None
@@ -76,7 +90,7 @@ def _removed_object(after: Judgement, now: Finding, maker: Maker) -> Finding | N
     reason = Reason(Cause.OBJECT_REMOVED, str(name), other=str(maker.origin), like=next(iter(new_names), ""))
     doubt = maker.origin.doubt
     is_certain = (doubt is None or doubt.yields_to_a_change) and now.verdict is not Verdict.UNKNOWN
-    is_certain &= not any(map(UNFILLED.search, new_names))
+    is_certain &= not (has_moved or any(map(UNFILLED.search, new_names)))
     return taken_away(now, reason, maker if isinstance(maker, Provides) else None, is_certain=is_certain)
 
 

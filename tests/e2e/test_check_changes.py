@@ -1,6 +1,7 @@
 """`check --base`: what each kind of change does, and how the reports say it."""
 
 import pytest
+import yaml
 
 import outpub as api
 from tests.estate import deployment, external_secret, manifest, parameter, reading, secret_store, state_of
@@ -14,6 +15,36 @@ OLD_BREAK = {"apps/db.yaml": DB, "apps/api.yaml": deployment("VALEU")}
 WHOLE = {"apps/db.yaml": DB, "apps/api.yaml": deployment(None)}
 ELSEWHERE = {"outpub.yaml": "version: 1\nelsewhere: [billing/signon-*, billing/db, /by/hand]\n"}
 STORE = secret_store({"aws": {"service": "ParameterStore", "region": "eu-west-1"}})
+LISTED = SOUND | {"apps/kustomization.yaml": "resources: [db.yaml, api.yaml]\n"}
+FLUX = {
+    "root.yaml": manifest(
+        "Kustomization",
+        "billing/apps",
+        "kustomize.toolkit.fluxcd.io/v1",
+        spec={"path": "apps", "postBuild": {"substituteFrom": [{"kind": "Secret", "name": "vars"}]}},
+    ),
+    "apps/db.yaml": DB,
+    "apps/api.yaml": API.replace("image: x", "image: ${ID}"),
+}
+REMOTE = {
+    "root.yaml": manifest(
+        "Application",
+        "argocd/billing",
+        "argoproj.io/v1alpha1",
+        spec={
+            "sources": [
+                {
+                    "repoURL": "https://example.com",
+                    "chart": "x",
+                    "helm": {"valueFiles": ["$own/values.yaml"]},
+                },
+                {"repoURL": "https://example.com/work.git", "path": "apps", "ref": "own"},
+            ]
+        },
+    ),
+    "values.yaml": yaml.safe_dump({"extraObjects": [yaml.safe_load(DB)]}),
+    "apps/api.yaml": API,
+}
 MANAGER = {"apps/store.yaml": secret_store({"onepassword": {"vaults": {"home": 1}}})}
 
 
@@ -124,8 +155,36 @@ CHANGES = {
         {"roots/staging.yaml": application("staging", "stagign")},
         ["error"],
     ),
+    "renames the SecretStore": (
+        SOUND | {"apps/store.yaml": STORE},
+        {"apps/store.yaml": STORE.replace("main", "aws"), "apps/db.yaml": DB.replace("main", "aws")},
+        [],
+    ),
+    "moves the maker out of a root's reach": (
+        stages(SOUND, ["production"]),
+        {"production/apps/db.yaml": None, "bootstrap/db.yaml": DB},
+        ["may be broken"],
+    ),
+    "adds a variable's source for a bootstrap": (
+        FLUX,
+        {"bootstrap/vars.yaml": manifest("Secret", "billing/vars", "v1", stringData={"ID": "x"})},
+        [],
+    ),
+    "spoils a kustomization": (LISTED, {"apps/kustomization.yaml": "resources: [db.yaml\n"}, ["error"]),
+    "spoils a deployed kustomization": (
+        stages(LISTED),
+        {"staging/apps/kustomization.yaml": "resources: [db.yaml\n"},
+        ["error"],
+    ),
+    "spoils a remote chart's values": (REMOTE, {"values.yaml": "extraObjects: [\n"}, ["error"]),
+    "empties a remote chart's values": (REMOTE, {"values.yaml": "extraObjects: []\n"}, ["broken"]),
+    "retires an overlay and spoils it": (
+        stages(LISTED),
+        {"roots/staging.yaml": None, "staging/apps/kustomization.yaml": "resources: [api.yaml, gone.yaml]\n"},
+        [],
+    ),
     "leaves the maker out of its kustomization": (
-        SOUND | {"apps/kustomization.yaml": "resources: [db.yaml, api.yaml]\n"},
+        LISTED,
         {"apps/kustomization.yaml": "resources: [api.yaml]\n"},
         ["broken"],
     ),

@@ -57,6 +57,10 @@ def first_mapping(text: str) -> Mapping[str, Any]:
     return next((each for each in documents_in(text) if isinstance(each, dict)), {})
 
 
+def first_fault(text: str) -> LineError | None:
+    return None if is_valid(text) else next((e for e in documents_in(text) if isinstance(e, LineError)), None)
+
+
 def decoded(content: bytes) -> str:
     if len(content) > LARGEST_FILE:
         raise ConfigError(f"it is larger than the limit of {LARGEST_FILE // MIB} MiB. Split it.")

@@ -87,7 +87,9 @@ class Folders:
             try:
                 yield trace(folder, self._workshop)
             except ConfigError as error:
-                self.unread.append(Unread(self._shown(folder), error.problems[0], hides_readers=False))
+                self.unread.append(
+                    Unread(self._shown(folder), error.problems[0], hides_readers=False, is_fault=True)
+                )
 
     def leftovers(self, roots: Roots, *, with_originals: bool) -> list[Task]:
         """What no root reaches is still read. Where deployers decide what is deployed, it gets a doubt."""

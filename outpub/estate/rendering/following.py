@@ -16,7 +16,7 @@ from outpub.estate.environments import stage_in
 from outpub.estate.facts import Fact, Unread
 from outpub.estate.kinds.objects import KubeObject, known
 from outpub.estate.kinds.registry import kind_of
-from outpub.estate.origins import Environment, Origin, stronger
+from outpub.estate.origins import Doubt, Environment, Origin, stronger
 from outpub.estate.rendering.jobs import (
     ChartJob,
     Destination,
@@ -130,8 +130,7 @@ class Follower:
 
     def _note(self, task: Task, rendered: Rendered, readings: Sequence[Reading]) -> Iterator[Pending | Task]:
         outcome, destination = task.outcome, task.destination
-        stops = frozenset({(destination.env, destination.deployer)} if task.chain or destination.env else ())
-        failures = (replace(each, stops=stops) for each in rendered.unread)
+        failures = (_as_failure_of(task, each) for each in rendered.unread)
         said = [*failures, *(fact for reading in readings for fact in reading.facts)]
         for fact in said:
             if not isinstance(fact, Unread):
@@ -218,7 +217,8 @@ class Follower:
         if isinstance(step, Elsewhere):
             outcome.remote.append(step.name)
         elif isinstance(step, Unread):
-            outcome.unread.append(replace(step, stops=frozenset({(origin.deployment.env, str(origin))})))
+            stops = () if origin.doubt is Doubt.UNREACHED else [(origin.deployment.env, str(origin))]
+            outcome.unread.append(replace(step, stops=frozenset(stops)))
         elif isinstance(step, Deploys):
             folder = folder_of(step.job)
             if excess := _excess(pending, folder):
@@ -234,6 +234,16 @@ class Follower:
             )
         elif not isinstance(step, Generates):
             outcome.facts.append(step)
+
+
+def _as_failure_of(task: Task, unread: Unread) -> Unread:
+    """Notes whose objects are missing for it. A chart or an overlay that nothing deploys need not render."""
+    destination = task.destination
+    if destination.doubt is Doubt.UNREACHED:
+        return unread if isinstance(task.job, FilesJob) else replace(unread, is_fault=False)
+    if task.chain or destination.env:
+        return replace(unread, stops=frozenset({(destination.env, destination.deployer)}))
+    return unread
 
 
 def folder_of(job: Job) -> Path | None:

@@ -176,6 +176,7 @@ def _once(unread: Sequence[Unread]) -> list[Unread]:
             first,
             is_named=first.is_named or each.is_named,
             hides_readers=first.hides_readers or each.hides_readers,
+            is_fault=first.is_fault or each.is_fault,
             stops=first.stops | each.stops,
         )
     return list(found.values())

@@ -9,6 +9,7 @@ from outpub.estate.facts import Unread
 from outpub.estate.kinds.registry import API_VERSIONS, READS_ENTRIES
 from outpub.estate.origins import Location, Origin
 from outpub.estate.rendering import charts
+from outpub.estate.rendering.documents import first_fault
 from outpub.estate.rendering.jobs import ChartJob, Destination, Piece, RemoteChart, Rendered
 from outpub.estate.rendering.locating import Original, in_file, in_originals
 from outpub.estate.rendering.programs import MissingProgramError, RunawayError, output_of
@@ -29,7 +30,8 @@ def render_chart(job: ChartJob, destination: Destination, workshop: Workshop) ->
     chart, files = job.chart, [each for each in job.values if isinstance(each, Path)]
     rendered = Rendered(reached=files[:])
     if isinstance(chart, RemoteChart) and not workshop.may_fetch:
-        return Rendered(list(_values(job, destination, workshop)), files, remote=[f"the chart {chart.name}"])
+        values, faults = list(_values(job, destination, workshop)), list(_faults(files, workshop))
+        return Rendered(values, files, faults, [f"the chart {chart.name}"])
     place = workshop.repositories.shown(chart) if isinstance(chart, Path) else f"the chart {chart.name}"
     try:
         if isinstance(chart, Path):
@@ -61,6 +63,14 @@ def render_chart(job: ChartJob, destination: Destination, workshop: Workshop) ->
     if isinstance(chart, Path):
         rendered.reached += [chart, chart / "values.yaml"]
     return rendered
+
+
+def _faults(files: list[Path], workshop: Workshop) -> Iterator[Unread]:
+    """The values files that cannot be parsed, which helm is not there to say."""
+    for each in workshop.originals(*files):
+        if fault := first_fault(each.text):
+            hides = bool(READS_ENTRIES.search(each.text))
+            yield Unread(f"{each.file}:{fault.line}", fault.problem, hides_readers=hides, is_fault=True)
 
 
 def _note_dependencies(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from outpub.estate.rendering.documents import documents_in, first_mapping, texts_below
+from outpub.estate.rendering.documents import documents_in, first_fault, first_mapping, texts_below
 from outpub.estate.rendering.files import KUSTOMIZATIONS, walk
 from outpub.estate.rendering.workshop import Workshop
 from outpub.manifests.external_secret_spec import Fields, mappings_in, text_at
@@ -123,7 +123,10 @@ class _Tracer:
     def settings_in(self, folder: Path) -> Fields:
         if path := kustomization_in(folder):
             self.trace.own_files.append(self._inside(folder, path.name))
-            return first_mapping(self.workshop.original(path).text)
+            own = self.workshop.original(path)
+            if fault := first_fault(own.text):
+                raise ConfigError(f"{own.file}:{fault.line}: {fault.problem}")
+            return first_mapping(own.text)
         if folder != self.trace.folder:
             raise ConfigError(f"{self.workshop.repositories.shown(folder)} has no kustomization. Add one.")
         return {"resources": [str(path.relative_to(folder)) for path in self._found_below(folder)]}
