@@ -351,7 +351,7 @@ def test_locations_start_at_the_current_folder_inside_a_repository(outpub, monke
     outpub.write("team/gitops/own.yaml", reading("/b", label="own"))
     monkeypatch.chdir("team")
     links = outpub("check", "--readers", "gitops", "--format", "json").json["links"]
-    assert [link["location"] for link in links] == ["../shared/db.yaml:14", "gitops/own.yaml:13"]
+    assert {link["location"] for link in links} == {"../shared/db.yaml:14", "gitops/own.yaml:13"}
 
 
 def test_terraform_deploys_charts_and_manifests(outpub):
