@@ -12,7 +12,7 @@ from outpub.estate.judge import judge
 from outpub.estate.origins import Deployment, Doubt, Environment, Location, Origin
 from outpub.estate.places import Entries, ObjectName, OutputRef, Part, Target
 from outpub.model.links import EntryName
-from tests.estate import deployment, external_secret, manifest, reading, state_of
+from tests.estate import deployment, external_secret, manifest, reading, secret_store, state_of
 from tests.unit.estate.cases import (
     ACCOUNT,
     MANAGER,
@@ -56,6 +56,10 @@ def open_ended(resources):
 def rewritten(key="/shop/db", rule=None, then=()):
     rule = rule or {"regexp": {"source": r"^(\w+)$", "target": "APP_$1"}}
     return external_secret({"dataFrom": [{"extract": {"key": key}, "rewrite": [rule]}, *then]})
+
+
+def with_template(reader, text):
+    return reader + f"  target: {{template: {{data: {{url: '{text}'}}}}}}\n"
 
 
 def merging(key):
@@ -197,6 +201,20 @@ CHECKS = {
         [in_ssm(), said_by(EXTRACT + deployment("a"), env=Environment("a"))],
         ["broken NO_FIELD", "ok"],
     ),
+    "optional key of an open secret": ([secret(), deployment(optional=True)], []),
+    "template of an unwritten extract": ([with_template(EXTRACT, "{{ .a }}")], ["unwritten", "unwritten"]),
+    "template of a broken extract": (
+        [in_ssm(value="text"), with_template(EXTRACT, "{{ .a }}")],
+        ["broken NOTHING_TO_EXTRACT"],
+    ),
+    "unreached user beside another": (
+        [
+            in_ssm(),
+            said_by(EXTRACT + deployment("a", optional=True), env=Environment("a")),
+            said_by(deployment("a", "billing/b"), **UNREACHED),
+        ],
+        ["ok"],
+    ),
     "not a cluster": ([merging("a").replace("name: more", "name: a-merge"), applications()], ["unwritten"]),
     "config map is no cluster": (
         [{"kubernetes_config_map.a": next(iter(cluster().values()))}, applications()],
@@ -223,6 +241,7 @@ def overlays(**texts):
     return [fact for unit, text in texts.items() for fact in said_by(text, f"{unit}/all.yaml", unit)]
 
 
+FOREIGN = secret_store({"doppler": {}})
 USER, EVERY_KEY = deployment(), deployment(None)
 WHOLE = secret("VALUE") + USER
 CHANGES = {
@@ -262,6 +281,30 @@ CHANGES = {
         ["risk REPOINTED"],
     ),
     "another slip": (reading("/shop/db", "a"), reading("/shop/db", "a", "billing/b"), [in_ssm()], []),
+    "a different slip": (
+        reading("/shop/db", "a"),
+        reading("/shop/db", "a", "billing/b", version="latest"),
+        [SSM, in_ssm()],
+        ["broken IMPOSSIBLE_VERSION"],
+    ),
+    "another field of what is unwritten": (reading("a", "b"), reading("a", "c"), [], ["risk NEW_AND_UNMET"]),
+    "another key for the same field": (reading("a", "b"), reading("a", "b").replace("VALUE", "B"), [], []),
+    "new in a foreign store": ("", reading("a"), [FOREIGN], []),
+    "repointed in a foreign store": (reading("a"), reading("b"), [FOREIGN], ["risk NEW_AND_UNMET"]),
+    "new user of an unseen config map": ("", pod("volumes: [{configMap: {name: a}}]"), [], []),
+    "unwritten becomes doubtfully wrong": (
+        {},
+        in_ssm(),
+        [said_by(reading("/shop/db", "a"), **DEFAULTS)],
+        ["risk NO_FIELD"],
+    ),
+    "unwritten becomes unknown": ({}, in_ssm(value=None), [PASSWORD], []),
+    "store moves to what is written too": (
+        VAULT,
+        VAULT.replace("path: kv", "path: b"),
+        [in_vault(), in_vault(label="b", mount="b"), reading("shop/db")],
+        [],
+    ),
     "store is added": ("", SSM, [in_ssm(), PASSWORD], []),
     "store moves what was unwritten": (VAULT, VAULT.replace("path: kv", "path: b"), [reading("a")], []),
     "optional reader": (in_ssm(), {}, [optional("<path:shop/db#host>")], []),
@@ -418,6 +461,14 @@ def test_a_slip_that_another_cluster_had_is_not_new_in_what_no_root_deploys(doub
 def test_a_lost_value_is_not_certain_if_the_name_may_mean_another_stores_entry():
     plan = with_actions(in_vault(), in_vault(), ["create", "delete"])
     assert planned(plan, in_manager(), reading("shop/db")).changes == ["risk VALUE_LOST"]
+
+
+def test_a_lost_entry_is_one_link_and_its_mention_is_spared_but_not_shown():
+    assert changing(in_ssm(), {}, with_template(EXTRACT, "{{ .host }}")).verdicts == ["broken ENTRY_REMOVED"]
+    mention = manifest("SSMSecret", "a/b", "acme.io/v1", spec={"path": "/shop/db"})
+    assert checked(in_ssm(), mention).verdicts == []
+    assert len(judge(graph_of(in_ssm(), mention)).read_writers()) == 1
+    assert changing(in_ssm(), {}, mention).changes == ["risk ENTRY_REMOVED"]
 
 
 def test_only_what_a_plan_removes_counts_as_removed():
