@@ -78,7 +78,8 @@ def with_flags(config: Config, request: EstateRequest) -> Config:
         context=context_for(config, request.get("context")),
         fetch=request.get("fetch", False),
     )
-    inputs = config.readers
+    inputs = replace(config.readers, is_reviewed=not request.get("base"))
+    config = replace(config, readers=inputs)
     has_manifests = bool(inputs.paths or inputs.cluster)
     if config.file:
         reads_repository = not config.sources or bool(request.get("base"))

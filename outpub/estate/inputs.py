@@ -44,6 +44,7 @@ class ReaderInputs:
     expect: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     elsewhere: tuple[str, ...] = ()
+    is_reviewed: bool = True  # False for a pull request, whose config may declare any chart or overlay
     fetch: bool = False  # whether remote charts and bases are fetched
     envs: tuple[str, ...] = ()  # the environments to report on; with none, all
 

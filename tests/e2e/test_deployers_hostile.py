@@ -21,6 +21,7 @@ from tests.deployers import (
     write,
 )
 from tests.estate import parameter, plan_of, reading
+from tests.lab.argocd import commit
 from tests.lab.programs import need, run
 
 pytestmark = pytest.mark.slow
@@ -205,6 +206,17 @@ def chart_repository(outpub, tmp_path):
         Thread(target=server.serve_forever, daemon=True).start()
         yield url, asked
         server.shutdown()
+
+
+def test_a_pull_request_cannot_grant_itself_the_network_in_its_config(outpub, chart_repository):
+    url, asked = chart_repository
+    write(outpub, SOUND)
+    commit(outpub.folder)
+    outpub.write("../served/base.yaml", reading("/base", label="a/base"))
+    config = "{version: 1, readers: [sound, {kustomize: overlay}]}"
+    write(outpub, {"outpub.yaml": config, "overlay/kustomization.yaml": {"resources": [f"{url}/base.yaml"]}})
+    assert len(outpub("check", "--base", "HEAD", "--format", "json").json["not_fetched"]) == 1 and not asked
+    assert ("a/base", "/base") in reads(outpub("check", "--format", "json").json)
 
 
 def test_only_fetch_reaches_a_chart_repository(outpub, chart_repository):

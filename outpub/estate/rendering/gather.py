@@ -151,9 +151,17 @@ class Gatherer:
     def _task_of(self, declared: Chart | Overlay) -> Task:
         folder = real_path(declared.path)
         if isinstance(declared, Overlay):
-            return Task(OverlayJob(folder, is_trusted=True), Destination(), Outcome(folder), is_named=True)
+            return Task(
+                OverlayJob(folder, is_trusted=self._inputs.is_reviewed),
+                Destination(),
+                Outcome(folder),
+                is_named=True,
+            )
         job = ChartJob(
-            folder, declared.release or "", tuple(map(real_path, declared.values)), is_trusted=True
+            folder,
+            declared.release or "",
+            tuple(map(real_path, declared.values)),
+            is_trusted=self._inputs.is_reviewed,
         )
         return Task(job, Destination(namespace=declared.namespace), Outcome(folder), is_named=True)
 
