@@ -21,13 +21,9 @@ def link_of(finding: Finding, change: str, ignore: tuple[str, ...], env: str | N
     need, meaning, writer = finding.need, finding.meaning, finding.writer
     reader = _reader_of(finding)
     problem, remedy = words(finding, change)
-    address = writer and ((writer.value_origin if need.key else None) or writer.origin)
-    is_entry = writer is not None and meaning is not None
     link = Link(
         verdict=finding.verdict,
-        source=(address.deployment.source or None) if address else None,
-        writer=_name_of(address) if address else None,
-        store=writer.entry.store if writer and is_entry else meaning.store if meaning else None,
+        store=_store_of(finding),
         entry=with_stars(_entry_of(finding) or "") or None,
         field=need.key if meaning else None,
         kind=reader.kind or "file",
@@ -43,13 +39,21 @@ def link_of(finding: Finding, change: str, ignore: tuple[str, ...], env: str | N
         env=env or _env_of(finding),
         deployer=reader.deployment.deployer or need.origin.deployment.deployer or None,
         may_break=finding.is_at_risk,
-        writer_location=str(address.location) if address and address.location.line else None,
     )
+    if writer:
+        link = _written_by(link, (writer.value_origin if need.key else None) or writer.origin)
     if isinstance(need.place, OutputRef) and need.place.source:
         link = replace(
             link, source=need.place.source, writer=need.place.reference, value_changes=need.place.changes
         )
     return replace(link, ignored=True) if ignore and _is_ignored(link, need.place, ignore) else link
+
+
+def _written_by(link: Link, writer: Origin) -> Link:
+    location = str(writer.location) if writer.location.line else None
+    return replace(
+        link, source=writer.deployment.source or None, writer=_name_of(writer), writer_location=location
+    )
 
 
 def _reader_of(finding: Finding) -> Origin:
@@ -64,6 +68,12 @@ def _name_of(writer: Origin) -> str:
         if writer.deployment.source and writer.kind in ("Terraform", "config", "store")
         else str(writer)
     )
+
+
+def _store_of(finding: Finding) -> str | None:
+    if finding.meaning is None:
+        return None
+    return finding.writer.entry.store if finding.writer else finding.meaning.store
 
 
 def _entry_of(finding: Finding) -> str | None:

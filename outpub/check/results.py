@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from outpub.check import entries
-from outpub.check.findings import Check
+from outpub.check.findings import Check, Link
 from outpub.check.judged import Judged
 from outpub.check.links import link_of, merged_links, written_entry
 from outpub.check.moments import Moment
 from outpub.config.types import Config
 from outpub.estate.diff_entries import EntryChanges
 from outpub.estate.environments import is_same_stage
-from outpub.estate.facts import Unread
+from outpub.estate.facts import Provides, Unread
 from outpub.estate.inputs import matches_any
 from outpub.estate.origins import Doubt, Origin
 from outpub.model.errors import ConfigError, suggestion
@@ -36,20 +36,14 @@ def result_of(
     unread = [
         each for each in entries.without_reader([one.after for one in judged]) if is_chosen(each.origin)
     ]
-    twice = (
-        each
-        for one in judged
-        for each in entries.with_two_writers(one.after.graph)
-        if is_chosen(each[0].origin)
-    )
+    twice = _with_two_writers(judged, is_chosen)
     slips = (
         each
         for one, found in zip(judged, shown, strict=True)
         for each in entries.slips(one.after.graph, found, unread)
     )
     errors = [*failures, *_errors(config, judged, moment, change, spoilt)]
-    had_links = any(each.is_shown for one in judged if one.before for each in one.before.findings)
-    if not (links or errors or had_links):
+    if not (links or errors or _had_links(judged)):
         errors.append(
             "no reader was found, so nothing was checked. Name the folder of your manifests with --repo PATH or "
             "--readers PATH, or under readers in the config."
@@ -62,11 +56,26 @@ def result_of(
         warnings=tuple(dict.fromkeys([*warnings, *slips])),
         errors=tuple(dict.fromkeys(errors)),
         has_plan=any(one.before for one in judged),
-        environments=(config.env,) if config.env else tuple(sorted({link.env for link in links if link.env})),
+        environments=_environments(config, links),
         not_fetched=tuple(moment.survey.remote),
         repositories=tuple(map(str, config.readers.repos)),
         terraform_roots=tuple(moment.terraform_roots),
     )
+
+
+def _with_two_writers(
+    judged: Sequence[Judged], is_chosen: Callable[[Origin], bool]
+) -> Iterator[list[Provides]]:
+    for one in judged:
+        yield from (each for each in entries.with_two_writers(one.after.graph) if is_chosen(each[0].origin))
+
+
+def _environments(config: Config, links: Sequence[Link]) -> tuple[str, ...]:
+    return (config.env,) if config.env else tuple(sorted({link.env for link in links if link.env}))
+
+
+def _had_links(judged: Sequence[Judged]) -> bool:
+    return any(each.is_shown for one in judged if one.before for each in one.before.findings)
 
 
 def _errors(

@@ -24,20 +24,25 @@ def spoilt_by_change(
         return before, []
     staying = set(map(_identity, after.facts))
     missing = [fact for fact in before.facts if _identity(fact) not in staying]
-    deployers = {_deployer(fact.origin) for fact in after.facts}
-    undeployed = [fact for fact in missing if fact.origin.deployment.deployer]
-    undeployed = [fact for fact in undeployed if _deployer(fact.origin) not in deployers]
+    undeployed = _of_lost_deployers(missing, after)
     hidden, spoilt = set[int](), []
     for failure in failures:
-        is_new = not any(_is_same(failure, each) for each in before.unread)
         own = [fact for fact in missing if _deployer(fact.origin) in failure.stops]
-        if is_new:
-            # What it deployed may have deployed more, and that is gone as well.
-            own += [*_within(failure, missing), *undeployed]
-        hidden.update(id(fact) for fact in own if _may_still_be_made(fact))
-        if own or failure.place in PROGRAMS or (is_new and _matters(failure, earlier_path)):
+        matters = failure.place in PROGRAMS
+        if not any(_is_same(failure, each) for each in before.unread):
+            own += _within(failure, missing)
+            matters |= _matters(failure, earlier_path)
+            if own or matters or failure.stops:
+                own += undeployed  # what it deployed may have deployed more
+        hidden.update(map(id, filter(_may_still_be_made, own)))
+        if own or matters:
             spoilt.append(failure)
     return _as_hidden(before, after, hidden), spoilt
+
+
+def _of_lost_deployers(missing: Sequence[Fact], after: Moment) -> list[Fact]:
+    staying = {_deployer(fact.origin) for fact in after.facts}
+    return [f for f in missing if f.origin.deployment.deployer and _deployer(f.origin) not in staying]
 
 
 def _as_hidden(before: Moment, after: Moment, hidden: set[int]) -> Moment:

@@ -109,15 +109,19 @@ def _removed_key(entries: EntryChanges, now: Finding, earlier: Answer, answer: A
             return taken_away(
                 source, change.reason, change.writer, is_certain=is_certain and change.is_broken
             )
-    had = {name for each in earlier.contents for name in each.names(need.part)}
-    added = [name for each in answer.contents for name in each.names(need.part) if name not in had]
-    like = closest(key, filter(reads_as_a_name, added), 0.3)
+    like = closest(key, _added_keys(need, earlier, answer), 0.3)
     # One value that is known only after apply hides a whole map from a plan.
     is_hidden = not is_closed and are_known and not earlier.contents[0].gives_others(need.part)
     reason = Reason(
         Cause.KEYS_NO_LONGER_KNOWN if is_hidden else Cause.KEY_REMOVED, str(maker.origin), key, like=like
     )
     return taken_away(now, reason, maker if isinstance(maker, Provides) else None, is_certain=is_certain)
+
+
+def _added_keys(need: Need, earlier: Answer, answer: Answer) -> list[str]:
+    had = {name for each in earlier.contents for name in each.names(need.part)}
+    now = (name for each in answer.contents for name in each.names(need.part))
+    return [name for name in now if name not in had and reads_as_a_name(name)]
 
 
 def lost_keys(before: Judgement, after: Judgement, entries: EntryChanges) -> Iterator[Finding]:

@@ -150,6 +150,11 @@ CHANGES = {
         ["older"],
     ),
     "retires an environment": (stages(OLD_BREAK), {"roots/staging.yaml": None}, ["older"]),
+    "retires one and spoils another tool's file": (
+        stages(SOUND) | {"mkdocs.yml": "a: b\n"},
+        {"roots/staging.yaml": None, "mkdocs.yml": "a: [b\n"},
+        [],
+    ),
     "misspells a root's path": (
         stages(SOUND),
         {"roots/staging.yaml": application("staging", "stagign")},
