@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measure import Row, measure, median
+from benchmarks.measure import RUNS, Row, measure
 from tests.estate import deployment, reading
 from tests.lab.programs import run as run_program
 
@@ -26,7 +26,9 @@ def run(folder: Path) -> Iterator[Row]:
     for command in (["init"], ["add", "."], ["commit", "-m", "Add the charts"]):
         run_program("git", *command, cwd=folder)
     (folder / "charts/app0/values-production.yaml").write_text("field: address\n")
-    plain = median(lambda _: measure("outpub", "check", cwd=folder))
-    base = median(lambda _: measure("outpub", "check", "--base", "HEAD", cwd=folder))
+    # In turns, so that a busy moment slows both.
+    commands = (["check"], ["check", "--base", "HEAD"])
+    turns = [[measure("outpub", *each, cwd=folder) for each in commands] for _ in range(RUNS)]
+    plain, base = (sorted(costs)[RUNS // 2] for costs in zip(*turns, strict=True))
     work = f"`check --base`, with the values of one chart among {CHARTS} changed"
     yield Row(work, base, f"`check`: {plain}", f"{base.seconds / plain.seconds:.2f} times as long")

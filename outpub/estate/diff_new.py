@@ -70,7 +70,8 @@ class NewNeeds:
 
     def _reads_another_field(self, now: Finding) -> bool:
         replaced = self._gone_by_slot.get(_slot(now.need), ()) if now.meaning else ()
-        return any(_wanted(each) == _wanted(now) and each.need.key != now.need.key for each in replaced)
+        fields = {each.need.key for each in replaced if _wanted(each) == _wanted(now)}
+        return bool(fields) and now.need.key not in fields
 
     def _is_new_in_a_foreign_store(self, now: Finding) -> bool:
         """No writer of a store such as 1Password is ever seen, so only a changed name there says anything."""

@@ -10,6 +10,7 @@ from tests.lab.product import Secret, state
 from tests.lab.programs import need
 
 DB, API = reading("/acme/db", "host"), deployment()
+EXTRACT = external_secret({"dataFrom": [{"extract": {"key": "/acme/db"}}]})
 SOUND = {"apps/db.yaml": DB, "apps/api.yaml": API}
 OLD_BREAK = {"apps/db.yaml": DB, "apps/api.yaml": deployment("VALEU")}
 WHOLE = {"apps/db.yaml": DB, "apps/api.yaml": deployment(None)}
@@ -101,7 +102,7 @@ CHANGES = {
     ),
     "needs a key that a closed set lacks": (SOUND, worker(key="OTHER"), ["broken"]),
     "needs a key of an open set": (
-        {"apps/db.yaml": external_secret({"dataFrom": [{"extract": {"key": "/acme/db"}}]})},
+        {"apps/db.yaml": EXTRACT},
         worker(key="OTHER"),
         [],
     ),
@@ -163,6 +164,11 @@ CHANGES = {
     "renames the SecretStore": (
         SOUND | {"apps/store.yaml": STORE},
         {"apps/store.yaml": STORE.replace("main", "aws"), "apps/db.yaml": DB.replace("main", "aws")},
+        [],
+    ),
+    "renames the SecretStore of a whole entry": (
+        SOUND | {"apps/store.yaml": STORE, "apps/db.yaml": EXTRACT},
+        {"apps/store.yaml": STORE.replace("main", "aws"), "apps/db.yaml": EXTRACT.replace("main", "aws")},
         [],
     ),
     "moves the maker out of a root's reach": (
