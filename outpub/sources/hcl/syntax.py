@@ -16,6 +16,8 @@ from outpub.sources.hcl.values import OPAQUE
 _TOP_LEVEL = re.compile(rb'^(?=[A-Za-z_][\w-]*[ \t]*(?:=|["\w][^\n{]{0,400}\{|\{))', re.MULTILINE)
 # The grammar takes an exponent only after a fraction.
 _BARE_EXPONENT = re.compile(rb"(?<![\w.])[0-9]{1,30}(?=[eE][-+]?[0-9])")
+_SLOW_TO_PARSE = re.compile(rb"/\*|\s{200}")
+_SMALL, _PIECE, _MOST_PASSES = 20_000, 256, 50
 _END = "OUTPUB_END_OF_TEMPLATE"
 
 
@@ -25,7 +27,20 @@ def _language() -> Language:
 
 
 def _tree(source: bytes) -> Node:
-    return Parser(_language()).parse(source).root_node
+    """Some text, such as comments that never end, has the parser go over the same bytes again and again.
+
+    It is then told that the text ends, and the result is a syntax error.
+    """
+    parser, pieces_left = Parser(_language()), _MOST_PASSES * (1 + len(source) // _PIECE)
+
+    def piece(start: int, _: object) -> bytes:
+        nonlocal pieces_left
+        pieces_left -= 1
+        return source[start : start + _PIECE] if pieces_left > 0 else b""
+
+    if len(source) > _SMALL or _SLOW_TO_PARSE.search(source):
+        parser.parse(piece)
+    return parser.parse(source if pieces_left > 0 else b"?").root_node
 
 
 def parse_file(text: str) -> ParsedFile:
@@ -36,11 +51,11 @@ def parse_file(text: str) -> ParsedFile:
         source = _with_fractions(source)
         root = _tree(source)
     if not root.has_error:
-        return ParsedFile(HclBlock("", (), 1, partial(_content, [(root, 1)])))
+        return ParsedFile(_file([(root, 1)]))
     pieces = list(_pieces(source))
     sound = [(piece, line) for piece, line in pieces if not piece.has_error]
     broken, line = next(((piece, line) for piece, line in pieces if piece.has_error), (root, 1))
-    return ParsedFile(HclBlock("", (), 1, partial(_content, sound)), line + _error_row(broken))
+    return ParsedFile(_file(sound), line + _error_row(broken))
 
 
 def _with_fractions(source: bytes) -> bytes:
@@ -72,7 +87,17 @@ def _error_row(node: Node) -> int:
     return first_bad.start_point[0]
 
 
-def _content(holders: Sequence[tuple[Node, int]]) -> Content:
+def _file(holders: Sequence[tuple[Node, int]]) -> HclBlock:
+    content = _content(holders, is_top=True)
+    return HclBlock("", (), 1, lambda: content)
+
+
+def _content_of_text(block: bytes, line: int) -> Content:
+    nodes = (node for body in _tree(block + b"\n").children for node in body.children)
+    return _content([(node, line) for node in nodes if node.type == "block"])
+
+
+def _content(holders: Sequence[tuple[Node, int]], *, is_top: bool = False) -> Content:
     """Each holder is a file or a block, with the line at which its parsed text starts."""
     arguments, blocks = {}, []
     for holder, first_line in holders:
@@ -89,7 +114,13 @@ def _content(holders: Sequence[tuple[Node, int]]) -> Content:
                     if part.type in ("identifier", "string_lit")
                 )
                 line = first_line + node.start_point[0]
-                blocks.append(HclBlock(name, labels, line, partial(_content, [(node, first_line)])))
+                # A tree takes a hundred times the memory of its text, and few of a file's blocks are asked for.
+                build = (
+                    partial(_content_of_text, node.text or b"", line)
+                    if is_top
+                    else partial(_content, [(node, first_line)])
+                )
+                blocks.append(HclBlock(name, labels, line, build))
     return arguments, blocks
 
 
