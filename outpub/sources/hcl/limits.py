@@ -3,6 +3,7 @@
 from typing import Any
 
 LARGEST_FILE = 2 * 2**20  # bytes
+PARSING_SECONDS = 1  # of the processor for one file, and as much again for each 256 KiB
 LONGEST_TEXT = 2 * 2**20  # characters
 LARGEST_VALUE = 200_000  # parts
 DEEPEST = 240  # expressions within each other

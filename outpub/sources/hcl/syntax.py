@@ -1,6 +1,8 @@
 """HCL's own syntax, through tree-sitter. Only this module loads the parser."""
 
+import math
 import re
+import time
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from itertools import count, pairwise
@@ -8,6 +10,7 @@ from itertools import count, pairwise
 import tree_sitter_hcl
 from tree_sitter import Language, Node, Parser
 
+from outpub.sources.hcl import limits
 from outpub.sources.hcl.expressions import Argument, Content, Expression, HclBlock, Literal, ParsedFile
 from outpub.sources.hcl.tree import expression_of, template_of, text_of
 from outpub.sources.hcl.values import OPAQUE
@@ -16,8 +19,7 @@ from outpub.sources.hcl.values import OPAQUE
 _TOP_LEVEL = re.compile(rb'^(?=[A-Za-z_][\w-]*[ \t]*(?:=|["\w][^\n{]{0,400}\{|\{))', re.MULTILINE)
 # The grammar takes an exponent only after a fraction.
 _BARE_EXPONENT = re.compile(rb"(?<![\w.])[0-9]{1,30}(?=[eE][-+]?[0-9])")
-_SLOW_TO_PARSE = re.compile(rb"/\*|\s{200}")
-_SMALL, _PIECE, _MOST_PASSES = 20_000, 256, 50
+_PIECE = 256  # bytes
 _END = "OUTPUB_END_OF_TEMPLATE"
 
 
@@ -27,20 +29,18 @@ def _language() -> Language:
 
 
 def _tree(source: bytes) -> Node:
-    """Some text, such as comments that never end, has the parser go over the same bytes again and again.
-
-    It is then told that the text ends, and the result is a syntax error.
-    """
-    parser, pieces_left = Parser(_language()), _MOST_PASSES * (1 + len(source) // _PIECE)
+    """Parses the text. Some broken text takes the parser quadratic time, so it is cut off as a syntax error."""
+    parser, is_cut_off = Parser(_language()), False
+    deadline = time.thread_time() + limits.PARSING_SECONDS * (1 + len(source) / 2**18)
 
     def piece(start: int, _: object) -> bytes:
-        nonlocal pieces_left
-        pieces_left -= 1
-        return source[start : start + _PIECE] if pieces_left > 0 else b""
+        nonlocal is_cut_off
+        is_cut_off = is_cut_off or time.thread_time() > deadline
+        return b"" if is_cut_off else source[start : start + _PIECE]
 
-    if len(source) > _SMALL or _SLOW_TO_PARSE.search(source):
-        parser.parse(piece)
-    return parser.parse(source if pieces_left > 0 else b"?").root_node
+    root = parser.parse(piece).root_node
+    deadline = math.inf  # a node asks for its text in the same way
+    return parser.parse(b"?").root_node if is_cut_off else root
 
 
 def parse_file(text: str) -> ParsedFile:

@@ -39,6 +39,7 @@ LOOP = "[for a in range(1000) : [for b in range(1000) : [for c in range(1000) : 
         (named("setproduct(range(1000), range(1000), range(1000))"), "a value passes the limit"),
         (named('"a"', "count = 1000000000"), "20,000 instances"),
         ('module "self" { source = "./" }\n', "modules nest past the limit"),
+        ("x = " + "/* " * 30_000, "syntax error"),
         (CALLS, "2,000 calls"),
         ("#" * 3_000_000, "larger than the limit of 2 MiB"),
     ],
