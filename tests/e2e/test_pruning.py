@@ -170,6 +170,12 @@ def test_a_damaged_file_stops_a_prune_if_it_may_hold_a_reader(orphaned, text, co
     assert (ROLE in orphaned.stored()) == bool(code)
 
 
+def test_a_damaged_file_that_the_user_names_always_stops_a_prune(orphaned):
+    orphaned.outpub.write("damaged.yaml", "replicas: {")
+    orphaned.outpub("apply", "--prune", "--readers", "damaged.yaml", code=1)
+    assert ROLE in orphaned.stored()
+
+
 def test_a_run_with_flags_prunes_nothing_while_the_config_in_its_folder_is_damaged(orphaned):
     orphaned.outpub.write("outpub.yaml", "version: 1\nreaders: {")
     orphaned.outpub("apply", "eks.tfstate", "--to", "file://store.json?scope=prod/eks", "--prune", code=1)
