@@ -112,6 +112,20 @@ def test_a_data_block_is_a_reader(outpub):
     assert (link["verdict"], link["location"]) == ("broken", "app/main.tf:1")
 
 
+def test_a_task_definition_reads_a_secret_by_its_arn(outpub):
+    task = """
+resource "aws_ecs_task_definition" "api" {
+  container_definitions = jsonencode([{
+    name    = "api"
+    image   = var.image
+    secrets = [for key in ["host", "port"] : { name = key, valueFrom = "${aws_secretsmanager_secret.a.arn}:${key}::" }]
+  }])
+}
+"""
+    found = links(outpub, {"main.tf": SECRET + VERSION.replace(" V\n", f" {LACKING}\n") + task})
+    assert {link["field"]: link["verdict"] for link in found} == {"host": "ok", "port": "broken"}
+
+
 def test_a_secret_that_terraform_makes_has_its_keys(outpub):
     source = 'resource "kubernetes_namespace" "a" {\n metadata { name = "billing" }\n}\n'
     source += 'resource "kubernetes_secret" "db" {\n'
@@ -244,6 +258,17 @@ def test_what_a_change_to_source_breaks(outpub, after, expected):
 def test_a_module_whose_last_call_goes_writes_nothing(outpub):
     before = READER | {"infra/main.tf": CALL + OTHER, "db/main.tf": writer()}
     assert outcome(change(outpub, before, {"infra/main.tf": OTHER})) == ["broken"]
+
+
+def test_a_module_that_git_ignores_is_read_at_the_base_too(outpub):
+    installed = {
+        ".gitignore": ".terraform\n",
+        ".terraform/modules/modules.json": json.dumps({"Modules": [INSTALLED]}),
+        ".terraform/modules/db/main.tf": NAMED,
+    }
+    call = 'module "db" {\n source = "acme/db/aws"\n team = "shop"\n}'
+    before = READER | installed | {"main.tf": call}
+    assert outcome(change(outpub, before, {"main.tf": call.replace("shop", "store")})) == ["broken"]
 
 
 def test_an_old_syntax_error_hides_no_removal(outpub):

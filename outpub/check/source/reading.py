@@ -57,7 +57,7 @@ class SourceTree:
         tops = [real_path(moved(path)) for path in inputs.repos]
         given = [*tops, *(real_path(moved(each.root)) for each in around[len(tops) :])]
         self._repositories = Repositories(base.repositories(around) if base else around)
-        self._files = SourceFiles(given, cache, partial(_checked_out, base))
+        self._files = SourceFiles(given, cache)
         by_name = {name: each.root for each in self._repositories.all for name in each.names}
         with_source = [each for each in self._declared if _has_source(self._files, each)]
         self.layout = layout_of(Modules(self._files, by_name), tops, with_source)
@@ -159,7 +159,3 @@ def _has_source(files: SourceFiles, folder: Path) -> bool:
 def _before_glob(path: Path) -> Path:
     """The longest start of the path that is a folder."""
     return next((each for each in (path, *path.parents) if each.is_dir()), Path())
-
-
-def _checked_out(base: Base | None, path: Path) -> Path:
-    return base.checkout / path.relative_to(base.copy) if base and path.is_relative_to(base.copy) else path

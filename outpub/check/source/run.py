@@ -32,7 +32,7 @@ def read_terraform(
         return read_states(sources), []
     tree = SourceTree(config, cache)
     before, after = _readings(tree, SourceTree(at_base, cache, base) if base else None)
-    tied = {source.name: found for source in sources if (found := outputs.readings_of(source, config, after))}
+    tied = _tied(sources, config, after)
     unread = {each.name for each in sources if each.name in tied and _is_left_unread(each, config)}
     states = read_states([each for each in sources if each.name not in unread])
     for name, readings in tied.items():
@@ -43,6 +43,13 @@ def read_terraform(
     _join(states, before, after, roots_of_sources, {each.name for each in sources if each.tfplan})
     _note_gaps(states, tree, [gap for each in after for gap in each.gaps])
     return states, list(dict.fromkeys(each.deployment.source for each in after))
+
+
+def _tied(
+    sources: Sequence[Source], config: Config, readings: Sequence[RootReading]
+) -> dict[str, list[RootReading]]:
+    """By the name of each source whose root is here, that root's readings."""
+    return {each.name: found for each in sources if (found := outputs.readings_of(each, config, readings))}
 
 
 def _note_gaps(states: States, tree: SourceTree, gaps: Sequence[Gap]) -> None:

@@ -1,7 +1,7 @@
 """Reads source files, but none outside the given folders. Files of one content are parsed once."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
@@ -39,15 +39,10 @@ class SourceFile:
 
 
 class SourceFiles:
-    def __init__(
-        self,
-        folders: Sequence[Path],
-        cache: ParseCache,
-        checked_out: Callable[[Path], Path] = lambda path: path,
-    ) -> None:
-        """`folders` are real paths. For a copy of a commit, `checked_out` leads to what `terraform init` left."""
-        self.folders, self.checked_out, self._cache = folders, checked_out, cache
-        self._prefixes = tuple(os.path.join(each, "") for one in folders for each in (one, checked_out(one)))  # noqa: PTH118
+    def __init__(self, folders: Sequence[Path], cache: ParseCache) -> None:
+        """`folders` are real paths."""
+        self.folders, self._cache = folders, cache
+        self._prefixes = tuple(os.path.join(each, "") for each in folders)  # noqa: PTH118
         self._files: dict[Path, SourceFile] = {}
         self._listings: dict[Path, tuple[list[str], list[str]]] = {}
         self._plain: set[str] = set()  # the files that a listing showed to be neither links nor pipes

@@ -104,7 +104,7 @@ def _left_to_others(block: HclBlock) -> frozenset[str]:
             return computed.VALUES
         for item in listed.items if isinstance(listed, TupleOf) else ():
             names += path_of(item)[:1] or [getattr(item, "value", None)]
-    return computed.VALUES.intersection(name for name in names if isinstance(name, str))
+    return computed.VALUES.intersection(name.removesuffix("_wo") for name in names if isinstance(name, str))
 
 
 def as_json(value: Term, *, with_outlines: bool) -> Json:

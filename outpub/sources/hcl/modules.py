@@ -125,9 +125,8 @@ class Modules:
         builder = _TreeBuilder(self, self._installed(applied_in))
         return builder.tree(root, ()), list(dict.fromkeys(builder.gaps))
 
-    def _installed(self, root: Path) -> dict[tuple[str, str], Path]:
+    def _installed(self, folder: Path) -> dict[tuple[str, str], Path]:
         """The folders that `terraform init` fetched modules into, by the path of each call and its source."""
-        folder = self.files.checked_out(root)
         try:
             listed = json.loads(self.files.text(folder / ".terraform/modules/modules.json"))["Modules"]
             return {(each["Key"], _bare(each["Source"])): tidy(folder / each["Dir"]) for each in listed}
