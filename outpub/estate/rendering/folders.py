@@ -105,14 +105,23 @@ class Folders:
         done.update(chart / name for chart in self.charts for name in ("Chart.yaml", "values.yaml"))
         named = dict.fromkeys(path for path in self._named_files if path not in reached)
         tasks += (Task(FilesJob((path,)), Destination(), rest, is_named=True) for path in named)
+        tasks += self._loose(
+            [path for path in self._files if path not in done and path not in named], doubt, roots, rest
+        )
+        return tasks + (self._originals(done, rest) if with_originals else [])
+
+    def _originals(self, done: set[Path], rest: Outcome) -> list[Task]:
+        files = (path for path in self._files if path in done and path in self._in_overlays)
+        return [Task(FilesJob((path,)), Destination(doubt=Doubt.UNREACHED), rest) for path in files]
+
+    def _loose(
+        self, files: Sequence[Path], doubt: Doubt | None, roots: Roots, rest: Outcome
+    ) -> Iterator[Task]:
+        # What lies in a root's own file is applied with it.
         beside_roots = {each.path for each in roots.kept if not each.doubt}
-        for path in (each for each in self._files if each not in named):
-            if path not in done:
-                destination = self._destination(path, None if path in beside_roots else doubt, roots, rest)
-                tasks.append(Task(FilesJob((path,)), destination, rest))
-            elif with_originals and path in self._in_overlays:
-                tasks.append(Task(FilesJob((path,)), Destination(doubt=Doubt.UNREACHED), rest))
-        return tasks
+        for path in files:
+            destination = self._destination(path, None if path in beside_roots else doubt, roots, rest)
+            yield Task(FilesJob((path,)), destination, rest)
 
     def _is_worth_building(self, overlay: Trace) -> bool:
         has_facts = any(self._workshop.originals_with(HAS_FACTS, path) for path in overlay.files)
