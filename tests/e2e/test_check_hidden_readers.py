@@ -8,6 +8,7 @@ import yaml
 
 from tests.estate import external_secret, manifest, parameter, plan_of, reading
 from tests.lab.eso import any_shape_crd
+from tests.lab.product import state
 from tests.lab.programs import need
 
 CHART = "apiVersion: v2\nname: shop\nversion: 1.0.0\n"
@@ -127,3 +128,9 @@ def test_a_cluster_is_checked_with_a_role_that_may_not_list_every_kind(outpub, k
     kinds, unread = checked(outpub.write("../limited", yaml.safe_dump(limited)))
     assert kinds == {"ExternalSecret"}
     assert "VaultStaticSecret" in unread and "SecretProviderClass" not in unread
+
+    publish = ("apply", "-", "--to", "file://store.json?scope=prod")
+    outpub(*publish, stdin=state({"kept": "a", "old": "b"}))
+    prune = (*publish, "--prune", "--cluster")
+    refused = outpub(*prune, stdin=state({"kept": "a"}, 2), env={"KUBECONFIG": "../limited"}, code=1)
+    assert "VaultStaticSecret" in refused.stderr and "prod/old" in (outpub.folder / "store.json").read_text()

@@ -46,6 +46,7 @@ class Kind(NamedTuple):
     facts: Callable[[KubeObject], Said] = _nothing
     versions: tuple[str, ...] = ()  # `--cluster` lists it in the first that is served; with none, not at all
     is_required: bool = False  # if so, `--cluster` fails for a role that may not list it
+    reads_entries: bool = False  # if so, nothing is deleted while a cluster that has it will not list it
     says_all: bool = False  # if not, the object is also searched for the forms below
     only_named: str = ""  # `--cluster` asks only for objects of this name
 
@@ -66,10 +67,16 @@ KINDS = (
         "SecretProviderClass",
         secret_provider_class.facts,
         ("v1",),
+        reads_entries=True,
         says_all=True,
     ),
     Kind(
-        "secrets.hashicorp.com", "VaultStaticSecret", vault_static_secret.facts, ("v1beta1",), says_all=True
+        "secrets.hashicorp.com",
+        "VaultStaticSecret",
+        vault_static_secret.facts,
+        ("v1beta1",),
+        reads_entries=True,
+        says_all=True,
     ),
     Kind("bitnami.com", "SealedSecret", sealed_secret.facts, says_all=True),
     Kind("isindir.github.com", "SopsSecret", sops_secret.facts, says_all=True),

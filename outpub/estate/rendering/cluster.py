@@ -31,7 +31,8 @@ def facts_in_cluster(context: str | None) -> list[Fact | Unread]:
             except ForbiddenError as error:
                 # A role from before outpub knew a kind must not start to fail.
                 if kind.is_required or _is_served(kubernetes, kind):
-                    found.append(Unread(CLUSTER, error.problems[0], kind.is_required, kind.is_required))
+                    hides_readers = kind.is_required or kind.reads_entries
+                    found.append(Unread(CLUSTER, error.problems[0], kind.is_required, hides_readers))
     return found
 
 
