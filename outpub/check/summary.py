@@ -9,7 +9,7 @@ _MOST_NAMED = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Section:
+class FindingList:
     title: str
     links: Sequence[Link]
     is_urgent: bool  # False for breaks that are older or accepted
@@ -82,7 +82,7 @@ def tally(found: Check) -> str:
     return text + (f" {counted(ignored, 'break is', 'breaks are')} ignored." if ignored else "")
 
 
-def sections(found: Check) -> Iterator[Section]:
+def sections(found: Check) -> Iterator[FindingList]:
     """The links that need somebody's attention, the worst first."""
     failing, change = set(found.breaks), change_of(found)
     broken = [link for link in found.links if link.verdict is Verdict.BROKEN]
@@ -98,7 +98,7 @@ def sections(found: Check) -> Iterator[Section]:
         ("Broken, and ignored", [link for link in other if link.ignored], False),
     ):
         if links:
-            yield Section(title, shown_once(links), is_urgent)
+            yield FindingList(title, shown_once(links), is_urgent)
 
 
 def _unsure(found: Check) -> list[Link]:

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from outpub.config.types import Config
-from outpub.estate.facts import Fact, Need, Provides
+from outpub.estate.facts import Fact, Need, Provides, Unread
 from outpub.estate.rendering.following import Progress, no_progress
 from outpub.estate.terraform import TYPES, Resources, before_and_after, kept_of, origin_in
 from outpub.model.errors import OutpubError
 from outpub.model.outputs import Snapshot
 from outpub.model.scans import Scan
 from outpub.model.sources import Source
+from outpub.model.urls import scheme_of
 from outpub.publishing.connections import Connections
 from outpub.publishing.inputs import read_snapshot
 from outpub.sources.formats.resources import Reducer
@@ -46,13 +47,23 @@ def read_states(
     states = States()
     for source, outcome in zip(sources, outcomes, strict=True):
         if isinstance(outcome, OutpubError):
-            states.errors += outcome.problems
+            # A pull request's job, a fork's above all, has no credentials for the config's remote states.
+            if config.file and not config.readers.is_reviewed and _is_remote(source):
+                states.after.unread += (
+                    Unread("a state", each, hides_readers=False) for each in outcome.problems
+                )
+            else:
+                states.errors += outcome.problems
             states.is_whole = False
         else:
             _add(states, source, *outcome)
     if plans := {source.name for source in sources if source.tfplan}:
         _drop_states_that_plans_hold(states, plans)
     return states
+
+
+def _is_remote(source: Source) -> bool:
+    return not source.tfplan and isinstance(source.location, str) and bool(scheme_of(source.location))
 
 
 def _add(

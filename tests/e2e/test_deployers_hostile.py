@@ -20,7 +20,7 @@ from tests.deployers import (
     report_of,
     write,
 )
-from tests.estate import parameter, plan_of, reading
+from tests.estate import deployment, parameter, plan_of, reading
 from tests.lab.argocd import commit
 from tests.lab.programs import need, run
 
@@ -217,6 +217,16 @@ def test_a_pull_request_cannot_grant_itself_the_network_in_its_config(outpub, ch
     write(outpub, {"outpub.yaml": config, "overlay/kustomization.yaml": {"resources": [f"{url}/base.yaml"]}})
     assert len(outpub("check", "--base", "HEAD", "--format", "json").json["not_fetched"]) == 1 and not asked
     assert ("a/base", "/base") in reads(outpub("check", "--format", "json").json)
+
+
+def test_a_pull_request_is_judged_without_the_credentials_for_a_remote_state(outpub, chart_repository):
+    config = {"version": 1, "sources": {"eks": f"{chart_repository[0]}/state"}, "readers": ["apps"]}
+    write(outpub, {"outpub.yaml": config, "apps/all.yaml": reading("/db") + deployment()})
+    commit(outpub.folder)
+    assert "source eks" in outpub("check", "--base", "HEAD", "--format", "json").json["unreadable"][0]
+    outpub("check", code=1)
+    outpub.write("apps/all.yaml", deployment())
+    outpub("check", "--base", "HEAD", code=3)
 
 
 def test_only_fetch_reaches_a_chart_repository(outpub, chart_repository):
