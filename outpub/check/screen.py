@@ -61,10 +61,10 @@ def _line(link: Link) -> str:
 def _left_unread(found: Check) -> str:
     parts = []
     if found.unreadable:
-        first = shortened(found.unreadable[0], _WIDTH)
+        first = shortened(found.unreadable[0], 2 * _WIDTH)
         rest = len(found.unreadable) - 1
         parts.append(f"Not read: {first}" + (f" ({rest:,} more are in --format json.)" if rest else ""))
-    return " ".join(filter(None, [*parts, summary.not_fetched(found)]))
+    return "\n".join(filter(None, [*parts, summary.not_fetched(found)]))
 
 
 def _next(found: Check) -> str:

@@ -6,7 +6,7 @@ from outpub.estate.origins import Doubt
 from outpub.model.links import Loss
 
 _KEEP_FIELD = "Keep the field until the reader no longer needs it."
-_READER_FIRST = "Change the reader first, or keep the entry with a removed block that has destroy = false."
+_READER_FIRST = "Change the reader first, or have Terraform forget the entry instead of destroying it."
 _NAME_OR_ELSEWHERE = "Correct the name or, if something else makes it, list it under elsewhere."
 # In each, {change} is "the plan" or "the change". The other names are a Reason's, or are explained in `words`.
 _WORDS: dict[Cause, tuple[str, str]] = {
@@ -123,6 +123,10 @@ _WORDS: dict[Cause, tuple[str, str]] = {
     Cause.KEYS_NO_LONGER_KNOWN: (
         "after {change}, the {part}s of {subject} cannot be told, and {reader} needs {key}.",
         "",
+    ),
+    Cause.STORE_GONE: (
+        "after {change}, {reader} needs the {subject}, which nothing here makes. It used the {other}.",
+        _NAME_OR_ELSEWHERE,
     ),
     Cause.REPOINTED: (
         "{change} points {reader} at {subject}, which nothing here makes. It read {other} before.{meant}",

@@ -10,6 +10,7 @@ from outpub.estate.diff_entries import EntryChanges
 from outpub.estate.diff_new import NewNeeds
 from outpub.estate.diff_objects import lost_keys, object_change
 from outpub.estate.diff_pairs import paired, twins_in
+from outpub.estate.diff_stores import lost_store
 from outpub.estate.findings import Finding, Verdict
 from outpub.estate.judge import Judgement
 from outpub.estate.places import Entries
@@ -37,7 +38,10 @@ class _Diff:
         if now.whole and self._entries.change_to(now.whole):
             return replace(now, is_shown=False)  # a lost entry is one finding, not one for each of its fields
         if now.meaning:
-            change = self._entries.change_to(now)
+            in_its_place = [earlier] if earlier else self._new.replaced_by(now)
+            change = lost_store(
+                self._before.graph, self._after.graph, now, in_its_place
+            ) or self._entries.change_to(now)
         else:
             change = object_change(self._before, self._after, self._entries, self._twins, now)
         if change:

@@ -88,11 +88,17 @@ class EntryChanges:
     def _removed_pattern(self, now: Finding, meaning: Meaning) -> Finding | None:
         """A writer whose name had an unknown part may have been this entry's."""
         earlier = (each for target in meaning.targets for each in self._before.by_pattern(target.entry))
-        gone = next(earlier, None) if now.verdict is Verdict.UNWRITTEN else None
-        if gone is None or gone.standing is not Standing.MAKES:
+        gone = next(earlier, None) or self._last_unnamed(meaning)
+        if now.verdict is not Verdict.UNWRITTEN or gone is None or gone.standing is not Standing.MAKES:
             return None
-        reason = Reason(Cause.MAY_MEAN_REMOVED, gone.entry.name, other=meaning.name)
+        name = f"the entries of {gone.origin.name}" if is_unnamed(gone.entry) else gone.entry.name
+        reason = Reason(Cause.MAY_MEAN_REMOVED, name, other=meaning.name)
         return taken_away(now, reason, gone, is_certain=False)
+
+    def _last_unnamed(self, meaning: Meaning) -> Provides | None:
+        """The writer of unknown names that the need's store had, if the change leaves it none."""
+        store = meaning.store
+        return self._before.unnamed_in(store) if store and not self._after.has_unnamed_in(store) else None
 
     def why_gone(self, gone: Provides) -> Reason:
         name, successor = gone.entry.name, self._after.successor_of(gone)

@@ -29,6 +29,10 @@ class NewNeeds:
             return now
         return self._unmet(now, earlier) if now.verdict is Verdict.UNWRITTEN else self._wrong(now)
 
+    def replaced_by(self, now: Finding) -> Sequence[Finding]:
+        """The earlier findings whose place this one takes."""
+        return self._gone_by_slot.get(_slot(now.need), ())
+
     def _wrong(self, now: Finding) -> Finding:
         is_at_risk = now.verdict is Verdict.UNKNOWN and bool(now.reason and now.reason.doubt)
         # With the doubt lifted by the change: the need was met, and the change makes it a certain miss.
@@ -80,8 +84,7 @@ class NewNeeds:
 
     def _met_in_its_slot(self, now: Finding) -> Finding | None:
         """The need that this one takes the place of, if that was met."""
-        replaced = self._gone_by_slot.get(_slot(now.need), ())
-        return next((each for each in replaced if each.verdict is Verdict.OK), None)
+        return next((each for each in self.replaced_by(now) if each.verdict is Verdict.OK), None)
 
     def _is_made_elsewhere(self, now: Finding, name: str) -> bool:
         place, names = now.need.place, [name]

@@ -91,7 +91,9 @@ def _removed_object(after: Judgement, now: Finding, maker: Maker, *, has_moved: 
     doubt = maker.origin.doubt
     is_certain = (doubt is None or doubt.yields_to_a_change) and now.verdict is not Verdict.UNKNOWN
     is_certain &= not (has_moved or any(map(UNFILLED.search, new_names)))
-    return taken_away(now, reason, maker if isinstance(maker, Provides) else None, is_certain=is_certain)
+    # No copy fills it any more, so the link is the workload's own.
+    own = replace(now, via=None)
+    return taken_away(own, reason, maker if isinstance(maker, Provides) else None, is_certain=is_certain)
 
 
 def _removed_key(entries: EntryChanges, now: Finding, earlier: Answer, answer: Answer) -> Finding:

@@ -64,6 +64,7 @@ class Cause(Enum):
     OBJECT_REMOVED = auto()
     KEY_REMOVED = auto()
     KEYS_NO_LONGER_KNOWN = auto()
+    STORE_GONE = auto()
     REPOINTED = auto()
     NEW_AND_UNMET = auto()
 

@@ -18,7 +18,7 @@ class Writers:
         self._by_key: dict[tuple[str, str], list[Provides]] = defaultdict(list)
         self._by_origin: dict[tuple[str, str], Provides] = {}
         self._patterns: list[tuple[str, Provides]] = []
-        self._unnamed: set[str] = set()
+        self._unnamed: dict[str, Provides] = {}  # one for each store
         self._stores: set[str] = set()
         for each in providers:
             self._add(each)
@@ -38,7 +38,7 @@ class Writers:
                 self._by_key["vault", ANY_MOUNT + entry.below_mount].append(provider)
         # A name that is made from a prefix is new each time, so it cannot be one that is read today.
         if provider.standing is Standing.MAKES and not provider.name_start and is_unnamed(entry):
-            self._unnamed.add(entry.store)
+            self._unnamed[entry.store] = provider
 
     def of(self, entry: EntryName, *standings: Standing) -> list[Provides]:
         """Those with this name and one of these standings. By default, those who write it."""
@@ -71,6 +71,10 @@ class Writers:
         if origin.deployment.is_generated:
             return None
         return self._by_origin.get((origin.deployment.source, origin.name))
+
+    def unnamed_in(self, store: str) -> Provides | None:
+        """A writer of whose name next to nothing is known."""
+        return self._unnamed.get(store)
 
     def has_unnamed_in(self, store: str) -> bool:
         return store in self._unnamed

@@ -354,6 +354,17 @@ def test_locations_start_at_the_current_folder_inside_a_repository(outpub, monke
     assert {link["location"] for link in links} == {"../shared/db.yaml:14", "gitops/own.yaml:13"}
 
 
+def test_a_missing_folder_beside_others_is_a_fault_whatever_the_repository_is_called(outpub):
+    files = {
+        "k8s/apps/moved/db.yaml": reading("/db"),
+        "roots.yaml": application("a", {"path": "k8s/apps/till"}) + application("b", {"path": "charts/far"}),
+        "tsconfig.json": "// not JSON\n{,}",
+    }
+    report = report_of(outpub, files)
+    assert ["k8s/apps/till, which does not exist" in each for each in report["unreadable"]] == [True]
+    assert report["not_fetched"] == ["the folder charts/far of gitops"]
+
+
 def test_terraform_deploys_charts_and_manifests(outpub):
     secret = {
         "apiVersion": "external-secrets.io/v1",

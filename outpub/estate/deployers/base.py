@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import TypeAlias
 
 from outpub.estate.facts import Fact, Maker, Unread
@@ -84,7 +84,10 @@ class Lookups:
                 f"the path of {obj.origin} holds a variable, so it is not followed.",
                 hides_readers=False,
             )
-        if self.workshop.repositories.named_by(url):
+        # A mirror or a fork has another name, but a folder as deep as this one's parent is no coincidence.
+        parent = PurePosixPath(path.strip("/")).parent
+        is_beside = len(parent.parts) > 1 and self.workshop.repositories.ending_in(parent.parts)
+        if is_beside or self.workshop.repositories.named_by(url):
             return Unread(
                 str(obj.origin.location),
                 f"{obj.origin} deploys {path}, which does not exist. Correct its path.",

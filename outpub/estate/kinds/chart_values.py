@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from outpub.estate.facts import Fact, Need, Unread
 from outpub.estate.kinds.objects import KubeObject
+from outpub.estate.likeness import reads_as_a_name
 from outpub.estate.origins import Doubt
 from outpub.estate.places import SECRET, ObjectName
 from outpub.manifests.external_secret_spec import Fields, text_at
 
-_NAMES_A_SECRET = re.compile(
-    r"existing\w*Secret(Name|Ref)?|\w*ExistingSecret(Name)?|secretName|\w+SecretName|envFromSecrets?|\w*[sS]ecretRef"
-)
+_NAMES_A_SECRET = re.compile(r"\w*[sS]ecret(Name|Ref)?|envFromSecrets")
+# Beside such a key, these name the Secret's keys. `secretKey` and `apiKey` may hold a secret.
+_NAMES_A_KEY = re.compile(r"(existing\w*|\w*[pP]assword|\w*[uU]ser(name)?)Key")
 # Any other text under such a key could be the secret itself.
 _OBJECT_NAME = re.compile(r"[a-z][-a-z0-9.]{0,252}")
 
@@ -26,20 +28,25 @@ def guessed_needs(obj: KubeObject, found: Sequence[Fact | Unread]) -> Iterator[N
         holder, key = (value, "name") if isinstance(value, dict) else (holder, key)
         name = text_at(holder, key)
         if _OBJECT_NAME.fullmatch(name) and name not in said and name not in ("true", "false"):
-            wanted = text_at(value, "key") or None
-            yield Need(
+            need = Need(
                 obj.origin,
                 obj.locate(holder, key),
                 obj.beside(SECRET, name),
-                wanted,
+                text_at(value, "key") or None,
                 slot=path,
                 doubt=Doubt.GUESSED,
             )
+            yield need
+            for other in filter(_NAMES_A_KEY.fullmatch, holder):
+                if reads_as_a_name(wanted := text_at(holder, other)):
+                    yield replace(
+                        need, location=obj.locate(holder, other), key=wanted, slot=f"{path} {other}"
+                    )
 
 
-def _is_of_app_template(path: str, data: Fields, key: str) -> bool:
-    """bjw-s' app-template, on which many charts are built, has two forms of its own."""
-    return (key == "name" and data.get("type") == "secret") or (key == "secret" and path.endswith(".envFrom"))
+def _is_of_app_template(data: Fields, key: str) -> bool:
+    """bjw-s' app-template, on which many charts are built, mounts a Secret in a form of its own."""
+    return key == "name" and data.get("type") == "secret"
 
 
 def _keys(values: Fields) -> Iterator[tuple[str, Fields, str]]:
@@ -61,7 +68,6 @@ def _keys(values: Fields) -> Iterator[tuple[str, Fields, str]]:
             and "hosts" not in data
         ):
             for key, member in data.items():
-                if _NAMES_A_SECRET.fullmatch(key) or _is_of_app_template(path, data, key):
+                if _NAMES_A_SECRET.fullmatch(key) or _is_of_app_template(data, key):
                     yield f"{path}.{key}", data, key
-                else:
-                    waiting.append((f"{path}.{key}", member))
+                waiting.append((f"{path}.{key}", member))

@@ -60,7 +60,9 @@ def read(piece: Piece, destination: Destination, *, follows: bool = True) -> Rea
     text, reading = without_definitions(piece.text), Reading()
     variables = destination.variables if "$" in text else None
     is_wanted = variables or piece.values_of or HAS_FACTS.search(text) or HAS_DEPLOYERS.search(text)
-    if not is_wanted and (piece.unit or is_valid(text)):
+    # Many tools have JSON of their own, with comments in it.
+    is_other_json = piece.file.endswith(".json") and "apiVersion" not in text
+    if not is_wanted and (piece.unit or is_other_json or is_valid(text)):
         return reading
     deployment = Deployment(
         piece.unit, destination.env, destination.deployer, destination.source, origin_of(text) is not None
