@@ -8,7 +8,8 @@ from outpub.check.base import Base
 from outpub.check.moments import Moment, moment_of
 from outpub.config.estate import EstateRequest, with_flags
 from outpub.config.types import Config
-from outpub.estate.facts import Fact
+from outpub.disk import decoded
+from outpub.estate.facts import Copies, Fact, Provides
 from outpub.estate.rendering.gather import Gatherer
 from outpub.model.errors import ConfigError, OutpubError
 from outpub.model.sources import Source
@@ -68,4 +69,25 @@ def moment_at_base(
     """`gatherer` is the working tree's, whose renders are used again."""
     moved = base.moved(earlier)
     in_copy = gatherer.at_base(moved.readers, base.repositories(gatherer.repositories.all))
-    return moment_of(moved, in_copy, states.before, declared)
+    moment = moment_of(moved, in_copy, states.before, declared)
+    # A state is the same on both sides, so only the generated files show what its last apply took away.
+    said = set(map(id, moment.facts))
+    generated = (
+        each for each in moment.survey.facts if isinstance(each, Provides | Copies) and id(each) not in said
+    )
+    # Like the config's own, they count as deployed whether or not a root reaches them.
+    rewritten = (
+        replace(each, origin=replace(each.origin, doubt=None))
+        for each in generated
+        if _is_rewritten(base, each)
+    )
+    return replace(moment, facts=[*moment.facts, *rewritten])
+
+
+def _is_rewritten(base: Base, fact: Fact) -> bool:
+    """Whether the change alters or removes the fact's file."""
+    now = Path(fact.origin.location.file)
+    earlier = base.path_of(now)
+    return earlier.is_file() and not (
+        now.is_file() and decoded(now.read_bytes()) == decoded(earlier.read_bytes())
+    )

@@ -371,3 +371,18 @@ def test_a_base_that_no_input_lies_in_is_refused(outpub):
     commit(outpub, SOUND)
     outpub.write("../other/db.yaml", DB)
     assert "Add --repo ." in outpub("check", "--repo", "../other", "--base", "HEAD", code=1).stderr
+
+
+@pytest.mark.parametrize("kind", ["configMaps", "secrets"])
+def test_a_commit_of_regenerated_manifests_is_judged_by_what_they_lose(outpub, kind):
+    config = "version: 1\nsources: {eks: ../s.tfstate}\nstores: {s: 'ssm://p'}\nout: out\nreaders: [apps]\n"
+    config += kind + ": {billing/db: {all: eks}}"
+    user = API.replace("secretKeyRef", "configMapKeyRef") if kind == "configMaps" else API
+    outpub.write("../s.tfstate", state({"VALUE": "a", "other": "b"}))
+    write(outpub, {"outpub.yaml": config, "apps/api.yaml": user})
+    outpub("render")
+    commit(outpub, {})
+    outpub.write("../s.tfstate", state({"other": "b"}, serial=2))
+    assert "Broken with or without" in outpub("check", "--base", "HEAD").stdout
+    outpub("render")
+    assert "removes the key VALUE" in outpub("check", "--base", "HEAD", code=3).stdout
