@@ -29,7 +29,7 @@ class Owner:
 
     def __str__(self) -> str:
         if self.anchor:
-            return f"the Terraform module or resource with anchor {self.anchor}"
+            return f"the Terraform module or resource with the owner {self.anchor}"
         return f"the state with lineage {self.lineage}" if self.lineage else "an input with no lineage"
 
 

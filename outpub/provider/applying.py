@@ -1,5 +1,6 @@
 """Carries out one resource's change, and gives the state that follows, after a failure too."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from outpub.model.errors import OutpubError
@@ -9,12 +10,18 @@ from outpub.provider.leaving import let_go
 from outpub.provider.memory import Memory
 from outpub.provider.planning import ResourcePlan, plan_change
 from outpub.provider.results import results
+from outpub.provider.schema import MISSING
 from outpub.provider.values import Attributes
 from outpub.publishing.apply import carry_out
 
 
 def apply_change(change: EntriesChange, planned_state: Attributes | None) -> NextState:
-    planned = plan_change(change)
+    try:
+        planned = plan_change(change)
+    except OutpubError as error:
+        if change.prior is not None or planned_state is None:
+            raise
+        return replace(_before_any_write(change, planned_state), errors=error.problems)
     try:
         if _starts_a_version(change, planned):
             _write(change, plan_change(replace(change, defers_version=True)))
@@ -23,7 +30,7 @@ def apply_change(change: EntriesChange, planned_state: Attributes | None) -> Nex
     except OutpubError as error:
         return replace(_after_failure(change, planned_state, planned), errors=error.problems)
     if planned_state is None:
-        return NextState(None, Memory())
+        return NextState(None, Memory(), list(_left_with_no_holder(change, planned)))
     leftovers = planned.leftovers(is_done=True)
     memory = Memory(leftovers, was_unnamed=change.instance.was_unnamed, apart=planned.apart)
     revision = ((change.prior and change.prior["revision"]) or 0) + 1
@@ -51,6 +58,28 @@ def _state(
     written_to = own.found.connections.destination(own.settings.store)
     computed = {"revision": revision, "written_to": written_to, "holder": change.instance.id}
     return planned_state | results(own) | computed
+
+
+def _left_with_no_holder(change: EntriesChange, planned: ResourcePlan) -> Iterator[str]:
+    """If Terraform never starts the create that follows, no state has these entries, and no destroy asks for them."""
+    for place in planned.places:
+        marks = place.found.marks(change.published().get(place.settings.to, ()))
+        left = [name for name in marks if place.found.whole_name(name) in place.leaving.claimed]
+        if any(change.instance.may_delete(marks[name]) for name in left):
+            yield (
+                f"the entries in {place.settings.to} stay for the resource that replaces this one. If this apply "
+                "fails before it creates that one, terraform destroy will not find them. Apply again first, or "
+                "remove them with outpub destroy --to. create_before_destroy avoids this gap."
+            )
+
+
+def _before_any_write(change: EntriesChange, planned_state: Attributes) -> NextState:
+    """The state of a create that could not start, so that a destroy removes what its forerunner left for it."""
+    assert change.settings is not None
+    names = change.settings.names()
+    computed: Attributes = {"revision": 0, "written_to": None, "holder": change.instance.id, "names": names}
+    computed |= {"status": dict.fromkeys(names, MISSING), "fields": dict.fromkeys(names)}
+    return NextState(planned_state | computed, change.memory.without_plan())
 
 
 def _after_failure(

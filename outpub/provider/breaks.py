@@ -39,7 +39,8 @@ def _of_removed_entries(settings: Settings, plan: Plan, readers: KnownReaders) -
             ]:
                 yield (
                     f"this plan removes {change.name}, which is read by {listed(found)}. Change the reader first, "
-                    "or list the entry in ignore; before a destroy, apply that."
+                    "or list the entry in ignore. A destroy uses the ignore of the last apply, so apply that change "
+                    "before you destroy."
                 )
 
 

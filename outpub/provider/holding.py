@@ -127,7 +127,13 @@ class Instance:
     def speaks_for(self, mark: Mark) -> bool:
         """Whether it holds an entry among its names, or would if its create had not failed."""
         is_here = self.has_owner_of(mark) and Holding.of(mark).workspace == self.workspace
-        return self.holds(mark) or (self.is_unfinished and is_here)
+        return self.holds(mark) or (self.is_unfinished and is_here) or self.failed_to_adopt(mark)
+
+    def failed_to_adopt(self, mark: Mark) -> bool:
+        """Whether a resource with another owner left the entry for this one, whose create then failed."""
+        holding = Holding.of(mark)
+        is_left = mark.owner.anchor is not None and holding.workspace == self.workspace and not holding.ids
+        return self.is_unfinished and self.adopts and is_left and not self.has_owner_of(mark)
 
     def may_delete(self, mark: Mark) -> bool:
         return self.speaks_for(mark) and not self.others_in(mark) and not Holding.of(mark).is_awaited

@@ -9,10 +9,12 @@ from outpub.model.errors import ConfigError
 from outpub.model.marks import Mark
 from outpub.model.values import UNKNOWN, Value
 from outpub.provider.change import EntriesChange
-from outpub.provider.holding import UNNAMED, Holding, Right
+from outpub.provider.holding import UNNAMED, Holding, Right, version_digest
 from outpub.provider.places import is_elsewhere
 from outpub.provider.reading import PlaceContents, read_place
+from outpub.provider.schema import PUBLISHED
 from outpub.provider.settings import Settings
+from outpub.provider.values import Attributes
 from outpub.stores.exact import fields_of
 
 _UNREAD = Value(UNKNOWN, sensitive=True)
@@ -70,6 +72,51 @@ def with_kept_secrets(change: EntriesChange, settings: Settings, place: PlaceCon
     return replace(settings, values=dict(sorted({**settings.values, **kept}.items())))
 
 
+def lacking(settings: Settings) -> set[str]:
+    """The keys of `secrets` that are null or empty."""
+    return {key for key in settings.secret_keys if not _is_given(settings.values.get(key))}
+
+
+def stored_keys(settings: Settings, place: PlaceContents) -> set[str]:
+    """The keys that the resource publishes, and that have an entry already."""
+    return {key for key, name in settings.names().items() if key in settings.values and place.get(name)}
+
+
+def versioned_keys(state: Attributes) -> set[str]:
+    """The keys of a state whose entries may be the only copy."""
+    if state["secrets_version"] is None or state["revision"] is None:
+        return set()
+    return {key for key in Settings.as_applied(state).secret_keys if state["status"][key] == PUBLISHED}
+
+
+def refuse_losses(change: EntriesChange, kept: Settings, place: PlaceContents) -> None:
+    """Raises ConfigError if a stored secret would give way to a value that this run does not have."""
+    versioned = versioned_keys(change.prior) if change.prior else set()
+    if change.has_same_version or not (versioned or kept.secrets_version is not None):
+        return
+    names, problems = kept.names(), []
+    for key in sorted(lacking(kept)):
+        is_moving = change.prior is not None and key in versioned and not _stays(change.prior, kept, key)
+        if is_moving or _has_own_secret(change, place, names[key]):
+            problems.append(
+                f"secrets.{key} is null or empty, and this plan needs a new value for it. The stored one may be "
+                f"the only copy. Give the value or, to do without the entry, drop {key} from secrets."
+            )
+    if problems:
+        raise ConfigError(*problems)
+
+
+def _stays(prior: Attributes, settings: Settings, key: str) -> bool:
+    return (prior["to"], prior["names"][key]) == (settings.to, settings.names()[key])
+
+
+def _has_own_secret(change: EntriesChange, place: PlaceContents, name: str) -> bool:
+    stored, mark, instance = place.get(name), place.mark_of(name), change.instance
+    if stored is None or not stored.sensitive or (stored.value and stored.value.data == ""):
+        return False
+    return instance.adopts or (mark is not None and instance.has_owner_of(mark))
+
+
 def moving(change: EntriesChange, settings: Settings) -> list[str]:
     """The keys of the kept secrets that get another name or URL."""
     if change.prior is None or not change.has_same_version:
@@ -102,6 +149,8 @@ def _kept(change: EntriesChange, given: Value | None, stored: Stored, mark: Mark
     if not stored.sensitive or not (stored.value or stored.unreadable):
         return None
     if mark is None or not (instance.has_owner_of(mark) or instance.is_heir_to(mark)):
+        if mark and not _is_given(given) and _adopts_as_it_is(change, mark):
+            return _own_part(stored)
         return _adopted(given, stored) if change.has_same_version else None
     holding = Holding.of(mark)
     # A create has no state to compare with, so the mark says which version the value belongs to.
@@ -112,6 +161,14 @@ def _kept(change: EntriesChange, given: Value | None, stored: Stored, mark: Mark
     ):
         return _own_part(stored) if stored.value or not _is_given(given) else None
     return None
+
+
+def _adopts_as_it_is(change: EntriesChange, mark: Mark) -> bool:
+    """Whether a new resource takes another owner's secret of the same version. That owner's fields stay its own."""
+    if not (change.is_create and change.settings and change.settings.adopt) or mark.fields != ():
+        return False
+    version = version_digest(mark.owner.anchor or "", change.settings.secrets_version)
+    return Holding.of(mark).version in ("", version)
 
 
 def _own_part(stored: Stored) -> Value:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from outpub.estate.rendering.submodules import is_emptied
 from outpub.model.errors import ConfigError, StoreError
 from outpub.model.report import Action
 from outpub.planning.changes import Permissions, Step
@@ -86,6 +87,7 @@ def _plan_own_place(
     gone = published - asked.wanted_names()
     desired, found = read_place(asked, gone, change.connect(), refreshed)
     settings = kept_secrets.with_kept_secrets(change, given, found)
+    kept_secrets.refuse_losses(change, settings, found)
     is_as_read = not gone and settings is given and asked is given
     return _plan_place(
         change, settings, published - settings.wanted_names(), found, desired if is_as_read else None
@@ -141,6 +143,7 @@ def _left_place(change: EntriesChange, url: str) -> Settings:
     if now is None:
         assert change.prior is not None
         readers, ignore = (tuple(change.prior[name] or ()) for name in ("readers", "ignore"))
+        readers = tuple(path for path in readers if not is_emptied(Path(path)))
         return Settings(to=url, owner=change.prior["owner"] or "", readers=readers, ignore=ignore)
     return replace(now, to=url, keys=(), values={}, exact_names={})
 
@@ -154,7 +157,11 @@ def _plan_place(
 ) -> PlacePlan:
     leaving = plan_leaving(change, settings, gone, found)
     prunes = change.was_applied or change.settings is None
-    permissions = Permissions(prune=prunes, adopt=settings.adopt, earlier_owner=change.earlier_owner)
+    earlier_owner = change.earlier_owner
+    for mark in found.marks(leaving.removable).values():
+        if change.instance.failed_to_adopt(mark):
+            earlier_owner = mark.owner
+    permissions = Permissions(prune=prunes, adopt=settings.adopt, earlier_owner=earlier_owner)
     plan = make_plan(desired or desired_of(settings, leaving.removable), found.contents, permissions)
     return PlacePlan(settings, with_holders(change, plan, found), found, leaving)
 

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from secrets import token_hex
@@ -16,6 +17,7 @@ from outpub.provider.change import EntriesChange, NextState
 from outpub.provider.claims import Claim, Claims, Removal
 from outpub.provider.holding import UNNAMED, Instance, version_digest
 from outpub.provider.memory import Memory
+from outpub.provider.only_copies import OnlyCopies
 from outpub.provider.planning import PlacePlan, ResourcePlan, plan_change
 from outpub.provider.reading import PlaceContents, read_place
 from outpub.provider.results import is_as_applied, planned_results
@@ -38,6 +40,7 @@ class Entries:
         self._connections: WeakSet[Connections] = WeakSet()
         self._is_stopped = False
         self._claims = Claims()
+        self._only_copies = OnlyCopies()
         self._left_fields: dict[tuple[str, str], set[str]] = {}  # by URL and owner
         self._applied: set[str] = set()  # by id
         self._locks: dict[str, threading.Lock] = {}
@@ -74,10 +77,13 @@ class Entries:
                     status[key_of[step.entry.name]] = (
                         MISSING if is_missing else CHANGED if is_changed else PUBLISHED
                     )
-        return NextState(state | {"status": status}, memory)
+        state = state | {"status": status}
+        self._only_copies.note_stored(state["owner"], kept_secrets.versioned_keys(state), is_destroyed=False)
+        return NextState(state, memory)
 
     def plan_destroy(self, prior: Attributes, memory: Memory) -> NextState:
         self._note(prior)
+        self._only_copies.note_stored(prior["owner"], kept_secrets.versioned_keys(prior), is_destroyed=True)
         change = self._change(None, prior, memory.without_plan())
         planned = plan_change(replace(change, claims_on=partial(self._claims.wait_for, destroyed=_id(prior))))
         claims = [claim for place in planned.places for claim in place.leaving.claims]
@@ -107,6 +113,10 @@ class Entries:
         )
         planned, claim = self._plan_and_claim(change, settings, refreshed)
         own = planned.places[0]
+        if settings.secrets_version is not None:
+            # A value that is stored as empty is no loss.
+            lacking = kept_secrets.lacking(own.settings) - kept_secrets.stored_keys(own.settings, own.found)
+            self._only_copies.note_lacking(settings.owner, lacking, is_new=prior is None)
         state |= planned_results(change, own, shows_changes=not is_second_plan)
         if prior and not any(place.has_changes for place in planned.places) and is_as_applied(state, prior):
             state = prior
@@ -153,7 +163,11 @@ class Entries:
         change = replace(change, is_applying=True, claims_on=partial(self._claims_in_apply, change))
         if prior and settings is None:
             self._claims.forget_destroy(_id(prior))
-        with self._locks.setdefault(change.instance.owner, threading.Lock()):
+        # A destroy and the resource that adopts its entries write the same marks.
+        owners = {change.instance.owner, *(claim.owner for claim in memory.claims if claim.owner)}
+        with ExitStack() as locks:
+            for owner in sorted(owners):
+                locks.enter_context(self._locks.setdefault(owner, threading.Lock()))
             answer = apply_change(change if settings else self._with_left_fields(change), planned_state)
             if answer.state:
                 self._note(answer.state)

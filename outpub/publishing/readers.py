@@ -61,7 +61,8 @@ class KnownReaders:
         if self.unread:
             raise ConfigError(
                 *map(str, self.unread),
-                "what those read cannot be kept from the prune. Fix or remove them, or prune nothing.",
+                "nothing is deleted, since what could not be read may still use the entries. Fix it, or take it "
+                "out of the readers.",
             )
 
     @cached_property

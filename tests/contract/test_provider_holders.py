@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from outpub.provider import claims
+from outpub.model.errors import StoreError
+from outpub.provider import applying, claims
 from tests.fakes.terraform_core import Block, Core
 from tests.lab.product import CANARY
 from tests.lab.stores import SERVED
@@ -209,6 +210,89 @@ def test_a_dropped_secret_goes_with_a_new_version_or_when_it_is_ignored(local, c
     assert core.apply({"a": block(local, secrets_version="1")})
     assert core.apply({"a": dropped}) and "may be the only copy" in core.said
     assert core.apply({"a": replace(dropped, **change)}) and local.held() == {"name": "prod"}
+
+
+@pytest.mark.parametrize("token", [None, ""])
+@pytest.mark.parametrize("how", ["update", "no version", "new url", "tainted", "renamed"])
+def test_a_new_version_without_its_value_fails_the_plan(local, token, how):
+    core = Core()
+    assert core.apply({"a": block(local, secrets_version="1")})
+    place = beside(local) if how == "new url" else local
+    new = block(place, token, secrets_version=None if how == "no version" else "2")
+    if how == "tainted":
+        core.taint("a")
+    assert not core.apply({"b" if how == "renamed" else "a": new})
+    assert "drop token from secrets" in core.said and local.held() == HELD
+
+
+def test_a_secret_that_was_never_given_may_stay_null(local):
+    core = Core()
+    for version in "12":
+        assert core.apply({"a": block(local, None, secrets_version=version)}, replace="a")
+    assert local.held() == {"name": "prod"}
+
+
+@pytest.mark.parametrize("how", ["renamed", "new owner", "destroy first", "two steps", "tainted"])
+def test_a_new_resource_at_a_new_url_does_not_go_without_the_only_copy(local, how):
+    core = Core()
+    assert core.apply({"a": block(local, secrets_version="1")})
+    new = block(beside(local), None, secrets_version="1", owner="new" if how == "new owner" else "eks")
+    if how == "two steps":
+        assert core.apply({"b": new}, target="b")
+    if how == "tainted":
+        core.taint("a")
+    assert not core.apply(
+        {"a" if how == "tainted" else "b": new}, plans_destroys_first=how == "destroy first"
+    )
+    assert "moved block" in core.said and local.held() == HELD
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rename_with_a_new_owner_adopts_a_secret_that_it_was_not_given(local, seed):
+    core, new = Core(seed), block(local, None, secrets_version="1", owner="new", adopt=True)
+    assert core.apply({"a": block(local, secrets_version="1")})
+    assert core.apply({"b": new}) and local.held() == HELD
+    assert core.apply({"b": block(local, "rotated", secrets_version="2", owner="new")})
+    assert local.held()["token"] == "rotated"
+    assert core.apply({}) and local.dump() == {}
+
+
+def fail_creates(patch):
+    def plan_change(change, original=applying.plan_change):
+        if change.prior is None:
+            raise StoreError("out of reach")
+        return original(change)
+
+    patch.setattr(applying, "plan_change", plan_change)
+
+
+@pytest.mark.parametrize("address", ["a", "b"])
+def test_a_destroy_after_a_replacement_whose_create_failed_leaves_nothing(local, monkeypatch, address):
+    core, new = Core(), block(local) if address == "a" else block(local, owner="new", adopt=True)
+    assert core.apply({"a": block(local)})
+    with monkeypatch.context() as patch:
+        fail_creates(patch)
+        assert not core.apply({address: new}, replace="a") and local.held() == HELD
+    assert core.apply({}) and local.dump() == {}
+
+
+def test_a_replacement_whose_create_never_starts_says_how_to_remove_the_entries(local):
+    core = Core()
+    assert core.apply({"a": block(local)})
+    assert not core.apply({"a": block(local)}, replace="a", blocked="a")
+    assert "Apply again first" in core.said
+    assert core.apply({"a": block(local)}) and core.apply({}) and local.dump() == {}
+
+
+@pytest.mark.parametrize("is_submodule", [False, True])
+def test_an_empty_readers_folder_stops_a_destroy_only_if_it_is_a_submodule(opened, tmp_path, is_submodule):
+    target, core, folder = opened("file"), Core(), tmp_path / "repository" / "hand"
+    folder.mkdir(parents=True)
+    if is_submodule:
+        (folder.parent / ".gitmodules").write_text('[submodule "hand"]\n\tpath = hand\n')
+    assert core.apply({"a": block(target, readers=[str(folder)])})
+    assert core.apply({}) != is_submodule
+    assert target.held() == (HELD if is_submodule else {})
 
 
 @pytest.mark.parametrize("writes", range(4))

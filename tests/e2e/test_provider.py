@@ -108,7 +108,7 @@ def test_another_owners_entry_is_an_error_at_plan_until_it_is_adopted(local, out
     root = ProviderRoot("terraform", outpub)
     assert "Set adopt = true" in root.refused(resource(local.url, BODY))
     root.apply(resource(local.url, f"{BODY}\nadopt = true"))
-    assert "anchor prod-eks" in root.refused(
+    assert "the owner prod-eks" in root.refused(
         resource(local.url, BODY) + resource(local.url, BODY, "other", "other")
     )
     root.apply(resource(local.url, BODY, owner="renamed"))

@@ -26,6 +26,7 @@ class Block:
     owner: str = "eks"
     secrets_version: str | None = None
     exact_names: dict | None = None
+    readers: list | None = None
     ignore: list | None = None
     adopt: bool | None = None
     create_before_destroy: bool = False

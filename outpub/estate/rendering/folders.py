@@ -1,11 +1,9 @@
 """The files, overlays and charts in the folders that a user names, and what to do with those that no root reaches."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from outpub.disk import decoded
 from outpub.estate.facts import Unread
 from outpub.estate.inputs import Chart
 from outpub.estate.kinds.registry import HAS_FACTS, READS_ENTRIES
@@ -17,6 +15,7 @@ from outpub.estate.rendering.jobs import ChartJob, Destination, FilesJob, Overla
 from outpub.estate.rendering.kustomizations import Trace, trace
 from outpub.estate.rendering.repositories import real_path
 from outpub.estate.rendering.roots import Roots, cluster_folder
+from outpub.estate.rendering.submodules import empty_folders
 from outpub.estate.rendering.workshop import Workshop
 from outpub.model.errors import ConfigError
 
@@ -77,7 +76,7 @@ class Folders:
                     each.file, "it is a template that outpub cannot render. Pipe its result to --readers -"
                 )
             )
-        for folder in _empty_folders(real, tree.folders):
+        for folder in empty_folders(real, tree.folders):
             self.unread.append(
                 Unread(self._shown(folder), "it is empty. If it is a submodule, check it out.")
             )
@@ -151,13 +150,3 @@ class Folders:
 
 def _is_of_a_chart(path: Path, charts: set[Path]) -> bool:
     return path.parent in charts and (path.name == "Chart.yaml" or "values" in path.name)
-
-
-def _empty_folders(root: Path, folders: Sequence[Path]) -> Iterator[Path]:
-    """The named folder if it is empty, and the submodules in it that are."""
-    submodules = {root}
-    for folder in (root, *root.parents):
-        if (folder / ".gitmodules").is_file():
-            text = decoded((folder / ".gitmodules").read_bytes())
-            submodules.update(folder / name.strip() for name in re.findall(r"(?m)^\s*path\s*=(.+)", text))
-    return (folder for folder in folders if folder in submodules and not os.listdir(folder))  # noqa: PTH208

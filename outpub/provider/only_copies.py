@@ -1,0 +1,58 @@
+"""Notices a secret that one resource leaves, while its successor in another place has no value for it.
+
+Terraform plans the two in either order, so the one that comes second fails.
+"""
+
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from outpub.model.errors import ConfigError
+
+
+@dataclass(frozen=True, slots=True)
+class _Copy:
+    owner: str
+    is_destroyed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class _Lack:
+    owner: str
+    is_new: bool
+
+    def needs(self, copy: _Copy) -> bool:
+        """Whether the two resources look like one that was renamed or tainted."""
+        if self.owner == copy.owner:
+            return self.is_new or copy.is_destroyed
+        return self.is_new and copy.is_destroyed
+
+
+class OnlyCopies:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._copies: dict[str, set[_Copy]] = {}  # by key
+        self._lacks: dict[str, set[_Lack]] = {}
+
+    def note_stored(self, owner: str, keys: Iterable[str], *, is_destroyed: bool) -> None:
+        """Records a resource's versioned secrets. For a destroy, raises ConfigError if another one needs them."""
+        with self._lock:
+            for key in sorted(keys):
+                self._copies.setdefault(key, set()).add(_Copy(owner, is_destroyed))
+                if is_destroyed:
+                    self._check(key)
+
+    def note_lacking(self, owner: str, keys: Iterable[str], *, is_new: bool) -> None:
+        """Records the secrets that a resource neither was given nor finds. Raises ConfigError if another has them."""
+        with self._lock:
+            for key in sorted(keys):
+                self._lacks.setdefault(key, set()).add(_Lack(owner, is_new))
+                self._check(key)
+
+    def _check(self, key: str) -> None:
+        if any(lack.needs(copy) for lack in self._lacks.get(key, ()) for copy in self._copies.get(key, ())):
+            raise ConfigError(
+                f"secrets.{key} is null or empty, and an earlier resource has what may be the only copy. Give the "
+                f"value, or drop {key} from secrets. To carry it over, add a moved block for a renamed resource, or "
+                "untaint a tainted one."
+            )
