@@ -103,7 +103,6 @@ def estate(outpub, open_backend, scope):
     return ssm, repository
 
 
-@pytest.mark.full_run_only
 def test_overlapping_runs_publish_and_commit_and_a_whole_run_removes_a_manifest(outpub, estate, scope):
     ssm, repository = estate
     addons = Workflow(outpub, repository, tf_apply_dir="./live/addons/").submit("apply", "publish")

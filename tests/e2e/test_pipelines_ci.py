@@ -160,7 +160,6 @@ def test_a_request_gets_its_plan_and_a_merge_publishes_and_commits(service, outp
     assert not passed and "It looks renamed to db_address" in comment
 
 
-@pytest.mark.full_run_only
 def test_the_action_installs_from_its_own_checkout(outpub, tmp_path):
     path = tmp_path / "path"
     env = PIP_OFFLINE | {

@@ -4,7 +4,6 @@ import json
 import re
 import shutil
 
-import pytest
 import yaml
 
 from tests.lab.isolation import ROOT
@@ -63,7 +62,6 @@ def test_the_cronjob_is_accepted_and_its_account_can_publish_the_state(outpub, k
     assert "?workspace=NAME" in outpub(*arguments, env=env, code=1).stderr
 
 
-@pytest.mark.full_run_only
 def test_the_dockerfiles_commands_install_a_working_outpub(outpub, tmp_path):
     """/opt and /usr/local are moved to a scratch folder, and only what .dockerignore lets in is at hand."""
     context, source, image = tmp_path / "context", tmp_path / "src", tmp_path / "image"

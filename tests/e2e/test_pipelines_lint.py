@@ -38,7 +38,9 @@ def providers_of(folder):
 
 
 def test_terraform_files_are_formatted():
-    run("terraform", "fmt", "-check", "-diff", *(os.path.relpath(p, ROOT) for p in files(".tf")), cwd=ROOT)
+    # What a release stored is frozen.
+    paths = [path for path in files(".tf") if not path.is_relative_to(DATA / "formats")]
+    run("terraform", "fmt", "-check", "-diff", *(os.path.relpath(path, ROOT) for path in paths), cwd=ROOT)
 
 
 def test_terragrunt_examples_are_formatted():

@@ -39,14 +39,14 @@ def test_install_is_all_the_set_up_and_gives_every_machine_one_lock_file(outpub,
     assert "outpub-provider is not on PATH" in " ".join(said.split())
 
 
-def test_the_readme_shows_a_real_plan(outpub):
+def test_the_manual_shows_a_real_plan(outpub):
     need_providers(["outpub"])
     root = example(outpub)
     run("terraform", "init", cwd=root)
     run("terraform", "apply", "-auto-approve", cwd=root)
     (root / "store.json").write_text((root / "store.json").read_text().replace("not-a-real-token", "by hand"))
     shown = (
-        (MODULE.parent / "README.md")
+        (MODULE.parent / "docs/reference/provider.md")
         .read_text()
         .partition("edited by hand:\n\n```text\n")[2]
         .partition("```")[0]

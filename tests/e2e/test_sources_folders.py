@@ -86,7 +86,9 @@ def test_a_failing_program_is_never_echoed(applied, tmp_path, monkeypatch, capfd
 
 
 def test_a_folder_that_cannot_be_read_says_why(applied, tmp_path, monkeypatch):
-    assert "no Terraform or Terragrunt configuration" in refusal(tmp_path)
+    (tmp_path / "empty").mkdir()
+    assert "no Terraform or Terragrunt configuration" in refusal(tmp_path / "empty")
+    assert "the folder's Terraform is in subfolders" in refusal(tmp_path)
     monkeypatch.setenv("PATH", "")
     assert "needs tofu or terraform" in refusal(applied)
     (applied / "terragrunt.hcl").touch()
@@ -258,7 +260,6 @@ names = [read_source(str(place), Path.cwd()).outputs["name"].data for place in p
 """
 
 
-@pytest.mark.full_run_only
 def test_five_hooks_at_once_each_read_the_right_units(tmp_path):
     shutil.copytree(SAMPLES / "src/terragrunt/modules", tmp_path / "modules")
     live, names = tmp_path / "live", list("abcde")

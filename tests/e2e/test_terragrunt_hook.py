@@ -45,7 +45,6 @@ def roles(tree):
     return yaml.safe_load((tree.folder / "gitops" / "values.yaml").read_text())["roles"]
 
 
-@pytest.mark.full_run_only
 def test_five_units_publish_at_once_through_a_retry_a_change_and_a_destroy(tree, open_backend, scope):
     ssm = open_backend("ssm")
     publish_to(tree, ssm.url(scope))

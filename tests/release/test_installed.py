@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.estate import deployment, reading
 from tests.lab.isolation import ROOT, environment_for_pip
 from tests.lab.product import Secret, state
 from tests.lab.programs import run
@@ -37,6 +38,17 @@ def outside(*command, cwd, env=None):
     env = env or environment_for_pip()
     done = subprocess.run(list(map(str, command)), cwd=cwd, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def repository_with_a_breaking_change(folder):
+    (folder / "apps").mkdir(parents=True)
+    (folder / "apps/api.yaml").write_text(deployment())
+    (folder / "apps/db.yaml").write_text(reading("/acme/db", "host"))
+    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    for command in (["init"], ["add", "."], ["commit", "-m", "Deploy"]):
+        run(*git, *command, cwd=folder)
+    (folder / "apps/db.yaml").unlink()
+    return folder
 
 
 def lower_bounds():
@@ -90,6 +102,11 @@ def test_a_fresh_install_runs_the_main_job(origin, tmp_path, outpub, open_backen
     ]
     assert "No link is broken." in outpub.process("check", *estate).stdout
     assert "function chainOf" in outpub.process("links", *estate, "--format", "html").stdout
+    change = ["check", "--repo", repository_with_a_breaking_change(tmp_path / "gitops"), "--base", "HEAD"]
+    assert (
+        "apps/api.yaml"
+        in outpub.process(*change, code=3, env={"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}).stdout
+    )
 
     outside(*install, f"outpub[all] @ {location}", cwd=tmp_path)
     publish("gcp")
