@@ -7,8 +7,19 @@ from collections.abc import Iterable
 HIDDEN = "***"
 # In each pattern, the first group is what leads up to the password, and the second is the password.
 _PATTERNS = (
+    # A token may stand for the user's name. Some begin with their maker's prefix.
+    re.compile(
+        r"(:\\?/\\?/)((?:gh[pousr]_|github_pat_|gl(?:pat|dt|ptt|cbt|oas)-|xox[abp]-|hv[sb]\.|ATBB|ATCTT)"
+        r"""[\w.=%-]{1,1024}+)(?=(?::[^\s/@"]{0,256}+)?@)"""
+    ),
+    # Others are long, and mix digits into letters. Sentry's key, which is public, is not one.
+    re.compile(
+        r"((?:https?|nats|rediss?):\\?/\\?/)(?![0-9a-f]{32}@[\w.:-]{1,256}+/\d)"
+        r"(?=[\w=%-]{0,64}?(?:[^\W_]{20}|[0-9a-f]{8}-[0-9a-f]{4}-))(?=(?:[\w=%-]{0,64}?\d[A-Za-z]){2})"
+        r"([\w=%-]{20,1024}+)(?=(?::|:x-oauth-basic)?@)"
+    ),
     # A password may hold an @ of its own, and so may the user's name in Azure.
-    re.compile(r"""(:\\?/\\?/[^\s/:?#"'\[]{0,256}+:)([^\s/"]{1,1024})(?=@)"""),
+    re.compile(r"""(:\\?/\\?/[^\s/:?#"'\[]{0,256}+:)(?!\d++\?[\w.-]++=)([^\s/"]{1,1024})(?=@)"""),
     # A generated password may hold a slash. Digits before one are a port.
     re.compile(r"""(://[^\s/@:?#"'\[]{0,256}+:)(?!\d*+[/,?#;])([^\s@"',]{1,256}+)(?=@)"""),
     # JDBC and others take it as a parameter. Terraform's jsonencode writes & as \u0026.
@@ -16,6 +27,8 @@ _PATTERNS = (
     # MySQL's driver for Go takes user:password@tcp(host).
     re.compile(r"""(\w:)([^\s:"]{1,256})(?=@tcp\()"""),
 )
+# After a password, any later @ of the same URL may be the one that really ends it.
+_REST_OF_A_PASSWORD = re.compile(r"""(?<=:\*\*\*)@(?:(?!:\\?/\\?/)[^\s"]){1,1024}(?=@)""")
 
 
 def passwords_in(text: str) -> list[str]:
@@ -28,7 +41,7 @@ def without_passwords(text: str) -> str:
         return HIDDEN
     for pattern in _PATTERNS:
         text = pattern.sub(rf"\1{HIDDEN}", text)
-    return text
+    return _REST_OF_A_PASSWORD.sub("", text)
 
 
 def is_ordinary_name(field: str) -> bool:

@@ -11,6 +11,10 @@ URLS = [
     f"postgres://app:{CANARY}@db.example/shop",
     f"redis://:{CANARY}@cache:6379",
     f"postgres://app@server:p@{CANARY}@db.example/shop",
+    f"postgres://app:p@ss/{CANARY}@db.example/shop",
+    f"https://ghp_{CANARY}@github.com/acme/shop",
+    f"https://glpat-{CANARY}:x-oauth-basic@git.example/shop",
+    f"https://0a1b2c3d4e5f0a1b2c3d4e5f{CANARY}@git.example/shop",
     f"amqp://app:a/{CANARY}@broker",
     f"jdbc:postgresql://db.example/shop?user=app&password={CANARY}&ssl=true",
     f"app:{CANARY}@tcp(db.example:3306)/shop",
@@ -30,11 +34,27 @@ def test_a_password_in_a_url_is_hidden_wherever_a_value_is_shown(project, url):
 
 
 @pytest.mark.parametrize(
-    "url", ["https://host:8443/a@b", "ssh://git@host:22/repo", "oci://registry:5000/a@sha256:1"]
+    "url",
+    [
+        "https://host:8443/a@b",
+        "https://host:8443?mail=a@b",
+        "ssh://git@host:22/repo",
+        "oci://registry:5000/a@sha256:1",
+        "https://contosoengineering2024@dev.azure.com/a",
+        "https://0a1b2c3d4e5f0a1b2c3d4e5f0a1b2c3d@o1.ingest.sentry.io/42",
+    ],
 )
 def test_a_url_without_a_password_is_shown_whole(project, url):
     project.outputs("rds", {"url": url})
-    assert url in project.run("", "plan", head=HEAD).stdout
+    body = "out: out\nconfigMaps: {a/b: {data: {U: rds.url}}}"
+    assert url in project.run(body, "plan", head=HEAD).stdout
+
+
+@pytest.mark.parametrize("url", URLS)
+def test_a_credential_in_a_url_is_not_committed(project, url):
+    project.outputs("rds", {"url": url})
+    body = "out: out\nconfigMaps: {a/b: {data: {U: rds.url}}}"
+    assert "password in a URL" in project.run(body, "render", head=HEAD, code=1).stderr
 
 
 @pytest.mark.parametrize("item", [CANARY, {"password": CANARY}], ids=["text", "object"])
