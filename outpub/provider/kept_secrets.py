@@ -100,7 +100,8 @@ def refuse_losses(change: EntriesChange, kept: Settings, place: PlaceContents) -
         if is_moving or _has_own_secret(change, place, names[key]):
             problems.append(
                 f"secrets.{key} is null or empty, and this plan needs a new value for it. The stored one may be "
-                f"the only copy. Give the value or, to do without the entry, drop {key} from secrets."
+                f"the only copy. Give the value or, to do without the entry, drop {key} from secrets. "
+                "For a destroy, give the secrets_version of the last apply."
             )
     if problems:
         raise ConfigError(*problems)
