@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
@@ -102,11 +103,8 @@ def test_a_fresh_install_runs_the_main_job(origin, tmp_path, outpub, open_backen
     ]
     assert "No link is broken." in outpub.process("check", *estate).stdout
     assert "function chainOf" in outpub.process("links", *estate, "--format", "html").stdout
-    change = ["check", "--repo", repository_with_a_breaking_change(tmp_path / "gitops"), "--base", "HEAD"]
-    assert (
-        "apps/api.yaml"
-        in outpub.process(*change, code=3, env={"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}).stdout
-    )
+    with chdir(repository_with_a_breaking_change(tmp_path / "gitops")):
+        assert "apps/api.yaml" in outpub.process("check", "--base", "HEAD", code=3).stdout
 
     outside(*install, f"outpub[all] @ {location}", cwd=tmp_path)
     publish("gcp")
