@@ -68,6 +68,7 @@ class Step:
     overwritten: tuple[str, ...] = ()  # as in Merge
     is_kept_for_a_reader: bool = False
     is_taken_over: bool = False  # it was somebody else's, and the run may adopt it
+    leaving: ConfigId | None = None  # the config that takes its name off the mark, and changes nothing else
 
     @property
     def is_written(self) -> bool:
@@ -116,10 +117,12 @@ def compare(
     desired: DesiredScope, contents: Sequence[Stored], permissions: Permissions, needs: Needs
 ) -> ScopePlan:
     comparison, layout = _Comparison(desired, permissions, needs), desired.store.layout
+    for_others = _Comparison(desired, permissions, replace(needs, config=ConfigId()))
     leftovers = {layout.fold(stored.name): stored for stored in contents}
     steps: list[Step] = []
     for entry in desired.entries:
-        steps += comparison.steps_for(entry, leftovers.pop(layout.fold(entry.name), None))
+        comparing = for_others if entry.name in desired.kept_current else comparison
+        steps += comparing.steps_for(entry, leftovers.pop(layout.fold(entry.name), None))
     for _, stored in sorted(leftovers.items()):
         steps += comparison.leftover_steps(stored)
     return ScopePlan(desired.store, desired.scope, tuple(steps))
@@ -222,8 +225,26 @@ class _Comparison:
         if stored.mark is None or not belongs_to(store, desired.scope, desired.env, stored):
             return
         name = store.layout.stored_name(desired.scope, stored.mark.output)
-        if not self.needs.is_declared(store, name):
-            yield leftover_step(store, desired.scope, stored, self._why_kept(stored, stored.mark, name))
+        if self.needs.is_declared(store, name):
+            return
+        kept = self._why_kept(stored, stored.mark, name)
+        step = leftover_step(store, desired.scope, stored, kept)
+        if not kept and self._is_left_to_others(stored.mark):
+            note = (
+                f"no longer this config's; it stays for {described(self.needs.config.others_in(stored.mark))}"
+            )
+            change = replace(step.change, action=Action.UPDATE, notes=(note,))
+            step = replace(step, change=change, leaving=self.needs.config)
+        yield step
+
+    def _is_left_to_others(self, mark: Mark) -> bool:
+        """Whether a prune only takes this config's name off the mark, since it cannot see the others' readers.
+
+        One name stands for all the fields of a bundle or an exact entry, so it stays on those.
+        """
+        config, layout = self.needs.config, self.desired.store.layout
+        is_shared = config.is_in(mark) and bool(config.others_in(mark))
+        return is_shared and not (self.permissions.adopt or layout.bundled or layout.exact)
 
     def _why_kept(self, stored: Stored, mark: Mark, name: str) -> str | StillRead:
         store = self.desired.store
@@ -240,9 +261,10 @@ class _Comparison:
             return f"kept: {stored.managed}"
         if mark.is_named_by_config and not self.needs.knows_derived:
             return "kept: it is derived, and only a run with the config knows if it is still needed"
+        may_let_go = self.permissions.adopt or self._is_left_to_others(mark)
         return (
             why_fields_are_unknown(stored)
-            or why_another_configs(self.needs.config, self.desired, mark, adopt=self.permissions.adopt)
+            or why_another_configs(self.needs.config, self.desired, mark, adopt=may_let_go)
             or self.needs.why_read(store, name, mark.output if store.layout.bundled else None)
             or self._unless_pruning()
         )

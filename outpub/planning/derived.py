@@ -1,11 +1,11 @@
-"""Keeps derived entries current in a run that has no config to say what they are derived from.
+"""Keeps derived entries current in a run that lacks the config which says what they are derived from.
 
 A key such as `db.pass`, `subnets.joined` or `ca.base64` says so itself. One that `as` or `rename` chose does not.
 """
 
 import re
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeGuard
 
@@ -47,22 +47,32 @@ def derived_leftovers(scope: DesiredScope, contents: Sequence[Stored]) -> dict[s
 
 
 def with_derived_entries(
-    scope: DesiredScope, snapshot: Snapshot, contents: Sequence[Stored]
+    scope: DesiredScope,
+    snapshot: Snapshot,
+    contents: Sequence[Stored],
+    keys: Container[str],
+    *,
+    has_config: bool,
 ) -> tuple[DesiredScope, list[Refusal]]:
-    """Adds each derived entry that needs a new value, and refuses one whose new value cannot be told."""
+    """Adds each of these derived entries that needs a new value, and refuses one whose new value cannot be told."""
     outputs = _Outputs.of(scope, snapshot, contents)
     entries, emptied, refusals = list(scope.entries), set(scope.empty_keys), []
     for key, stored in derived_leftovers(scope, contents).items():
+        if key not in keys:
+            continue
         values = outputs.values_for(key, stored)
-        if len(values) > 1 or (not values and outputs.may_have_changed(stored, may_update(scope, stored))):
-            refusals.append(_refusal(scope, stored))
+        # A config may leave outputs out, so an origin that it does not see is no sign of a change.
+        sees_all_outputs = may_update(scope, stored) and not has_config
+        if len(values) > 1 or (not values and outputs.may_have_changed(stored, sees_all_outputs)):
+            refusals.append(_refusal(scope, stored, has_config))
         elif values and values[0].data == "" and not scope.store.layout.accepts_empty:
             emptied.add(key)
         elif values and _needs_writing(stored, values[0]):
             mark = Mark(scope.scope, key, values[0].sensitive, derived=True, owner=scope.owner)
             entries.append(Entry(stored.name, values[0], mark))
     entries.sort(key=lambda entry: entry.name)
-    return replace(scope, entries=tuple(entries), empty_keys=frozenset(emptied)), refusals
+    added = frozenset(entry.name for entry in entries) - {entry.name for entry in scope.entries}
+    return replace(scope, entries=tuple(entries), empty_keys=frozenset(emptied), kept_current=added), refusals
 
 
 def _needs_writing(stored: Stored, value: Value) -> bool:
@@ -71,11 +81,12 @@ def _needs_writing(stored: Stored, value: Value) -> bool:
     return stored.value.text != value.text or (value.sensitive and not stored.sensitive)
 
 
-def _refusal(scope: DesiredScope, stored: Stored) -> Refusal:
+def _refusal(scope: DesiredScope, stored: Stored, has_config: bool) -> Refusal:
+    way_out = " If that run is refused too, pass --allow-stale here, and run it next." if has_config else ""
     return Refusal(
         Guard.STALE_VALUE,
         f"{scope.store.name}: {stored.name} would keep an old value: a config derived it from an output, and "
-        "its name does not say how. Run with that config, and with --prune if it no longer uses the entry.",
+        f"its name does not say how. Run with that config, and with --prune if it no longer uses the entry.{way_out}",
     )
 
 
@@ -142,7 +153,7 @@ class _Outputs:
         separators = (_separator(text, each) for each in (_at(self.before, recipe.steps), data))
         return next((separator.join(items) for separator in separators if _is_punctuation(separator)), None)
 
-    def may_have_changed(self, stored: Stored, is_ours: bool) -> bool:
+    def may_have_changed(self, stored: Stored, sees_all_outputs: bool) -> bool:
         """Whether an entry of unknown origin holds what an output held, and holds no longer."""
         if stored.value is None:
             return False
@@ -160,7 +171,9 @@ class _Outputs:
             return any(as_text(_at(self.before, s)) != as_text(_at(self.now, s)) for s in origins)
         # It may come from an output of which the store has no earlier value.
         has_new_outputs = any(data != "" and name not in self.before for name, data in self.now.items())
-        return is_ours and has_new_outputs and not any(gives(data) for _, data in _walk(self.now, ()))
+        return (
+            sees_all_outputs and has_new_outputs and not any(gives(data) for _, data in _walk(self.now, ()))
+        )
 
 
 def _members(data: Json) -> list[tuple[str | int, Json]]:

@@ -31,6 +31,7 @@ class DesiredScope:
     empty_keys: frozenset[str] = frozenset()  # whose values are empty, which the store cannot hold
     # The folded names that all the state's outputs would have here, published by this run or not.
     output_names: frozenset[str] = frozenset()
+    kept_current: frozenset[str] = frozenset()  # the names of entries that the run updates for another config
 
     @property
     def keys(self) -> list[str]:

@@ -16,6 +16,11 @@ from outpub.planning.entries import DesiredScope
 from outpub.planning.holders import ConfigId, described
 from outpub.stores.exact import fields_of, resembles_an_object
 
+_ONLY_OTHER_FIELDS = (
+    "has only fields that outpub did not write, and no mark. A destroy leaves an entry so, to keep fields "
+    "that were added by hand. Adopting keeps them too"
+)
+
 
 def refusals(
     desired: DesiredScope,
@@ -111,9 +116,17 @@ def _ownership(
                 f"{name} is marked for the scope {mark.scope}. Destroy or release that scope first.",
             )
         elif not (may_update(desired, step.stored) or permissions.may_adopt(step.stored)):
-            yield Guard.NOT_OURS, f"{name} {whose(desired, step.stored)}. {_adopt(desired)} to take it over."
+            why = _ONLY_OTHER_FIELDS if _has_only_other_fields(step) else whose(desired, step.stored)
+            yield Guard.NOT_OURS, f"{name} {why}. {_adopt(desired)} to take it over."
         elif loss := _lost_fields(desired, step, permissions):
             yield Guard.NOT_OURS, f"{name} {loss}"
+
+
+def _has_only_other_fields(step: Step) -> bool:
+    """Whether an entry with no mark is an object to which the run would only add fields."""
+    assert step.entry is not None and step.stored is not None
+    held, declared = fields_of(step.stored.value), step.entry.mark.fields
+    return bool(step.stored.mark is None and held and declared and held.keys().isdisjoint(declared))
 
 
 def whose(desired: DesiredScope, stored: Stored) -> str:
@@ -207,7 +220,7 @@ def _staleness(desired: DesiredScope, newest: int) -> Iterator[tuple[Guard, str]
 def _pruning(desired: DesiredScope, plan: ScopePlan, permissions: Permissions) -> Iterator[tuple[Guard, str]]:
     deletes = len(plan.deletes)
     if desired.source_is_empty and any(
-        s.change.action in (Action.DELETE, Action.ORPHANED) for s in plan.steps
+        s.leaving or s.change.action in (Action.DELETE, Action.ORPHANED) for s in plan.steps
     ):
         yield (
             Guard.EMPTY_SOURCE,

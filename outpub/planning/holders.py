@@ -38,6 +38,10 @@ class ConfigId:
         holder = SEPARATOR.join(sorted({self.name, *self.others_in(earlier)} - {""}))
         return replace(mark, owner=replace(mark.owner, holder=holder or None))
 
+    def removed_from(self, mark: Mark) -> Mark:
+        holder = SEPARATOR.join(sorted(self.others_in(mark)))
+        return replace(mark, owner=replace(mark.owner, holder=holder or None))
+
 
 def why_another_configs(config: ConfigId, desired: DesiredScope, mark: Mark, *, adopt: bool) -> str:
     """The note for a leftover entry that is, or may be, another config's. Empty if this run may remove it."""
@@ -46,7 +50,7 @@ def why_another_configs(config: ConfigId, desired: DesiredScope, mark: Mark, *, 
         return "" if mark.owner.anchor or not config.name or is_output_gone or adopt else UNNAMED
     if not config.is_in(mark):
         return "" if is_output_gone and not config.name else f"kept: it belongs to {described(others)}"
-    if others and not (adopt or is_output_gone):
+    if others and not adopt:
         return f"kept: {described(others)} published it too; if that has ended, --adopt --prune removes it"
     return ""
 

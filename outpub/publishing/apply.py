@@ -12,14 +12,17 @@ from pathlib import Path
 from typing import TypeAlias
 
 from outpub.disk import write_problem
+from outpub.model.entries import Entry, Stored
 from outpub.model.errors import ConfigError, OutpubError, StoreError
 from outpub.model.report import IncompleteError, RefusedError, Report
 from outpub.planning.changes import ScopePlan
+from outpub.planning.holders import ConfigId
 from outpub.publishing.connections import Connections, naming
 from outpub.publishing.plan import Plan
 from outpub.remote.threads import StoppedError, run_each
 from outpub.stores.base import Client
-from outpub.stores.layout import send
+from outpub.stores.layout import Layout, send
+from outpub.stores.ownership import changed_meanwhile
 from outpub.stores.store import Store
 
 log = logging.getLogger(__name__)
@@ -50,7 +53,7 @@ def carry_out(
     _require_writable(plan)
     # A run without the config takes an unchanged output to mean that what is derived from it is current.
     derived, writes = list(_writes(plan, derived=True)), list(_writes(plan, derived=False))
-    deletes = [job for scope in plan.scopes for job in _deletions(scope)]
+    deletes = [job for scope in plan.scopes for job in (*_departures(scope), *_deletions(scope))]
     changes_files = any(file.action.is_change for file in plan.report.files)
     with progress(sum(len(job.names) for job in derived + writes + deletes)) as advance:
         writer = _Writer(connections, advance)
@@ -98,6 +101,24 @@ def _writes(plan: Plan, *, derived: bool) -> Iterator[_Job]:
         for start in range(0, len(writes), size):
             batch = writes[start : start + size]
             yield _Job(scope.store, [name for write in batch for name in write.covers], partial(send, batch))
+
+
+def _departures(scope: ScopePlan) -> Iterator[_Job]:
+    for step in scope.steps:
+        if step.leaving and step.stored:
+            leave = partial(_leave, scope.store.layout, step.stored, step.leaving)
+            yield _Job(scope.store, [step.stored.name], leave)
+
+
+def _leave(layout: Layout, seen: Stored, config: ConfigId, client: Client) -> None:
+    """Takes the config's name off the entry's mark. The plan may only have listed the entry, so it is read now."""
+    current = layout.read_again(client, seen, None)
+    if current is None:
+        return
+    if not (current.mark and current.value and config.others_in(current.mark)):
+        raise changed_meanwhile(seen.name)
+    entry = Entry(current.name, current.value, config.removed_from(current.mark), current.description)
+    client.write(entry, current)
 
 
 def _deletions(scope: ScopePlan) -> Iterator[_Job]:

@@ -74,7 +74,7 @@ def own_id(desired: DesiredState, contents: StoreContents) -> ConfigId:
     marks = []
     for scope in desired.scopes:
         fold = scope.store.layout.fold
-        declared = {fold(entry.name) for entry in scope.entries}
+        declared = {fold(entry.name) for entry in scope.entries if entry.name not in scope.kept_current}
         found = contents.of(scope.store, scope.scope)
         marks += [
             s.mark

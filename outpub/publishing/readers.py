@@ -100,7 +100,7 @@ class KnownReaders:
 
         config, unread = self._config, []
         try:
-            configs = [config, *_in_this_folder(config)]
+            configs = [config, *configs_in_this_folder(config)]
         except ConfigError as error:
             reason = f"this run heeds the readers of the config in its folder, but cannot load it: {error.problems[0]}"
             configs, unread = [config], [Unread(DEFAULT_FILE, reason)]
@@ -116,7 +116,7 @@ class KnownReaders:
         return survey
 
 
-def _in_this_folder(config: Config) -> list[Config]:
+def configs_in_this_folder(config: Config) -> list[Config]:
     if config.file is not None or not Path(DEFAULT_FILE).is_file():
         return []
     from outpub.config.from_file import validate_file

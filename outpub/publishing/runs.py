@@ -1,5 +1,6 @@
 """The whole runs that every front end shares: read the sources, read the stores, plan, check, apply."""
 
+from dataclasses import replace
 from functools import partial
 
 from outpub.config.types import Config
@@ -8,13 +9,14 @@ from outpub.model.report import Report
 from outpub.planning.changes import Permissions
 from outpub.publishing.apply import Progress, carry_out, no_progress
 from outpub.publishing.connections import Connections
-from outpub.publishing.contents import assumed_contents, read_stores
+from outpub.publishing.contents import StoreContents, assumed_contents, read_stores
 from outpub.publishing.derived import with_derived
 from outpub.publishing.desired import DesiredState, desired_state
 from outpub.publishing.destroy import plan_destroy
 from outpub.publishing.inputs import read_snapshots
 from outpub.publishing.overlap import check_not_overtaken
 from outpub.publishing.plan import Plan, make_plan
+from outpub.publishing.stale_exact import stale_exact_entries
 
 
 def apply(
@@ -23,7 +25,7 @@ def apply(
     connections = Connections()
     desired = desired_state(config, read_snapshots(config, connections, adopting=permissions.adopt))
     contents = read_stores(desired, connections, searching=permissions.prune)
-    desired = with_derived(desired, contents, connections)
+    desired = _with_dependents(desired, contents, connections, permissions)
     planned = make_plan(desired, contents, permissions)
     recheck = partial(check_not_overtaken, desired, planned.scopes, connections)
     return carry_out(planned, connections, progress, recheck), desired
@@ -38,7 +40,7 @@ def plan(config: Config, permissions: Permissions) -> Report:
         else read_stores(desired, connections, searching=permissions.prune)
     )
     if not config.offline:
-        desired = with_derived(desired, contents, connections)
+        desired = _with_dependents(desired, contents, connections, permissions)
     return make_plan(desired, contents, permissions).report
 
 
@@ -55,3 +57,12 @@ def render(config: Config, *, check: bool = False) -> Report:
 def destroy(config: Config, anchor: str | None = None) -> Report:
     connections = Connections()
     return carry_out(plan_destroy(config, connections, anchor), connections)
+
+
+def _with_dependents(
+    desired: DesiredState, contents: StoreContents, connections: Connections, permissions: Permissions
+) -> DesiredState:
+    """Adds what other configs made from the changing outputs, or a refusal to leave it behind."""
+    desired = with_derived(desired, contents, connections, permissions)
+    refusals = (*desired.report.refusals, *stale_exact_entries(desired, contents, connections))
+    return replace(desired, report=replace(desired.report, refusals=tuple(dict.fromkeys(refusals))))

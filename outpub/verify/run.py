@@ -41,7 +41,7 @@ def verify(config: Config, choice: ClusterChoice | None = None) -> Verification:
     with LiveCluster(choice, config.eso) if choice else nullcontext() as cluster:
         desired = desired_state(config, read_snapshots(config, connections), publishing=False)
         stored = read_stores(desired, connections, searching=True)
-        desired = with_derived(desired, stored, connections, always_read=True)
+        desired = with_derived(desired, stored, connections, Permissions(), always_read=True)
         verifier = _Verifier(desired, stored, dict(_entry_rows(desired, stored)), cluster)
         consumers = list(links_by_consumer(desired))
         rows_by_consumer = connections.gather(verifier.rows, consumers)

@@ -154,3 +154,22 @@ def test_an_emptied_output_goes_in_two_prunes_unless_somebody_else_reads_it(proj
     theirs.unlink()
     project.outpub("apply", "--prune")
     assert ssm.get(f"{scope}/eks", "token") is None
+
+
+def test_of_two_configs_each_keeps_the_others_members_current_and_the_last_one_prunes(target):
+    if target.bundled:
+        pytest.skip("a bundle's mark names the configs of all its fields together")
+    target = target.at(f"{target.scope}/eks")
+    configure(target, {"P": "eks.db.pass"})
+    second = json.loads((target.outpub.folder / "other.yaml").read_text())
+    del second["out"], second["secrets"]
+    target.outpub.write("second.yaml", json.dumps(second))
+    target.outpub("apply", "--config", "second.yaml")
+    outputs = BEFORE | {"db": Secret({"pass": f"{CANARY}-2"})}
+    del outputs["ca"]
+    target.outpub.write("terraform.tfstate", state(outputs, serial=2))
+    target.outpub("apply", "--config", "second.yaml", "--prune")
+    target.keys |= {"db.pass", "ca"}
+    assert target.held().items() >= {"db.pass": f"{CANARY}-2", "ca": "old"}.items()
+    target.outpub("apply", "--config", "other.yaml", "--prune")
+    assert "ca" not in target.held()

@@ -114,8 +114,64 @@ def test_configs_that_share_a_scope_settle_and_prune_an_output_that_is_gone(team
     for team in ("billing", "search"):
         teams.run(team, "plan --detailed-exitcode")
     teams.state.write_text(state({"host": "new"}, serial=2))
-    teams.run("search", "apply --prune")
+    for _ in range(2):
+        teams.run("search", "apply --prune")
+        assert len(teams.held()) == 3
+    teams.run("search", "plan --prune --detailed-exitcode")
+    teams.run("billing", "apply --prune")
     assert teams.held() == {"rds/host": "new"}
+
+
+def rotate(teams, password, serial):
+    teams.state.write_text(state({"db": Secret({"user": "app", "pass": password})}, serial=serial))
+
+
+@pytest.mark.parametrize("layout", ["entries", "bundle"])
+def test_a_rotation_reaches_what_another_config_derived(teams, layout):
+    rotate(teams, "first", 1)
+    for team, member in [("billing", "pass"), ("search", "user")]:
+        teams.declare(team, f"secrets: {{a/b: {{data: {{A: rds.db.{member}}}}}}}", layout=layout)
+        teams.run(team)
+    rotate(teams, "second", 2)
+    teams.run("search", "apply --prune")
+    assert str(teams.held()).count("second") == 2
+    for team in ("billing", "search"):
+        teams.run(team, "plan --prune --detailed-exitcode")
+
+
+def test_configs_whose_entries_only_they_can_update_are_refused_until_one_goes_first(teams):
+    rotate(teams, "first", 1)
+    for team in ("billing", "search"):
+        teams.declare(team, f"secrets: {{a/b: {{data: {{A: {{from: rds.db.pass, as: {team}}}}}}}}}")
+        teams.run(team)
+    rotate(teams, "second", 2)
+    assert "rds/billing would keep an old value" in teams.run("search", code=3).stderr
+    teams.run("search", "apply --allow-stale")
+    teams.run("billing")
+    assert "first" not in str(teams.held())
+
+
+def test_a_run_without_the_config_in_its_folder_does_not_leave_an_exact_entry_behind(teams):
+    rotate(teams, "first", 1)
+    teams.declare(".", "entries: {app: {fields: {pass: rds.db.pass}}}")
+    teams.run(".")
+    rotate(teams, "second", 2)
+    command = ("apply", "s.tfstate", "--to", f"file://{teams.store}?scope=rds")
+    assert "app would keep an old value" in teams.outpub(*command, code=3).stderr
+    teams.run(".")
+    teams.outpub(*command)
+
+
+def test_the_refusal_after_a_destroy_says_that_fields_added_by_hand_stayed(teams):
+    teams.declare("billing", "entries: {app: {fields: {host: rds.host}}}")
+    teams.run("billing")
+    document = json.loads(teams.store.read_text())
+    document["entries"]["app"]["value"] = '{"host":"db","note":"mine"}'
+    teams.store.write_text(json.dumps(document))
+    teams.run("billing", "destroy --yes")
+    assert "added by hand" in teams.run("billing", code=3).stderr
+    teams.run("billing", "apply --adopt")
+    assert json.loads(teams.held()["app"]) == {"host": "db", "note": "mine"}
 
 
 def test_a_config_leaves_what_another_derives_in_their_bundle(teams):
