@@ -156,9 +156,8 @@ def test_an_emptied_output_goes_in_two_prunes_unless_somebody_else_reads_it(proj
     assert ssm.get(f"{scope}/eks", "token") is None
 
 
+@pytest.mark.parametrize("layout", ["entries"])
 def test_of_two_configs_each_keeps_the_others_members_current_and_the_last_one_prunes(target):
-    if target.bundled:
-        pytest.skip("a bundle's mark names the configs of all its fields together")
     target = target.at(f"{target.scope}/eks")
     configure(target, {"P": "eks.db.pass"})
     second = json.loads((target.outpub.folder / "other.yaml").read_text())
