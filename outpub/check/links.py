@@ -21,6 +21,7 @@ def link_of(finding: Finding, change: str, ignore: tuple[str, ...], env: str | N
     need, meaning, writer = finding.need, finding.meaning, finding.writer
     reader = _reader_of(finding)
     problem, remedy = words(finding, change)
+    source, writer_name, writer_location = _writer_of(finding)
     link = Link(
         verdict=finding.verdict,
         store=_store_of(finding),
@@ -39,9 +40,10 @@ def link_of(finding: Finding, change: str, ignore: tuple[str, ...], env: str | N
         env=env or _env_of(finding),
         deployer=reader.deployment.deployer or need.origin.deployment.deployer or None,
         may_break=finding.is_at_risk,
+        source=source,
+        writer=writer_name,
+        writer_location=writer_location,
     )
-    if writer:
-        link = _written_by(link, (writer.value_origin if need.key else None) or writer.origin)
     if isinstance(need.place, OutputRef) and need.place.source:
         link = replace(
             link, source=need.place.source, writer=need.place.reference, value_changes=need.place.changes
@@ -49,11 +51,13 @@ def link_of(finding: Finding, change: str, ignore: tuple[str, ...], env: str | N
     return replace(link, ignored=True) if ignore and _is_ignored(link, need.place, ignore) else link
 
 
-def _written_by(link: Link, writer: Origin) -> Link:
-    location = str(writer.location) if writer.location.line else None
-    return replace(
-        link, source=writer.deployment.source or None, writer=_name_of(writer), writer_location=location
-    )
+def _writer_of(finding: Finding) -> tuple[str | None, str | None, str | None]:
+    """The writer's source, name and location."""
+    if finding.writer is None:
+        return None, None, None
+    origin = (finding.writer.value_origin if finding.need.key else None) or finding.writer.origin
+    location = str(origin.location) if origin.location.line else None
+    return origin.deployment.source or None, _name_of(origin), location
 
 
 def _reader_of(finding: Finding) -> Origin:

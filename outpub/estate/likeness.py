@@ -3,9 +3,6 @@
 import re
 from collections.abc import Iterable
 
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
-
 _LONGEST = 200  # nobody mistypes a longer name
 _SEPARATORS = re.compile(r"[-_/.]+")
 _ARN_SUFFIX = re.compile(r"-(?=.*[A-Z])[A-Za-z0-9]{6}\Z")
@@ -25,6 +22,8 @@ def is_slip(name: str, other: str) -> bool:
         return True
     if re.findall(r"\d+", name) != re.findall(r"\d+", other):
         return False
+    from rapidfuzz.distance import OSA  # slow to load, and a sound estate compares no names
+
     one, two = folded(name), folded(other)
     return OSA.distance(one, two, score_cutoff=1) <= (min(len(one), len(two)) > 4)
 
@@ -55,6 +54,9 @@ def is_renaming(name: str, other: str) -> bool:
 
 def closest(name: str, candidates: Iterable[str], least: float = 0.6) -> str:
     """The candidate that is most like the name, or nothing if none has this share of it in common."""
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
     names = [each for each in candidates if each != name and len(each) <= _LONGEST]
     best = process.extractOne(
         name, names, scorer=OSA.normalized_similarity, processor=folded, score_cutoff=least

@@ -150,9 +150,7 @@ def _kept(change: EntriesChange, given: Value | None, stored: Stored, mark: Mark
     if not stored.sensitive or not (stored.value or stored.unreadable):
         return None
     if mark is None or not (instance.has_owner_of(mark) or instance.is_heir_to(mark)):
-        if mark and not _is_given(given) and _adopts_as_it_is(change, mark):
-            return _own_part(stored)
-        return _adopted(given, stored) if change.has_same_version else None
+        return _kept_from_another_owner(change, given, stored, mark)
     holding = Holding.of(mark)
     # A create has no state to compare with, so the mark says which version the value belongs to.
     is_current = holding.version == instance.version or (UNNAMED in holding.ids and not _is_given(given))
@@ -162,6 +160,14 @@ def _kept(change: EntriesChange, given: Value | None, stored: Stored, mark: Mark
     ):
         return _own_part(stored) if stored.value or not _is_given(given) else None
     return None
+
+
+def _kept_from_another_owner(
+    change: EntriesChange, given: Value | None, stored: Stored, mark: Mark | None
+) -> Value | None:
+    if mark and not _is_given(given) and _adopts_as_it_is(change, mark):
+        return _own_part(stored)
+    return _adopted(given, stored) if change.has_same_version else None
 
 
 def _adopts_as_it_is(change: EntriesChange, mark: Mark) -> bool:
