@@ -39,7 +39,7 @@ def _sections(found: Check) -> Iterator[tuple[str, list[str], bool]]:
     yield "Values that the plan changes", changed, False
     yield "Warnings", _items(found.warnings), is_old
     yield "Entries with two writers", _items(summary.entry_lines(found.entries_with_two_writers)), is_old
-    yield "Entries that nobody reads", _items(summary.entry_lines(found.entries_without_reader)), True
+    yield summary.title_without_reader(found), _items(summary.entry_lines(found.entries_without_reader)), True
 
 
 def _code(text: str) -> str:

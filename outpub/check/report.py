@@ -57,7 +57,11 @@ def as_text(found: Check) -> str:
         listing("Values that the plan changes", changed),
         listing("Cannot be told", unknown, _MOST_LISTED),
         listing("Entries with two writers", summary.entry_lines(found.entries_with_two_writers)),
-        listing("Entries that nobody reads", summary.entry_lines(found.entries_without_reader), _MOST_LISTED),
+        listing(
+            summary.title_without_reader(found),
+            summary.entry_lines(found.entries_without_reader),
+            _MOST_LISTED,
+        ),
         listing("Could not be read", found.unreadable),
         summary.not_fetched(found),
         f"{summary.tally(found)}\n{style(summary.headline(found), bold=True)}",

@@ -60,9 +60,11 @@ def _line(link: Link) -> str:
 
 def _left_unread(found: Check) -> str:
     parts = []
-    if found.unreadable:
-        first = shortened(found.unreadable[0], 2 * _WIDTH)
-        rest = len(found.unreadable) - 1
+    # The errors follow on the same screen.
+    untold = [each for each in found.unreadable if not any(error.endswith(each) for error in found.errors)]
+    if untold:
+        first = shortened(untold[0], 2 * _WIDTH)
+        rest = len(untold) - 1
         parts.append(f"Not read: {first}" + (f" ({rest:,} more are in --format json.)" if rest else ""))
     return "\n".join(filter(None, [*parts, summary.not_fetched(found)]))
 

@@ -75,6 +75,13 @@ def not_fetched(found: Check) -> str:
     return f"{count} in other repositories. --fetch renders remote charts and bases."
 
 
+def title_without_reader(found: Check) -> str:
+    """Somebody may delete an entry on this word, so it claims no more than was seen."""
+    if found.unreadable or found.not_fetched:
+        return "Entries with no reader in what was read"
+    return "Entries that nobody reads"
+
+
 def tally(found: Check) -> str:
     parts = [f"{number:,} {verdict}" for verdict, number in found.counts.items() if number]
     ignored = sum(link.ignored for link in found.links)

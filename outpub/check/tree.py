@@ -45,7 +45,7 @@ def as_tree(found: Check) -> str:
         branch.update({shortened(workload): {} for workload in link.workloads})
     lines = [line for root, below in tree.items() for line in (style(root, bold=True), *_lines(below, ""))]
     for title, items in {
-        "Entries that nobody reads": summary.entry_lines(found.entries_without_reader),
+        summary.title_without_reader(found): summary.entry_lines(found.entries_without_reader),
         "Could not be read": found.unreadable,
     }.items():
         if items:

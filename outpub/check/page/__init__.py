@@ -36,6 +36,7 @@ def as_page(found: Check) -> str:
     additions = {
         "headline": summary.headline(found),
         "change": summary.change_of(found),
+        "title_without_reader": summary.title_without_reader(found),
         "link_ids": list(_ids(found.links)),
     }
     # The script shows names only as text, and no name can end the element that holds them.

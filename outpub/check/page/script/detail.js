@@ -55,7 +55,7 @@ function emptyDetail({ hidden, unread }) {
   const isListed = unread.length && !state.chosen;
   return [
     element("p", "empty", reason),
-    isListed && element("h3", "", `Entries that nobody reads (${figure(unread.length)})`),
+    isListed && element("h3", "", `${report.title_without_reader} (${figure(unread.length)})`),
     isListed && longList(unread, writtenEntry),
   ];
 }

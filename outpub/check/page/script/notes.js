@@ -35,6 +35,6 @@ function addNotes() {
   addNote("Could not be read", report.unreadable, message, true);
   addNote("Warnings", report.warnings, message, true);
   addNote("Entries with two writers", report.entries_with_two_writers, writtenEntry, true);
-  addNote("Entries that nobody reads", report.entries_without_reader, writtenEntry, false);
+  addNote(report.title_without_reader, report.entries_without_reader, writtenEntry, false);
   addNote("In other repositories, and not read", report.not_fetched, message, false);
 }
