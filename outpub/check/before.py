@@ -6,7 +6,7 @@ from pathlib import Path
 
 from outpub.check.base import Base
 from outpub.check.moments import Moment, moment_of
-from outpub.config.estate import EstateRequest, with_flags
+from outpub.config.estate import EstateRequest, read_as_files, with_flags
 from outpub.config.types import Config
 from outpub.disk import decoded
 from outpub.estate.facts import Copies, Fact, Provides
@@ -30,8 +30,9 @@ def config_at_base(base: Base, now: Config, request: EstateRequest) -> Config:
         return now
     from outpub.config.from_file import earlier_config
 
+    variables = request.get("var") or {}
     try:
-        earlier = earlier_config(copy, now, request.get("var") or {}) if copy.is_file() else None
+        earlier = earlier_config(copy, now, variables, read_as_files(request)) if copy.is_file() else None
     except OutpubError:  # the change may be the very one that mends it
         earlier = None
     if earlier is None:

@@ -12,6 +12,7 @@ from outpub.config.request import Names, PathText, listed, listed_paths
 from outpub.config.tfplans import with_tfplans
 from outpub.config.types import DEFAULT_FILE, DEFAULT_SECRET_STORE, Config
 from outpub.config.units import unit_sources
+from outpub.disk import with_home
 from outpub.estate.inputs import ReaderInputs
 from outpub.estate.rendering.repositories import git_root, real_path
 from outpub.model.consumers import Route
@@ -93,6 +94,12 @@ def with_flags(config: Config, request: EstateRequest) -> Config:
     return config
 
 
+def read_as_files(request: EstateRequest) -> list[Path]:
+    """The folders in which no Terraform or Terragrunt is run, whatever the config names there."""
+    current = [_repository_of(Path())] if request.get("base") else []
+    return [*current, *map(with_home, listed_paths(request.get("repo")))]
+
+
 def _repository_of(folder: Path) -> Path:
     """The root of the Git repository that holds the folder, or else the folder."""
     root = git_root(real_path(folder))
@@ -141,7 +148,7 @@ def _from_file(file: Path, plans: Sequence[tuple[str, Path]], request: EstateReq
     envs = listed(request.get("env"))
     if envs and request.get("all_envs"):
         raise ConfigError("--env chooses some environments, and --all-envs all. Keep one.")
-    configs = configs_to_check(file, envs, request.get("var") or {})
+    configs = configs_to_check(file, envs, request.get("var") or {}, read_as_files(request))
     return [with_tfplans(config, dict(plans)) for config in configs]
 
 

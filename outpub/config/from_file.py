@@ -40,18 +40,25 @@ def config_from_file(
     )
 
 
-def configs_to_check(file: Path, envs: Sequence[str], variables: Mapping[str, str]) -> list[Config]:
-    """One for each of `envs` or, with none, for each environment of the config."""
+def configs_to_check(
+    file: Path, envs: Sequence[str], variables: Mapping[str, str], repos: Sequence[Path]
+) -> list[Config]:
+    """One for each of `envs` or, with none, for each environment of the config. `repos` are read as files."""
     document = read_document(file)
     declared = environments_of(document)
     if not (declared or (envs and _has_sources(document))):
         # The environments are then those of the deployers.
-        config = _config(document, None, variables, discover=True)
+        config = _config(document, None, variables, discover=True, repos=repos)
         return [replace(config, readers=replace(config.readers, envs=tuple(envs)))]
-    return [_config(document, env, variables, discover=True) for env in dict.fromkeys(envs or declared)]
+    return [
+        _config(document, env, variables, discover=True, repos=repos)
+        for env in dict.fromkeys(envs or declared)
+    ]
 
 
-def earlier_config(copy: Path, now: Config, variables: Mapping[str, str]) -> Config | None:
+def earlier_config(
+    copy: Path, now: Config, variables: Mapping[str, str], repos: Sequence[Path]
+) -> Config | None:
     """What a copy of an earlier version says, read as if it lay in the config's place.
 
     Returns None if it lacks the environment.
@@ -61,7 +68,7 @@ def earlier_config(copy: Path, now: Config, variables: Mapping[str, str]) -> Con
     declared = environments_of(document)
     if declared and now.env not in declared:
         return None
-    config = _config(document, now.env if declared else None, variables, discover=True)
+    config = _config(document, now.env if declared else None, variables, discover=True, repos=repos)
     return replace(config, env=now.env, readers=replace(config.readers, envs=now.readers.envs))
 
 
@@ -85,7 +92,14 @@ def validate_file(file: Path, env: str | None, variables: Mapping[str, str]) -> 
     return configs
 
 
-def _config(whole: Document, env: str | None, variables: Mapping[str, str], *, discover: bool) -> Config:
+def _config(
+    whole: Document,
+    env: str | None,
+    variables: Mapping[str, str],
+    *,
+    discover: bool,
+    repos: Sequence[Path] = (),
+) -> Config:
     document = for_environment(whole, env, variables)
     file, findings, eso = validated(document), Findings(document), Eso()
     with findings.at("eso", "version"):
@@ -96,7 +110,7 @@ def _config(whole: Document, env: str | None, variables: Mapping[str, str], *, d
         with findings.at(*steps):
             document.path(folder or "")
     stores = declared_stores(file.stores, findings)
-    sources = declared_sources(file.sources, list(file.stores), findings, discover=discover)
+    sources = declared_sources(file.sources, list(file.stores), findings, discover=discover, repos=repos)
     stores |= published_stores(sources.values(), findings)
     readers = declared_readers(file, findings)
     # Without a sound source or store, each consumer of it would repeat the same problem.

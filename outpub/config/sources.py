@@ -1,7 +1,9 @@
 """The `sources` key."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from outpub.config.schema import SourceBlock
 from outpub.config.stores import require_store
@@ -15,11 +17,17 @@ from outpub.stores.registry import SCHEMES
 
 
 def declared_sources(
-    blocks: dict[str, SourceBlock], stores: list[str], findings: Findings, *, discover: bool
+    blocks: dict[str, SourceBlock],
+    stores: list[str],
+    findings: Findings,
+    *,
+    discover: bool,
+    repos: Sequence[Path],
 ) -> dict[str, Source]:
     """The config's sources by name.
 
-    Without `discover`, a Terragrunt tree stays one source under its key, * and all.
+    Without `discover`, a Terragrunt tree stays one source under its key, * and all. `repos` are the folders that are
+    read as files.
     """
     sources: dict[str, Source] = {}
     base = findings.document.file.parent
@@ -27,7 +35,7 @@ def declared_sources(
         with findings.at("sources", name):
             source = _source(name, block, stores)
             is_tree = block.terragrunt is not None and discover
-            for unit in unit_sources(source, base) if is_tree else [source]:
+            for unit in unit_sources(source, base, repos) if is_tree else [source]:
                 # A unit may also be declared by name, with options of its own.
                 if is_tree and unit.name in blocks:
                     continue

@@ -16,6 +16,7 @@ from outpub.sources.hcl.declarations import declarations_in
 CONFIGS = ("terragrunt.hcl", "terragrunt.hcl.json")
 CACHE = ".terragrunt-cache"
 _STACK = ".terragrunt-stack"
+_NO_UNITS = (CACHE, ".terraform", ".git")
 # An outer run's choice of units, its reports, and all that could create, move or discard a state.
 _OUTER_SETTINGS = re.compile(
     r"(TG|TERRAGRUNT)_(ALL|GRAPH(_ROOT)?|CONFIG|WORKING_DIR|SOURCE|SOURCE_UPDATE|FILTERS?(_.*)?|QUEUE_.*"
@@ -57,17 +58,21 @@ def _has_units_below(path: Path) -> bool:
             Path(folder) != path and any(name in files for name in CONFIGS)
         ):
             return True
-        folders[:] = [name for name in folders if name not in (CACHE, ".terraform", ".git")]
+        folders[:] = [name for name in folders if name not in _NO_UNITS]
     return False
 
 
-def discover_units(root: Path) -> dict[str, Path]:
-    """Each unit's folder by its source name, in order of name. Excluded units are left out."""
+def discover_units(root: Path, *, as_files: bool = False) -> dict[str, Path]:
+    """Each unit's folder by its source name, in order of name.
+
+    Terragrunt lists them, and leaves out excluded ones. It also runs any command that their files name, so with
+    `as_files` the folders are only searched.
+    """
     with locations.naming(str(root)):
         if not os.path.isdir(root):  # noqa: PTH112 - Path.is_dir raises for a folder that cannot be read
             raise SourceError("there is no such folder. Give the one that holds the Terragrunt units.")
         units: dict[str, Path] = {}
-        for folder in _unit_folders(find(root, "--as", "output")):
+        for folder in _unit_files(root) if as_files else _unit_folders(find(root, "--as", "output")):
             name = unit_name(folder.relative_to(root)) or unit_name(Path(root.resolve().name))
             if name in units:
                 both = " and ".join(path.relative_to(root).as_posix() for path in (units[name], folder))
@@ -76,6 +81,13 @@ def discover_units(root: Path) -> dict[str, Path]:
         if not units:
             raise SourceError("it holds no Terragrunt units, or only excluded ones. Check the folder.")
     return dict(sorted(units.items()))
+
+
+def _unit_files(root: Path) -> Iterator[Path]:
+    for folder, folders, files in os.walk(root):
+        folders[:] = sorted(name for name in folders if name not in _NO_UNITS)
+        if any(name in files for name in CONFIGS) and not is_tree(Path(folder)):
+            yield Path(folder)
 
 
 def _unit_folders(components: list[Component]) -> Iterator[Path]:

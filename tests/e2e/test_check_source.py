@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.estate import deployment, external_secret, parameter, plan_of, reading, secret_store, state_of
-from tests.history import change, outcome, write
+from tests.history import change, commit, outcome, write
 from tests.lab.product import CANARY, state
 
 READER = {"gitops/db.yaml": reading("/shop/db", "password")}
@@ -300,6 +300,38 @@ def test_removing_an_output_that_the_config_refers_to_fails(outpub, monkeypatch,
     assert outcome(change(outpub, before, {"infra/main.tf": after})) == expected
 
 
+def programs_that_leave_a_trace(tmp_path, monkeypatch):
+    folder = tmp_path / "programs"
+    folder.mkdir()
+    for name in ("terraform", "tofu", "terragrunt"):
+        (folder / name).write_text(f"#!/bin/sh\n: > {folder}/ran\n")
+        (folder / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(folder))
+    return folder / "ran"
+
+
+@pytest.mark.parametrize("top", ["root.hcl", "terragrunt.hcl"])
+def test_a_change_to_a_terragrunt_tree_is_judged_without_terragrunt(outpub, tmp_path, monkeypatch, top):
+    trace = programs_that_leave_a_trace(tmp_path, monkeypatch)
+    before = {
+        "outpub.yaml": PUBLISHING.replace("rds: SOURCE", "'*': {terragrunt: live}"),
+        f"live/{top}": "",
+        "live/rds/terragrunt.hcl": f'include {{ path = find_in_parent_folders("{top}") }}\n',
+        "live/rds/main.tf": OUTPUT,
+    }
+    after = {"live/rds/main.tf": OUTPUT.replace('"db"', '"database"')}
+    assert outcome(change(outpub, before, after)) == ["broken"]
+    assert not trace.exists()
+
+
+def test_a_change_cannot_have_terraform_run_in_a_folder_of_its_own(outpub, tmp_path, monkeypatch):
+    trace = programs_that_leave_a_trace(tmp_path, monkeypatch)
+    after = {"outpub.yaml": PUBLISHING.replace("SOURCE", "modules/rds"), "modules/rds/main.tf": OUTPUT}
+    report = change(outpub, READER, after)
+    assert not trace.exists()
+    assert [each.partition(":")[0] for each in report["unreadable"]] == ["the source rds"]
+
+
 def test_a_state_wins_over_source_which_gives_the_line(outpub):
     texts = {
         "infra/main.tf": writer(value=LACKING),
@@ -412,3 +444,15 @@ def test_the_parser_is_loaded_only_for_source(outpub):
     assert "tree_sitter" not in outpub.process("check", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     write(outpub, {"main.tf": writer()})
     assert "tree_sitter" in outpub.process("check", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+
+
+def test_an_entry_is_not_said_to_have_no_reader_while_a_chart_is_unread(outpub, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    write(outpub, READER | {"infra/main.tf": writer() + writer('"/shop/queue"', label="queue")})
+    assert "Entries that nobody reads\n  /shop/queue" in outpub("links").stdout
+    write(outpub, {"chart/Chart.yaml": "apiVersion: v2\nname: a\nversion: 1.0.0\n"})
+    write(outpub, {"chart/templates/a.yaml": reading("{{ .Values.queue }}", "url")})
+    assert "Entries with no reader in what was read\n  /shop/queue" in outpub("links").stdout
+    commit(outpub, {})
+    result = outpub("check", "--base", "HEAD", code=1)
+    assert (result.stdout + result.stderr).count("helm: it is not on PATH") == 1

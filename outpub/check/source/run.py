@@ -1,6 +1,7 @@
 """All that Terraform says, from states, plans and source, before a change and after it."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from outpub.check.base import Base
 from outpub.check.source import outputs
@@ -8,6 +9,7 @@ from outpub.check.source.changes import reconcile
 from outpub.check.source.reading import RootReading, SourceTree
 from outpub.check.source.with_states import Pairs, changed_addresses, joined_with
 from outpub.config.types import Config
+from outpub.config.units import lies_in
 from outpub.estate.facts import Unread
 from outpub.estate.origins import Location
 from outpub.model.sources import Source
@@ -33,8 +35,13 @@ def read_terraform(
     tree = SourceTree(config, cache)
     before, after = _readings(tree, SourceTree(at_base, cache, base) if base else None)
     tied = _tied(sources, config, after)
-    unread = {each.name for each in sources if each.name in tied and _is_left_unread(each, config)}
+    as_files = [*config.readers.repos, *([base.checkout] if base else [])]
+    unread = {each.name for each in sources if _is_left_unread(each, config, as_files, each.name in tied)}
     states = read_states([each for each in sources if each.name not in unread])
+    for name in sorted(unread - tied.keys()):
+        reason = "no Terraform root was found in its folder, and a check of files runs no Terraform."
+        states.after.unread.append(Unread(f"the source {name}", reason, hides_readers=False))
+        states.is_whole = False
     for name, readings in tied.items():
         _take_outputs(
             states, config.sources[name], readings, before if base else None, is_alone=name in unread
@@ -87,10 +94,12 @@ def _readings(now: SourceTree, earlier: SourceTree | None) -> tuple[list[RootRea
     return before, after
 
 
-def _is_left_unread(source: Source, config: Config) -> bool:
+def _is_left_unread(source: Source, config: Config, as_files: Sequence[Path], has_root: bool) -> bool:
     """A check of files runs no Terraform for a folder that only the config names."""
     path = outputs.local_path(source, config)
-    return bool(config.file and config.readers.repos and not source.tfplan and path and path.is_dir())
+    if not (config.file and config.readers.repos and path and path.is_dir()) or source.tfplan:
+        return False
+    return has_root or lies_in(path, as_files)
 
 
 def _take_outputs(
