@@ -22,6 +22,7 @@ from outpub.estate.facts import Unread
 from outpub.estate.graph import Expectations
 from outpub.estate.rendering.following import Progress, no_progress
 from outpub.estate.rendering.gather import Gatherer, Memo
+from outpub.estate.terraform import Resources
 from outpub.model.errors import OutpubError
 from outpub.publishing.connections import Connections
 from outpub.publishing.declared import declared_facts
@@ -80,7 +81,11 @@ class _Run:
             before = moment_of(config, gatherer, states.before, declared_before)
 
         judged_with = partial(
-            judged_clusters, before, after, _expectations(earlier, states), _expectations(config, states)
+            judged_clusters,
+            before,
+            after,
+            _expectations(earlier, states, states.before),
+            _expectations(config, states, states.after),
         )
         judged, errors = judged_with(), list(states.errors)
         if self.stores:
@@ -92,9 +97,14 @@ class _Run:
         return result_of(config, judged, after, errors, warnings, change, spoilt)
 
 
-def _expectations(config: Config, states: States) -> Expectations:
+def _expectations(config: Config, states: States, resources: Resources) -> Expectations:
     inputs = config.readers
-    return Expectations(expect=inputs.expect, elsewhere=inputs.elsewhere, sees_every_writer=states.is_whole)
+    return Expectations(
+        expect=inputs.expect,
+        elsewhere=inputs.elsewhere,
+        sees_every_writer=states.is_whole,
+        mentioned=resources.mentioned,
+    )
 
 
 def _in_fleet(config: Config, check_one: Callable[[Config], Check]) -> Check:

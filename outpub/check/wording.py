@@ -74,6 +74,10 @@ _WORDS: dict[Cause, tuple[str, str]] = {
         "{reader} uses the variable {key}, which none of its Kustomization's sources gives.{meant}",
         "Correct the name, add the variable, or write $${{...}} for the text itself.",
     ),
+    Cause.NOT_SUBSTITUTED: (
+        "{reader} uses the variable {key}, and its Kustomization fills in none, so the text stays as it is.",
+        "Give that Kustomization a postBuild with the variable's source.",
+    ),
     Cause.NO_LABEL: (
         "{subject} does not give {object} the label {key}: {other}, so Argo CD does not see it.",
         "Add the label at {maker_at}.",
@@ -132,6 +136,18 @@ _WORDS: dict[Cause, tuple[str, str]] = {
         "{change} points {reader} at {subject}, which nothing here makes. It read {other} before.{meant}",
         _NAME_OR_ELSEWHERE,
     ),
+    Cause.OTHER_KEY: (
+        "{reader} now reads {key} in place of {other}, and whether {subject} has it cannot be told.",
+        "Check that it is there.",
+    ),
+    Cause.OTHER_HOME: (
+        "after {change}, {reader} reads {subject} in another store, region or account.",
+        "Check that it is there.",
+    ),
+    Cause.NO_LONGER_MENTIONED: (
+        "{change} no longer gives the name {subject} to a Terraform module that is not here.",
+        "Check whether that module makes it, or run `terraform get` to have it read.",
+    ),
     Cause.NEW_AND_UNMET: (
         "{reader} now needs {subject}, which nothing here makes.{meant}",
         _NAME_OR_ELSEWHERE,
@@ -164,6 +180,9 @@ _DOUBTS = {
     Doubt.UNREACHED: "No deployer or kustomization reaches it, so it may not be deployed.",
     Doubt.MAY_NOT_EXIST: "Whether the two meet cannot be told.",
     Doubt.VARIABLE: "A name holds a variable, so this is not certain.",
+    Doubt.MOVED_IN_STATE: "Its resource has a new address, and no moved block says so.",
+    Doubt.NAME_HIDDEN: "Its block now has names that cannot be told, and this may be one.",
+    Doubt.MAY_BE_TEXT: "That may be meant, as in a script.",
 }
 
 

@@ -11,6 +11,7 @@ from outpub.estate.graph import Graph
 from outpub.estate.judge_entries import EntryJudge, known_fields
 from outpub.estate.likeness import closest, reads_as_a_name
 from outpub.estate.meanings import Meaning
+from outpub.estate.origins import Doubt
 from outpub.estate.places import Entries, ObjectName, Part, Target
 from outpub.model.links import UNFILLED, field_at
 
@@ -26,6 +27,7 @@ class Content:
     findings: tuple[Finding, ...] = ()  # on each of a copy's needs, and on each field that they bring
     # The finding on an `extract`, if any further key could only be a field of that very name in its entry.
     sole_extract: Finding | None = None
+    is_open_by_a_default: bool = False  # it has other keys only if a variable's default is overridden
 
     def is_open(self, part: Part) -> bool:
         """Whether the object may have keys in this part that are not known."""
@@ -81,6 +83,7 @@ class _Filling:
     findings: list[Finding] = field(default_factory=list)
     taken: dict[str, tuple[Finding, ...]] = field(default_factory=dict)
     takes_others: bool = False  # whether it may take in keys that are not known here
+    rests_on_a_default: bool = False  # whether the fields that it takes in do
     named: set[Finding] = field(default_factory=set)  # the fields that its templates use
     sole_extract: Finding | None = None
 
@@ -99,12 +102,18 @@ class _Filling:
         shown = {each: replace(each, is_shown=True) for each in self.named if not each.is_shown}
         if shown:
             keys = {key: tuple(shown.get(each, each) for each in behind) for key, behind in keys.items()}
+        return self._with(keys, tuple(shown.get(each, each) for each in self.findings))
+
+    def _with(self, keys: Mapping[Key, tuple[Finding, ...]], findings: tuple[Finding, ...]) -> Content:
+        copy = self.copy
+        is_open = copy.has_other_keys or (copy.passes_keys and self.takes_others)
         return Content(
             copy,
             keys,
-            copy.has_other_keys or (copy.passes_keys and self.takes_others),
-            tuple(shown.get(each, each) for each in self.findings),
+            is_open or (copy.passes_keys and self.rests_on_a_default),
+            findings,
             self.sole_extract if copy.passes_keys and not (copy.has_other_keys or copy.is_merged) else None,
+            self.rests_on_a_default and not is_open,
         )
 
     def _take_generated(self, intake: Intake, generator: ObjectName) -> None:
@@ -148,7 +157,9 @@ class _Filling:
             # A broken entry is one finding, not one for each key that is then missing.
             self.takes_others = True
             return
-        self.takes_others |= whole.writer.has_other_keys or bool(whole.writer.origin.doubt)
+        doubt = whole.writer.origin.doubt
+        self.takes_others |= whole.writer.has_other_keys or doubt not in (None, Doubt.OVERRIDABLE)
+        self.rests_on_a_default |= doubt is Doubt.OVERRIDABLE
         for name in fields:
             if (key := intake.key_for(name)) == "":
                 continue
@@ -172,7 +183,7 @@ class _Filling:
         copy, extract = self.copy, self.sole_extract
         if extract and not extract.is_broken:
             self.taken[key] = (extract, self._kept(field_finding(self.judge, extract, key, key)))
-        elif self.takes_others:
+        elif self.takes_others or self.rests_on_a_default:
             self.taken[key] = tuple(each for each in self.findings if each.is_shown and each.key is None)
         else:
             need = Need(

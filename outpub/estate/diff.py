@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from outpub.estate.diff_entries import EntryChanges
-from outpub.estate.diff_new import NewNeeds
+from outpub.estate.diff_new import NewNeeds, has_a_maker
 from outpub.estate.diff_objects import lost_keys, object_change
 from outpub.estate.diff_pairs import paired, twins_in
 from outpub.estate.diff_stores import lost_store
+from outpub.estate.diff_unseen import unseen_change
 from outpub.estate.findings import Finding, Verdict
 from outpub.estate.judge import Judgement
 from outpub.estate.places import Entries
@@ -46,13 +47,12 @@ class _Diff:
             change = object_change(self._before, self._after, self._entries, self._twins, now)
         if change:
             return change
-        if earlier is None or _lost_its_maker(earlier, now):
+        if earlier and _lost_its_maker(earlier, now):
             return self._new.judged(now, earlier)
-        if now.verdict is earlier.verdict:
-            return now
-        looks_wrong = earlier.verdict is Verdict.UNWRITTEN and now.may_be_wrong
-        is_at_risk = now.verdict is Verdict.UNKNOWN and (earlier.verdict is Verdict.OK or looks_wrong)
-        return replace(now, by_change=True, is_at_risk=is_at_risk)
+        replaced = () if earlier else self._new.replaced_by(now)
+        if at_risk := unseen_change(self._before, self._after, now, earlier, replaced):
+            return at_risk
+        return _compared(earlier, now) if earlier else self._new.judged(now, None)
 
     def lost_to_searches(self) -> Iterator[Finding]:
         """A search names no entry, so a finding on one that it found has no successor."""
@@ -70,9 +70,17 @@ class _Diff:
         return lost_keys(self._before, self._after, self._entries)
 
 
+def _compared(earlier: Finding, now: Finding) -> Finding:
+    if now.verdict is earlier.verdict:
+        return now
+    looks_wrong = earlier.verdict is Verdict.UNWRITTEN and now.may_be_wrong
+    is_at_risk = now.verdict is Verdict.UNKNOWN and (earlier.verdict is Verdict.OK or looks_wrong)
+    return replace(now, by_change=True, is_at_risk=is_at_risk)
+
+
 def _lost_its_maker(earlier: Finding, now: Finding) -> bool:
     """Whether the same words now mean another entry, as when the change alters a SecretStore's prefix."""
     if not (earlier.meaning and now.meaning and earlier.meaning.views and now.meaning.views):
         return False
-    is_lost = earlier.verdict is Verdict.OK and now.verdict is Verdict.UNWRITTEN
+    is_lost = has_a_maker(earlier) and now.verdict is Verdict.UNWRITTEN
     return is_lost and earlier.meaning.targets != now.meaning.targets

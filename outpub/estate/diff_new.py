@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from outpub.estate.diff_entries import taken_away
+from outpub.estate.diff_unseen import names_of
 from outpub.estate.facts import Need
 from outpub.estate.findings import Cause, Finding, Reason, Verdict
 from outpub.estate.inputs import matches_any
@@ -27,11 +28,22 @@ class NewNeeds:
         """`earlier` is its own former finding, if the same words meant another entry then."""
         if now.verdict is Verdict.OK or self._was_so_before(now):
             return now
+        if now.need.doubt is Doubt.MAY_BE_TEXT:
+            return self._unfilled(now)
         return self._unmet(now, earlier) if now.verdict is Verdict.UNWRITTEN else self._wrong(now)
 
     def replaced_by(self, now: Finding) -> Sequence[Finding]:
         """The earlier findings whose place this one takes."""
         return self._gone_by_slot.get(_slot(now.need), ())
+
+    def _unfilled(self, now: Finding) -> Finding:
+        """A variable that Flux filled in before is surely not meant as text."""
+        key = now.need.key or ""
+        was_filled = (each.need.key == key and not each.need.doubt for each in self.replaced_by(now))
+        if not any(was_filled) or now.need.is_optional:
+            return replace(now, by_change=True, is_at_risk=True) if now.is_shown else now
+        sure = replace(now, need=replace(now.need, doubt=None))
+        return taken_away(sure, Reason(Cause.NOT_SUBSTITUTED, key=key), None)
 
     def _wrong(self, now: Finding) -> Finding:
         is_at_risk = now.verdict is Verdict.UNKNOWN and bool(now.reason and now.reason.doubt)
@@ -43,14 +55,14 @@ class NewNeeds:
 
     def _unmet(self, now: Finding, earlier: Finding | None) -> Finding:
         name = _name_of(now)
-        if now.need.is_optional or now.writer or now.whole or not name or self._is_made_elsewhere(now, name):
+        if now.need.is_optional or now.writer or now.whole or not name or self._is_made_elsewhere(now):
             return now
-        if met := earlier or self._met_in_its_slot(now):
+        if met := earlier or next(filter(has_a_maker, self.replaced_by(now)), None):
             # The former name is already said, and a third one helps only if it is nearer still.
             former = _name_of(met)
             like = closest(name, [former, self._closest(now, name)], 0.85)
             reason = Reason(Cause.REPOINTED, name, other=former, like="" if like == former else like)
-            return taken_away(now, reason, met.writer, is_certain=not self._may_be_made_unseen(now))
+            return taken_away(now, reason, met.writer, is_certain=not self._may_be_made_unseen(now, met))
         if not now.is_shown or self._is_new_in_a_foreign_store(now):
             return now
         if now.meaning and now.need.key and _wanted(now) in self._unwritten_before:
@@ -67,7 +79,7 @@ class NewNeeds:
         if now.verdict is Verdict.UNWRITTEN and now.meaning and now.meaning.search:
             # The loss of each entry that it found is a finding of its own.
             return now.need.place in self._searched_before
-        if now.verdict is Verdict.UNWRITTEN and not self._met_in_its_slot(now):
+        if now.verdict is Verdict.UNWRITTEN and not any(map(has_a_maker, self.replaced_by(now))):
             return _wanted(now) in self._unwritten_before and not self._reads_another_field(now)
         gone = self._gone_by_place.get((now.need.place, now.need.key), ())
         return any(each.verdict is now.verdict and each.reason == now.reason for each in gone)
@@ -86,22 +98,21 @@ class NewNeeds:
         """The need that this one takes the place of, if that was met."""
         return next((each for each in self.replaced_by(now) if each.verdict is Verdict.OK), None)
 
-    def _is_made_elsewhere(self, now: Finding, name: str) -> bool:
-        place, names = now.need.place, [name]
-        if isinstance(place, ObjectName):
-            names.append(f"{place.namespace or ''}/{name}")
-        elif now.meaning:
-            names += (target.entry.below_mount for target in now.meaning.targets)
-        return matches_any(self._after.graph.expectations.elsewhere, *names)
+    def _is_made_elsewhere(self, now: Finding) -> bool:
+        return matches_any(self._after.graph.expectations.elsewhere, *names_of(now))
 
-    def _may_be_made_unseen(self, now: Finding) -> bool:
+    def _may_be_made_unseen(self, now: Finding, met: Finding) -> bool:
         """Whether there is a sign that something outside the graph makes what it needs."""
         if now.meaning and any(
             self._after.graph.writers.has_unnamed_in(t.entry.store) for t in now.meaning.targets
         ):
             return True
         place = now.need.place
-        if isinstance(place, ObjectName) and place.kind != SECRET:
+        # Charts and operators make many ConfigMaps, but seldom one that stands in for Terraform's.
+        is_terraforms = met.writer and met.writer.origin.deployment.source
+        if isinstance(place, ObjectName) and place.kind == CONFIG_MAP and not is_terraforms:
+            return True
+        if not self._after.graph.expectations.mentioned.isdisjoint(names_of(now)):
             return True
         # Others needed it before, with nothing here to make it.
         return _wanted(now) in self._unwritten_before
@@ -140,6 +151,13 @@ class NewNeeds:
         return {_wanted(each) for each in self._before.findings if each.verdict is Verdict.UNWRITTEN}
 
 
+def has_a_maker(finding: Finding) -> bool:
+    """Whether the need is met, or only the fields of its entry cannot be told."""
+    return finding.verdict is Verdict.OK or bool(
+        finding.reason and finding.reason.cause is Cause.FIELDS_UNKNOWN
+    )
+
+
 def _wanted(finding: Finding) -> object:
     """The object or the entries that it needs, whatever the SecretStore between them is called."""
     entries = tuple(target.entry for target in finding.meaning.targets) if finding.meaning else ()
@@ -154,7 +172,7 @@ def _slot(need: Need) -> object:
 def _name_of(finding: Finding) -> str:
     place = finding.need.place
     if isinstance(place, ObjectName):
-        return place.name if place.kind in (SECRET, CONFIG_MAP) else ""
+        return place.name if place.kind in (SECRET, CONFIG_MAP, "SecretProviderClass") else ""
     return finding.meaning.name if finding.meaning else ""
 
 

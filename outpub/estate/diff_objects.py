@@ -39,11 +39,19 @@ def object_change(
         # In a new file that no root reaches, it may be applied by hand, as for a bootstrap.
         has_moved = _has_a_new_file(before, answer)
         return _removed_object(after, now, earlier.contents[0].maker, has_moved=has_moved)
+    if answer.every and not _creator(answer) and (creator := _creator(earlier)):
+        # All that is left merges into it. One that only stops creating leaves the object where it already is.
+        stays = any(each.maker.origin.identity == creator.origin.identity for each in answer.contents)
+        return _removed_object(after, now, creator, has_moved=stays)
     if answer.has_key:
         return None
     if not earlier.has_key or any(_tells_of_the_loss(entries, each) for each in answer.behind):
         return None
     return _removed_key(entries, now, earlier, answer)
+
+
+def _creator(answer: Answer) -> Maker | None:
+    return next((each.maker for each in answer.every if not each.maker.is_merged), None)
 
 
 def _is_deployed(answer: Answer) -> bool:
@@ -100,7 +108,7 @@ def _removed_key(entries: EntryChanges, now: Finding, earlier: Answer, answer: A
     need, maker = now.need, earlier.contents[0].maker
     key = need.key or ""
     are_known = not isinstance(need.place, AnyOf) or now.verdict is not Verdict.UNWRITTEN
-    is_closed = are_known and not any(each.gives_others(need.part) for each in answer.contents)
+    is_closed = are_known and _is_closed(answer, need.part)
     doubts = [each.maker.origin.doubt for each in answer.contents]
     is_certain = is_closed and all(doubt is None or doubt.yields_to_a_change for doubt in doubts)
     for source in (each for each in reversed(earlier.behind) if each.need.key or len(earlier.behind) == 1):
@@ -118,6 +126,10 @@ def _removed_key(entries: EntryChanges, now: Finding, earlier: Answer, answer: A
         Cause.KEYS_NO_LONGER_KNOWN if is_hidden else Cause.KEY_REMOVED, str(maker.origin), key, like=like
     )
     return taken_away(now, reason, maker if isinstance(maker, Provides) else None, is_certain=is_certain)
+
+
+def _is_closed(answer: Answer, part: Part) -> bool:
+    return all(each.is_open_by_a_default or not each.gives_others(part) for each in answer.contents)
 
 
 def _added_keys(need: Need, earlier: Answer, answer: Answer) -> list[str]:
@@ -153,7 +165,7 @@ def _lost_key(
 ) -> Finding | None:
     own = replace(answer.finding, key=key, users=(need.origin,))
     source = next(reversed(content.keys[Part.DATA, key]), None)
-    is_closed = not any(each.has_other_keys for each in answer.contents)
+    is_closed = _is_closed(answer, Part.DATA)
     if source and source.meaning and not source.is_shown:
         change = entries.change_to(replace(source, verdict=Verdict.UNWRITTEN, is_shown=True))
         if (
@@ -170,7 +182,8 @@ def _lost_key(
     if not is_closed or any(each.is_broken for each in answer.behind):
         return None
     # A manifest that drops a key says so in the same change, but Terraform's change is far from the workload.
-    is_of_terraform = bool(content.maker.origin.deployment.source) or bool(source and source.need.is_found)
+    root = content.maker.origin.deployment.source
+    is_of_terraform = root not in ("", need.origin.deployment.source) or bool(source and source.need.is_found)
     reason = Reason(Cause.KEY_TAKEN_FROM_WORKLOAD, str(content.maker.origin), key)
     if not (is_of_terraform or (isinstance(need.place, ObjectName) and need.place.kind == SECRET)):
         return None

@@ -47,6 +47,7 @@ class Cause(Enum):
     TEMPLATE_LACKS_KEY = auto()
     NO_KEY = auto()
     NO_VARIABLE = auto()
+    NOT_SUBSTITUTED = auto()
     NO_LABEL = auto()
     FLAW = auto()
     # What a change does.
@@ -66,6 +67,9 @@ class Cause(Enum):
     KEYS_NO_LONGER_KNOWN = auto()
     STORE_GONE = auto()
     REPOINTED = auto()
+    OTHER_KEY = auto()
+    OTHER_HOME = auto()
+    NO_LONGER_MENTIONED = auto()
     NEW_AND_UNMET = auto()
 
 

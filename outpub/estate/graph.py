@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TypeVar
 
 from outpub.estate.facts import Copies, Fact, Flaw, Maker, Need, Plain, Provides, SecretStore
 from outpub.estate.meanings import Meaning, meaning_of
 from outpub.estate.nearness import nearest
-from outpub.estate.places import SECRET, ObjectName, Search, StoreRef, ThroughStore
+from outpub.estate.places import SECRET, AnyOf, ObjectName, Search, StoreRef, ThroughStore
 from outpub.estate.writers import Writers
 from outpub.manifests.argocd_clusters import SECRET_TYPE
 from outpub.model.links import UNFILLED
@@ -24,6 +25,8 @@ class Expectations:
     expect: tuple[str, ...] = ()  # globs of the names that Terraform must write
     elsewhere: tuple[str, ...] = ()  # globs of the entries and Secrets that something else makes
     sees_every_writer: bool = True
+    # The texts that Terraform gives to modules which are not here. Some may be secrets.
+    mentioned: frozenset[str] = field(default=frozenset(), repr=False)
 
 
 class Graph:
@@ -104,6 +107,15 @@ class Graph:
 
     def meaning_of(self, need: Need) -> Meaning:
         return meaning_of(need, self.likely_stores(need))
+
+    @cached_property
+    def variables(self) -> set[str]:
+        """The names that the sources of Flux's Kustomizations are known to give."""
+        sources = {
+            name for need in self.needs if isinstance(need.place, AnyOf) for name in need.place.objects
+        }
+        makers = (maker for name in sources if name.kind != "Kustomization" for maker in self.makers_of(name))
+        return {key for maker in makers if isinstance(maker, Provides) for key in maker.keys or ()}
 
     def every_need(self) -> Iterator[Need]:
         yield from self.needs

@@ -32,6 +32,7 @@ class Answer:
     behind: Sequence[Finding] = ()  # the reads of entries that it depends on
     has_key: bool = False  # whether its key is known to be there
     is_sure: bool = True  # whether the need and its makers are known to meet
+    every: Sequence[Content] = ()  # of all that make or fill its one object
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +46,7 @@ class ObjectJudge:
         if isinstance(need.place, Clusters):
             yield from self._of_clusters(need, need.place)
         elif isinstance(need.place, AnyOf):
-            yield self._of_any(need, need.place)
+            yield self._of_any(need, need.place) if need.place.objects else self._unfilled(need)
         elif isinstance(need.place, ObjectName):
             yield self._of_object(need, need.place)
 
@@ -59,8 +60,8 @@ class ObjectJudge:
         near = nearest(need.origin, [each.maker for each in has_key or contents])
         chosen = [each for each in has_key or contents if each.maker in near]
         if unlabelled := _lacking_label(need, contents):
-            return Answer(unlabelled, chosen)
-        return self._from(need, chosen, contents, _doubt_between(need, name, chosen))
+            return Answer(unlabelled, chosen, every=contents)
+        return replace(self._from(need, chosen, contents, _doubt_between(need, name, chosen)), every=contents)
 
     def _unmade(self, need: Need, name: ObjectName) -> Finding:
         is_shown = name.kind == SECRET and not need.is_optional and need.any_doubt not in _TOO_DOUBTFUL
@@ -92,6 +93,13 @@ class ObjectJudge:
             return Answer(Finding(need, Verdict.UNWRITTEN, key=need.key, is_shown=False), contents)
         doubt = need.any_doubt or next((c.maker.origin.doubt for c in contents if c.maker.origin.doubt), None)
         return self._from(need, contents, contents, doubt)
+
+    def _unfilled(self, need: Need) -> Answer:
+        """Text such as `${HOME}` looks wrong only if Flux fills in a variable of that name elsewhere."""
+        is_shown = need.key in self.graph.variables and not need.is_optional
+        reason = Reason(Cause.NOT_SUBSTITUTED, key=need.key or "", doubt=need.any_doubt)
+        verdict = Verdict.UNKNOWN if is_shown else Verdict.UNWRITTEN
+        return Answer(Finding(need, verdict, reason if is_shown else None, key=need.key, is_shown=is_shown))
 
     def _of_clusters(self, need: Need, clusters: Clusters) -> Iterator[Answer]:
         for name in dict.fromkeys(

@@ -17,6 +17,9 @@ class Doubt(Enum):
     UNREACHED = auto()  # no deployer or kustomization reaches its file
     MAY_NOT_EXIST = auto()  # a count, a for_each or a condition is not known
     VARIABLE = auto()  # a name in it holds a variable
+    MOVED_IN_STATE = auto()  # a resource has a new address, which its state may have too
+    NAME_HIDDEN = auto()  # its block is still there, with names that can no longer be told
+    MAY_BE_TEXT = auto()  # it looks like one of Flux's variables, and may be a shell's
 
     @property
     def yields_to_a_change(self) -> bool:

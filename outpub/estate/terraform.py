@@ -36,6 +36,7 @@ class Resources:
     facts: list[Fact] = field(default_factory=list)
     deploying: list[DeployingResource] = field(default_factory=list)
     unread: list[Unread] = field(default_factory=list)
+    mentioned: frozenset[str] = frozenset()  # the texts given to modules that are not here
 
     def add(self, found: Iterable[Kept]) -> None:
         for each in found:

@@ -87,7 +87,7 @@ def _with_value(
         return found
     text = _text(resource, *attributes)
     is_write_only = bool(_write_only_version(resource.attributes, attributes))
-    fields = None if is_write_only or _is_stand_in(text) else fields_in(text)
+    fields = None if is_write_only or is_stand_in(text) else fields_in(text)
     changes = _changes(resource, attributes)
     return replace(
         found,
@@ -95,7 +95,7 @@ def _with_value(
         has_value=True,
         changes_value=changes,
         is_write_only=is_write_only,
-        is_stand_in=bool(text) and _is_stand_in(text),
+        is_stand_in=bool(text) and is_stand_in(text),
     )
 
 
@@ -108,7 +108,8 @@ def _write_only_version(values: Mapping[str, Json], attributes: tuple[str, ...])
     return next((version for version in versions if version != "0"), "")
 
 
-def _is_stand_in(text: str) -> bool:
+def is_stand_in(text: str) -> bool:
+    """Whether the value, or each field of it, only waits for somebody to replace it."""
     data: Json = text
     if text.lstrip().startswith("{"):
         try:

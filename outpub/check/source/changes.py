@@ -1,14 +1,18 @@
-"""What the two commits' source says together: what moved, what is let go, and what is merely out of sight."""
+"""What the two commits' source says together: what is moved, let go, lost, or merely out of sight."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 
+from outpub.check.source.losses import NO_FILLING, Filling, Losses
 from outpub.check.source.reading import RootReading
 from outpub.estate.facts import Fact, Provides, Standing
-from outpub.estate.origins import Doubt
-from outpub.model.links import EntryName
-from outpub.sources.hcl.refactoring import Refactorings
+from outpub.estate.meanings import as_glob
+from outpub.estate.origins import Doubt, Origin
+from outpub.model.links import EntryName, gcp_project, has_unknown_part, if_known
+from outpub.sources.hcl.refactoring import Refactorings, without_indexes
 
 
 def reconcile(
@@ -37,7 +41,10 @@ def reconcile(
             now.resources.facts += gone
             now.resources.unread = [replace(each, is_named=True) for each in now.resources.unread]
         else:
+            if not has_new_module and not now.resources.unread:
+                _compare_makers(earlier, now, refactorings)
             now.resources.facts += _left(gone, refactorings, has_new_module=has_new_module)
+    _doubt_the_hidden(before, after)
 
 
 def _faults(reading: RootReading, shown: Callable[[Path], str]) -> set[tuple[str, str, str]]:
@@ -50,8 +57,54 @@ def _faults(reading: RootReading, shown: Callable[[Path], str]) -> set[tuple[str
 
 
 def _at_new_address(fact: Fact, refactorings: Refactorings) -> Fact:
-    address = refactorings.moved(fact.origin.name)
-    return fact if address == fact.origin.name else replace(fact, origin=replace(fact.origin, name=address))
+    if not refactorings.moves:
+        return fact
+
+    def moved(origin: Origin) -> Origin:
+        return replace(origin, name=refactorings.moved(origin.name))
+
+    if isinstance(fact, Provides) and fact.value_origin:
+        fact = replace(fact, value_origin=moved(fact.value_origin))
+    return replace(fact, origin=moved(fact.origin))
+
+
+def _compare_makers(earlier: RootReading, now: RootReading, refactorings: Refactorings) -> None:
+    """Marks each entry that keeps its name, and yet moves to another region or project or loses its value."""
+    fillings = {refactorings.moved(address): each for address, each in earlier.fillings.items()}
+    losses, before = Losses(fillings, now.fillings, refactorings), _sole_makers(earlier)
+    marked: dict[Fact, Fact] = {}
+    for name, new in _sole_makers(now).items():
+        if old := before.get(name):
+            was, will_be = _at_home(old, fillings), _at_home(new, now.fillings)
+            if was.may_be(will_be):
+                marked[new] = losses.marked(old, new)
+            else:
+                marked[old], marked[new] = replace(old, place=was), replace(new, place=will_be)
+    for resources in (earlier.resources, now.resources):
+        resources.facts = [
+            marked.get(fact, fact) if isinstance(fact, Provides) else fact for fact in resources.facts
+        ]
+
+
+def _at_home(maker: Provides, fillings: Mapping[str, Filling]) -> EntryName:
+    """Its entry, in its provider's region or project. That often comes from elsewhere, so only its change counts."""
+    entry, home = maker.entry, fillings.get(maker.origin.name, NO_FILLING).home
+    if entry.store == "gcp":
+        return replace(entry, account=entry.account or gcp_project(home))
+    return replace(entry, region=entry.region or home)
+
+
+def _sole_makers(reading: RootReading) -> dict[object, Provides]:
+    """By the store and the name of each entry, the one resource that surely makes it."""
+    makers: dict[object, list[Provides]] = defaultdict(list)
+    for fact in reading.resources.facts:
+        if isinstance(fact, Provides) and isinstance(fact.place, EntryName) and if_known(fact.place.name):
+            makers[fact.place.key].append(fact)
+    return {
+        entry: first
+        for entry, (first, *others) in makers.items()
+        if not others and first.standing is Standing.MAKES and first.origin.doubt is not Doubt.MAY_NOT_EXIST
+    }
 
 
 def _left(gone: Sequence[Provides], refactorings: Refactorings, *, has_new_module: bool) -> Iterator[Fact]:
@@ -65,3 +118,39 @@ def _left(gone: Sequence[Provides], refactorings: Refactorings, *, has_new_modul
             place = replace(fact.entry, name="") if is_entry else fact.place
             origin = replace(fact.origin, doubt=Doubt.MAY_NOT_EXIST)
             yield replace(fact, origin=origin, place=place, name_start="")
+
+
+def _doubt_the_hidden(before: Sequence[RootReading], after: Sequence[RootReading]) -> None:
+    """A block whose names can no longer be told, in its own root or in one that moved, may still make the same."""
+    hidden = _unnamed_blocks(after) - _unnamed_blocks(before)
+    if not hidden:
+        return
+    roots_before, roots_now = ({each.deployment.source for each in side} for side in (before, after))
+    staying = {each.place for each in _makers(after)}
+
+    def is_hidden(fact: Provides) -> bool:
+        own, address = fact.origin.deployment.source, without_indexes(fact.origin.name)
+        roots = {own} if own in roots_now else roots_now - roots_before
+        globs = (glob for root, block, glob in hidden if root in roots and block == address)
+        return fact.place not in staying and any(fnmatchcase(fact.place.name, glob) for glob in globs)
+
+    for resources in (each.resources for each in before):
+        resources.facts = [
+            replace(fact, origin=replace(fact.origin, doubt=Doubt.NAME_HIDDEN))
+            if isinstance(fact, Provides) and is_hidden(fact)
+            else fact
+            for fact in resources.facts
+        ]
+
+
+def _makers(readings: Sequence[RootReading]) -> Iterator[Provides]:
+    return (fact for each in readings for fact in each.resources.facts if isinstance(fact, Provides))
+
+
+def _unnamed_blocks(readings: Sequence[RootReading]) -> set[tuple[str, str, str]]:
+    """The root, the address without indexes, and the pattern of each whose name is not wholly known."""
+    return {
+        (each.origin.deployment.source, without_indexes(each.origin.name), as_glob(each.place.name))
+        for each in _makers(readings)
+        if not each.name_start and (has_unknown_part(each.place.name) or not each.place.name)
+    }

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from outpub.check.source.losses import Filling
 from outpub.estate.deployers.terraform import DeployingResource
 from outpub.estate.facts import Copies, Fact, Need, Provides
 from outpub.estate.origins import Deployment, Doubt, Location, Origin
@@ -17,11 +18,14 @@ from outpub.sources.resources import joined
 
 def resources_of(
     run: RootRun, wary: Callable[[], RootRun], deployment: Deployment, shown: Callable[[Path], str]
-) -> Resources:
-    """`wary` gives the same run with every default unknown. What differs in it is overridable."""
+) -> tuple[Resources, dict[str, Filling]]:
+    """Returns them with the filling of each store resource, by its address.
+
+    `wary` gives the same run with every default unknown. What differs in it is overridable.
+    """
     found = run.resources(TYPES)
     origins = {each.resource.address: _origin(each, deployment, shown) for each in found}
-    kept = _kept(found, origins)
+    kept = firm = _kept(found, origins)
     if run.rests_on_defaults:
         others = wary().resources(TYPES)
         firm = _kept([each for each in others if each.is_sure and each.resource.address in origins], origins)
@@ -34,7 +38,19 @@ def resources_of(
     resources = Resources([_with_doubt_of_value(each) for each in facts_of_stores(use, origins.__getitem__)])
     for each in found:
         resources.add(_placed(kept[each.resource.address], each, run.scope.evaluation.folder))
-    return resources
+    return resources, dict(_fillings(found, firm))
+
+
+def _fillings(found: Sequence[SourceResource], firm: dict[str, list[Kept]]) -> Iterator[tuple[str, Filling]]:
+    """A stand-in that is only a variable's default is none, since the real value is given at run time."""
+    for each in found:
+        for said in firm.get(each.resource.address, ()):
+            if isinstance(said, StoreResource):
+                home = None if each.resource.attributes.get("replica") else each.home
+                yield (
+                    said.address,
+                    Filling(said.is_stand_in, each.is_left, said.is_disabled, said.stays, home),
+                )
 
 
 def _origin(found: SourceResource, deployment: Deployment, shown: Callable[[Path], str]) -> Origin:

@@ -1,7 +1,7 @@
 """Reads the roots of one commit, each in its environments."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 from outpub.check.base import Base
 from outpub.check.source.conventions import Conventions
 from outpub.check.source.facts import resources_of
+from outpub.check.source.losses import Filling
 from outpub.config.terraform import each_root
 from outpub.config.types import Config
 from outpub.estate.deployers import terraform as deployers
@@ -38,6 +39,7 @@ class RootReading:
     deployment: Deployment
     run: RootRun
     resources: Resources
+    fillings: Mapping[str, Filling]
     gaps: Sequence[Gap]
 
 
@@ -77,6 +79,14 @@ class SourceTree:
             or root.unit
             or root.folder in self._declared
             or has_backend(root.tree.module)
+        ]
+
+    def drop_templates(self, templates: Collection[str]) -> None:
+        """Nor is a unit or a stack whose only use in a stack the change adds or removes."""
+        self.layout.roots = [
+            root
+            for root in self.layout.roots
+            if not any(self.shown(each) in templates for each in (root.folder, *root.folder.parents))
         ]
 
     def readings(self) -> list[RootReading]:
@@ -126,9 +136,9 @@ class SourceTree:
         run = RootRun(root, variables, self._files)
         deployment = Deployment(env=env, source=self.shown(root.folder))
         wary = partial(RootRun, root, variables, self._files, trusting=False)
-        resources = resources_of(run, wary, deployment, self.shown)
+        resources, fillings = resources_of(run, wary, deployment, self.shown)
         resources.unread += (self.unread(gap) for gap in run.gaps if not gap.remote_module)
-        return RootReading(root, deployment, run, resources, run.gaps)
+        return RootReading(root, deployment, run, resources, fillings, run.gaps)
 
     def unread(self, gap: Gap) -> Unread:
         text = self._files.parsed(gap.path).text

@@ -48,8 +48,14 @@ def read_terraform(
         )
     roots_of_sources = {name: found[0].deployment.source for name, found in tied.items()}
     _join(states, before, after, roots_of_sources, {each.name for each in sources if each.tfplan})
+    if base:
+        states.before.mentioned, states.after.mentioned = _mentions(before), _mentions(after)
     _note_gaps(states, tree, [gap for each in after for gap in each.gaps])
     return states, list(dict.fromkeys(each.deployment.source for each in after))
+
+
+def _mentions(readings: Sequence[RootReading]) -> frozenset[str]:
+    return frozenset(text for each in readings for text in each.run.mentions())
 
 
 def _tied(
@@ -60,7 +66,8 @@ def _tied(
 
 
 def _note_gaps(states: States, tree: SourceTree, gaps: Sequence[Gap]) -> None:
-    strays = map(tree.unread, tree.layout.stray_gaps)
+    strays = [tree.unread(gap) for gap in tree.layout.stray_gaps if not gap.remote_module]
+    gaps = [*gaps, *(gap for gap in tree.layout.stray_gaps if gap.remote_module)]
     states.after.unread = _once([*tree.slips(), *states.after.unread, *strays])
     states.is_whole &= not gaps
     states.warnings += _about_remote_modules([gap for gap in gaps if gap.remote_module], tree)
@@ -87,8 +94,10 @@ def _readings(now: SourceTree, earlier: SourceTree | None) -> tuple[list[RootRea
         readings = now.readings()
         return readings, readings
     called = {tree.shown(folder) for tree in (now, earlier) for folder in tree.layout.called}
+    templates = {tree.shown(folder) for tree in (now, earlier) for folder in tree.layout.templates}
     for tree in (now, earlier):
         tree.drop_modules(called - set(map(tree.shown, tree.layout.called)))
+        tree.drop_templates(templates)
     before, after = earlier.readings(), now.readings()
     reconcile(before, after, now.shown, earlier.shown)
     return before, after

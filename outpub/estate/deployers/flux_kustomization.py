@@ -59,11 +59,11 @@ def source_url(lookups: Lookups, reference: Fields) -> str:
     return text_at(lookups.source_named(kind, name), "url") or ("" if kind == "GitRepository" else name)
 
 
-def _variables(obj: KubeObject, lookups: Lookups, own: dict[str, str]) -> Variables | None:
+def _variables(obj: KubeObject, lookups: Lookups, own: dict[str, str]) -> Variables:
     post_build = mapping_at(obj.spec, "postBuild")
     references = mappings_in(post_build.get("substituteFrom"))
     if not (own or references or text_at(post_build, "substituteStrategy") == "Always"):
-        return None
+        return Variables(AnyOf(()), (), is_whole=True, are_filled_in=False)
     sources = [obj.beside(text_at(each, "kind"), text_at(each, "name")) for each in references]
     values: dict[str, str | None] = {}
     is_whole = True

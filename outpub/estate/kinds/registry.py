@@ -22,6 +22,7 @@ from outpub.estate.kinds import (
     secret_store,
     sops_secret,
     terraform_objects,
+    terraform_workloads,
     vault_agent,
     vault_static_secret,
     workloads,
@@ -115,6 +116,7 @@ RESOURCE_TYPES: dict[str, Callable[[Resource, Origin], Said]] = {
     "kubernetes_config_map_v1_data": terraform_objects.config_map,
     "kubernetes_annotations": terraform_objects.marks,
     "kubernetes_labels": terraform_objects.marks,
+    **dict.fromkeys(terraform_workloads.TYPES, terraform_workloads.facts),
 }
 
 # A text with none of these words holds nothing that a kind looks for, and is not parsed.

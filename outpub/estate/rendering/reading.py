@@ -7,7 +7,7 @@ from outpub.estate.facts import Copies, Fact, Flaw, Need, Unread
 from outpub.estate.kinds.objects import KubeObject
 from outpub.estate.kinds.registry import HAS_FACTS, READS_ENTRIES
 from outpub.estate.kinds.walk import Setting, facts_in, facts_in_values, object_of, objects_in
-from outpub.estate.origins import Deployment, Origin, stronger
+from outpub.estate.origins import Deployment, Doubt, Origin, stronger
 from outpub.estate.rendering.documents import documents_in, is_valid, without_definitions
 from outpub.estate.rendering.files import read_text
 from outpub.estate.rendering.helm import render_chart
@@ -58,7 +58,8 @@ def render(job: Job, destination: Destination, workshop: Workshop) -> Rendered:
 def read(piece: Piece, destination: Destination, *, follows: bool = True) -> Reading:
     """Unless it `follows` them, deployers are searched like any other object."""
     text, reading = without_definitions(piece.text), Reading()
-    variables = destination.variables if "$" in text else None
+    variables = destination.variables
+    variables = variables if variables and variables.may_be_used_in(text) else None
     is_wanted = variables or piece.values_of or HAS_FACTS.search(text) or HAS_DEPLOYERS.search(text)
     # Many tools have JSON of their own, with comments in it.
     is_other_json = piece.file.endswith(".json") and "apiVersion" not in text
@@ -109,7 +110,9 @@ def _add(reading: Reading, document: object, setting: Setting, piece: Piece, fol
 def _substituted(document: object, variables: Variables, setting: Setting, reading: Reading) -> object:
     """The document with Flux's variables filled in. Each use of one is a need."""
     substitution = Substitution(variables)
-    filled = substitution.filled(document)
+    filled, doubt = substitution.filled(document), None
+    if not variables.are_filled_in:
+        filled, doubt = document, Doubt.MAY_BE_TEXT
     for data in list(objects_in(filled))[:1]:
         obj, needs = object_of(data, setting), dict[str, Need]()
         for use in substitution.uses:
@@ -117,7 +120,7 @@ def _substituted(document: object, variables: Variables, setting: Setting, readi
                 location = obj.locate_in_text(use.holder, use.key, use.line, use.name)
                 origin = replace(obj.origin, doubt=setting.doubt)
                 needs[use.name] = Need(
-                    origin, location, variables.sources, use.name, is_optional=use.has_default
+                    origin, location, variables.sources, use.name, is_optional=use.has_default, doubt=doubt
                 )
         reading.facts += needs.values()
     return filled

@@ -20,6 +20,10 @@ class Variables:
     sources: AnyOf
     values: tuple[tuple[str, str | None], ...]  # None for one that is secret or not known
     is_whole: bool  # whether every source's keys are known
+    are_filled_in: bool = True  # False for a Kustomization with no `postBuild`
+
+    def may_be_used_in(self, text: str) -> bool:
+        return ("$" if self.are_filled_in else "${") in text
 
 
 @dataclass(frozen=True, slots=True)

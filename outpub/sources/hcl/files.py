@@ -12,7 +12,9 @@ from outpub.sources.hcl import limits
 from outpub.sources.hcl.expressions import HclBlock, ParsedFile
 
 ParseCache: TypeAlias = dict[tuple[bool, bool, str], ParsedFile]
-_SKIPPED = frozenset({".git", ".terraform", ".terragrunt-cache", ".venv", "node_modules", "__MACOSX"})
+_SKIPPED = frozenset(
+    {".git", ".terraform", ".terragrunt-cache", ".terragrunt-stack", ".venv", "node_modules", "__MACOSX"}
+)
 _OUTSIDE = "it leads out of the given folders, so it is not read. Move it in, or name its folder with --repo."
 
 

@@ -13,7 +13,8 @@ from outpub.sources.hcl.evaluator import Bound
 from outpub.sources.hcl.expressions import HclBlock, Name, TupleOf, path_of
 from outpub.sources.hcl.modules import Declared
 from outpub.sources.hcl.scope import ModuleScope
-from outpub.sources.hcl.values import Opaque, OpenObject, Outlined, Term, is_number, to_text
+from outpub.sources.hcl.values import Opaque, OpenObject, Outlined, Term, is_number, is_settled, to_text
+from outpub.sources.resource_types import is_stand_in
 
 # No kind asks for these.
 _PASSED_OVER = frozenset(
@@ -21,6 +22,7 @@ _PASSED_OVER = frozenset(
     | {"tags", "description", "policy", "kms_key_id", "key_id"}
 )
 _DEEPEST_BLOCK = 8
+_HOMES = {"aws": "region", "google": "project"}
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -30,6 +32,8 @@ class SourceResource:
     line: int
     is_sure: bool  # False if its count or for_each, or that of a module above it, is not known
     read: tuple[Path, ...] = ()  # the files that its arguments take in
+    is_left: bool = False  # its value is under `ignore_changes`, so Terraform writes it only once
+    home: str | None = None  # its provider's AWS region or GCP project, if that is known
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,15 +67,25 @@ def resources_in(
 def _instances(scope: ModuleScope, declared: Declared, above: _Above) -> Iterator[SourceResource]:
     block, place, read = declared.block, above.call or declared, scope.evaluation.read
     (kind, name), is_data = block.labels, block.kind == "data"
+    home = _home(scope, block)
     for instance in scope.instances(declared):
         read.clear()
         attributes = _attributes(scope, block, declared.file, instance.bound, 0)
-        attributes |= dict.fromkeys(_left_to_others(block) & attributes.keys(), UNKNOWN_PART)
+        left = _left_to_others(block) & attributes.keys()
+        attributes |= {each: UNKNOWN_PART for each in left if not _is_stand_in(attributes[each])}
         address = f"{above.address}{'data.' if is_data else ''}{kind}.{name}{instance.index}"
         resource = Resource(address, above.address.removesuffix("."), kind, name, is_data, attributes)
-        yield SourceResource(
-            resource, place.file, place.block.line, above.is_sure and instance.is_sure, (*read,)
-        )
+        is_sure = above.is_sure and instance.is_sure
+        yield SourceResource(resource, place.file, place.block.line, is_sure, (*read,), bool(left), home)
+
+
+def _home(scope: ModuleScope, block: HclBlock) -> str | None:
+    provider, chosen = block.labels[0].partition("_")[0], block.arguments.get("provider")
+    if provider not in _HOMES:
+        return None
+    named = ".".join(map(str, path_of(chosen.expression))) if chosen else provider
+    home = scope.of_provider(named, _HOMES[provider])
+    return home if isinstance(home, str) and is_settled(home) else None
 
 
 def _attributes(scope: ModuleScope, block: HclBlock, file: Path, bound: Bound, depth: int) -> dict[str, Json]:
@@ -93,6 +107,10 @@ def _attributes(scope: ModuleScope, block: HclBlock, file: Path, bound: Bound, d
         else:
             found[name] = [_attributes(scope, each, file, inner, depth + 1) for each, inner in nested]
     return found
+
+
+def _is_stand_in(value: Json) -> bool:
+    return isinstance(value, str) and is_stand_in(value)
 
 
 def _left_to_others(block: HclBlock) -> frozenset[str]:

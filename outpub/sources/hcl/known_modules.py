@@ -4,34 +4,53 @@ import re
 
 _SSM_PARAMETER = """
 variable "create" { default = true }
+variable "region" { default = null }
 variable "name" { default = null }
 variable "value" { default = null }
 variable "values" { default = [] }
 variable "ignore_value_changes" { default = false }
 
+locals {
+  text = length(var.values) > 0 ? jsonencode(var.values) : var.value
+  made = concat(aws_ssm_parameter.this, aws_ssm_parameter.ignore_value)
+}
 resource "aws_ssm_parameter" "this" {
-  count = var.create && !var.ignore_value_changes ? 1 : 0
-  name  = var.name
-  value = length(var.values) > 0 ? jsonencode(var.values) : var.value
+  count  = var.create && !var.ignore_value_changes ? 1 : 0
+  region = var.region
+  name   = var.name
+  value  = local.text
 }
 resource "aws_ssm_parameter" "ignore_value" {
-  count = var.create && var.ignore_value_changes ? 1 : 0
-  name  = var.name
+  count  = var.create && var.ignore_value_changes ? 1 : 0
+  region = var.region
+  name   = var.name
+  value  = local.text
+  lifecycle { ignore_changes = [value] }
 }
 output "ssm_parameter_name" { value = var.name }
+output "ssm_parameter_arn" { value = local.made[0].arn }
 """
 _SECRETS_MANAGER = """
 variable "create" { default = true }
+variable "region" { default = null }
+variable "replica" { default = {} }
 variable "name" { default = null }
 variable "name_prefix" { default = null }
 variable "secret_string" { default = null }
 variable "secret_string_wo" { default = null }
+variable "create_random_password" { default = false }
 variable "ignore_secret_changes" { default = false }
 variable "enable_rotation" { default = false }
 
-locals { is_left = var.ignore_secret_changes || var.enable_rotation }
+locals {
+  is_left = var.ignore_secret_changes || var.enable_rotation
+  # A random password is text, so it has no fields.
+  text = var.create_random_password ? "random-${random_password.this.result}" : var.secret_string_wo
+}
 resource "aws_secretsmanager_secret" "this" {
   count       = var.create ? 1 : 0
+  region      = var.region
+  replica     = var.replica
   name        = var.name
   name_prefix = var.name_prefix
 }
@@ -39,11 +58,14 @@ resource "aws_secretsmanager_secret_version" "this" {
   count            = var.create && !local.is_left ? 1 : 0
   secret_id        = aws_secretsmanager_secret.this[0].id
   secret_string    = var.secret_string
-  secret_string_wo = var.secret_string_wo
+  secret_string_wo = local.text
 }
 resource "aws_secretsmanager_secret_version" "ignore_changes" {
-  count     = var.create && local.is_left ? 1 : 0
-  secret_id = aws_secretsmanager_secret.this[0].id
+  count            = var.create && local.is_left ? 1 : 0
+  secret_id        = aws_secretsmanager_secret.this[0].id
+  secret_string    = var.secret_string
+  secret_string_wo = local.text
+  lifecycle { ignore_changes = [secret_string] }
 }
 output "secret_arn" { value = aws_secretsmanager_secret.this[0].arn }
 output "secret_id" { value = aws_secretsmanager_secret.this[0].id }
@@ -51,6 +73,7 @@ output "secret_name" { value = aws_secretsmanager_secret.this[0].name }
 """
 _GITOPS_BRIDGE = """
 variable "create" { default = true }
+variable "install" { default = true }
 variable "cluster" { default = null }
 variable "argocd" { default = {} }
 variable "apps" { default = {} }
@@ -60,6 +83,15 @@ locals {
   namespace = try(var.argocd.namespace, "argocd")
   both      = { cluster_name = local.name, environment = try(var.cluster.environment, "dev") }
   kind      = { "argocd.argoproj.io/secret-type" = "cluster" }
+}
+resource "helm_release" "argocd" {
+  count      = var.create && var.install ? 1 : 0
+  name       = try(var.argocd.name, "argo-cd")
+  namespace  = local.namespace
+  repository = try(var.argocd.repository, "https://argoproj.github.io/argo-helm")
+  chart      = try(var.argocd.chart, "argo-cd")
+  version    = try(var.argocd.chart_version, "")
+  values     = try(var.argocd.values, [])
 }
 resource "kubernetes_secret_v1" "cluster" {
   count = var.create && var.cluster != null ? 1 : 0
@@ -83,7 +115,8 @@ _STAND_INS = {
     r"gitops-bridge-dev/gitops-bridge-argocd-bootstrap-terraform": _GITOPS_BRIDGE,
 }
 _WRITES_NOTHING = re.compile(
-    r"terraform-aws-modules/(vpc|eks|eks-pod-identity|iam|kms|s3-bucket|security-group|acm|alb|route53|ecr|sqs|sns)/aws"
+    r"terraform-aws-modules/(terraform-aws-)?"
+    r"(vpc|eks|eks-pod-identity|iam|kms|s3-bucket|security-group|acm|alb|route53|ecr|sqs|sns)([/.?]|$)"
 )
 
 

@@ -113,6 +113,9 @@ class Modules:
             return module
         return None
 
+    def folder_of(self, source: str, caller: Path) -> Path | None:
+        return local_folder(source, caller) or self._in_repository(source)
+
     def _in_repository(self, source: str) -> Path | None:
         found = _GIT_SOURCE.match(source)
         top = self._repositories.get(found[1].lower()) if found else None

@@ -1,4 +1,4 @@
-"""What `moved` and `removed` blocks say of the addresses that a root had before."""
+"""What `moved`, `removed` and `import` blocks say of the addresses that a root had before."""
 
 import json
 import re
@@ -19,10 +19,11 @@ def without_indexes(address: str) -> str:
 class Refactorings:
     moves: tuple[tuple[re.Pattern[str], str], ...]
     forgotten: tuple[str, ...]  # the blocks that leave the state, and whose objects stay
+    imported: tuple[str, ...]  # the blocks that take over objects which exist
 
     @staticmethod
     def of(tree: ModuleTree) -> "Refactorings":
-        moves, forgotten = [], []
+        moves, forgotten, imported = [], [], []
         for calls, block in _blocks(tree, ()):
             old, new = _address(block, "from"), _address(block, "to")
             if old and block.kind == "moved" and new:
@@ -30,7 +31,9 @@ class Refactorings:
                 moves.append((re.compile(rf"({above}){re.escape(old)}(?=$|[.\[])"), new))
             elif old and any(each.literal("destroy") is False for each in block.blocks_of("lifecycle")):
                 forgotten.append("".join(f"module.{name}." for name in calls) + old)
-        return Refactorings(tuple(moves), tuple(forgotten))
+            elif block.kind == "import":
+                imported.append(without_indexes(new))
+        return Refactorings(tuple(moves), tuple(forgotten), tuple(imported))
 
     def moved(self, address: str) -> str:
         """The address that a resource has now."""
@@ -48,9 +51,14 @@ class Refactorings:
     def forgets(self, address: str) -> bool:
         return any(f"{without_indexes(address)}.".startswith(f"{each}.") for each in self.forgotten)
 
+    def imports(self, address: str) -> bool:
+        """An `import` whose address is not plain, as with `for_each`, may be of any resource."""
+        return any(each in ("", without_indexes(address)) for each in self.imported)
+
 
 def _blocks(tree: ModuleTree, calls: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], HclBlock]]:
-    yield from ((calls, each.block) for each in tree.module.others if each.block.kind in ("moved", "removed"))
+    kinds = ("moved", "removed", "import")
+    yield from ((calls, each.block) for each in tree.module.others if each.block.kind in kinds)
     for name, called in tree.calls.items():
         yield from _blocks(called, (*calls, name))
 

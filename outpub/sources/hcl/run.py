@@ -1,6 +1,6 @@
 """Evaluates one root with one environment's variables."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,7 +10,8 @@ from outpub.sources.hcl.expressions import FunctionCall
 from outpub.sources.hcl.file_scope import Evaluation, FileScope
 from outpub.sources.hcl.files import Gap, SourceFiles
 from outpub.sources.hcl.instances import SourceResource, resources_in
-from outpub.sources.hcl.roots import Root
+from outpub.sources.hcl.mentions import mentions_in, texts_in
+from outpub.sources.hcl.roots import OWN_MODULE, Root
 from outpub.sources.hcl.scope import NOT_GIVEN, ModuleInputs, ModuleScope, is_sensitive
 from outpub.sources.hcl.values import OPAQUE, OpenObject, Outlined, Term
 
@@ -33,13 +34,14 @@ class RootRun:
         self.rests_on_defaults = False
         # Terragrunt runs Terraform in a copy of the module.
         self._evaluation = Evaluation(files, root.tree.module.folder)
-        names = files.names_in(root.folder)
+        home = root.unit.file.parent if root.unit else root.folder
+        names = files.names_in(home)
         automatic: list[str] = [
             name for name in ("terraform.tfvars", "terraform.tfvars.json") if name in names
         ]
         automatic += [name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
         self._files = [
-            files.parsed(path) for path in (*(root.folder / name for name in automatic), *variables.files)
+            files.parsed(path) for path in (*(home / name for name in automatic), *variables.files)
         ]
         self.scope = ModuleScope(
             self._evaluation, root.tree, ModuleInputs(self._given, self._of_run, self._assumed)
@@ -59,6 +61,14 @@ class RootRun:
 
     def resources(self, types: Container[str]) -> list[SourceResource]:
         return list(resources_in(self.scope, types))
+
+    def mentions(self) -> Iterator[str]:
+        """The texts that it gives to modules which are not here."""
+        remote = {gap.remote_module for gap in self._root.gaps if gap.remote_module}
+        if self._root.unit and OWN_MODULE in remote:
+            yield from texts_in(self._root.unit.inputs)
+        elif remote:
+            yield from mentions_in(self.scope)
 
     def outputs(self) -> dict[str, Value]:
         """Each output that is not null, with its keys and none of its values."""

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -54,6 +54,7 @@ class ModuleInputs:
     given: Callable[[str], Term]  # a variable's value, or NOT_GIVEN
     of_run: Callable[[str], Term]  # the `workspace`, or the `cwd`
     default: Callable[[Term], Term] = lambda value: value  # what a variable's default counts as
+    inherited: Callable[[str, str], Term] = lambda _provider, _setting: OPAQUE  # from the caller's providers
 
 
 class ModuleScope(FileScope):
@@ -116,9 +117,21 @@ class ModuleScope(FileScope):
             return self.value_of(argument, call.file, instance.bound) if argument else NOT_GIVEN
 
         inputs = ModuleInputs(given, self._inputs.of_run)
+        if "providers" not in call.block.arguments:
+            inputs = replace(inputs, inherited=self.of_provider)
         make = partial(ModuleScope, self.evaluation, self.tree.calls[name], inputs)
         scope: ModuleScope = self.once(("call", name, instance.index), make)
         return scope
+
+    def of_provider(self, provider: str, setting: str) -> Term:
+        """A setting of the provider that is named as `aws` or `aws.ALIAS`."""
+        for each in self.module.blocks_of("provider"):
+            if provider == ".".join(
+                map(str, filter(None, [*each.block.labels, each.block.literal("alias")]))
+            ):
+                argument = each.block.arguments.get(setting)
+                return self.value_of(argument, each.file) if argument else OPAQUE
+        return self._inputs.inherited(provider, setting)
 
     def _resource(self, mode: str, kind: str, name: str) -> Term:
         if (declared := self.module.named[mode].get(f"{kind}.{name}")) is None:

@@ -16,6 +16,7 @@ from outpub.sources.hcl.values import OPAQUE, Deferred, InvalidError, OpenObject
 @dataclass(frozen=True, slots=True, repr=False)
 class Unit:
     file: Path
+    folder: Path  # where it runs, which for a stack's unit is not where its file is
     source: Term  # None if the module is in the unit's own folder
     inputs: Term
     included: tuple[Path, ...]
@@ -23,33 +24,42 @@ class Unit:
     is_source_sure: bool
 
 
-def unit_at(file: Path, files: SourceFiles) -> Unit:
-    evaluation = Evaluation(files, file.parent)
-    scope = _UnitScope(evaluation, file, file.parent)
+@dataclass(frozen=True, slots=True, repr=False)
+class Placing:
+    """Where Terragrunt uses a file, and the `values` that a stack gives it."""
+
+    folder: Path
+    values: Term = OPAQUE
+
+
+def unit_at(file: Path, placing: Placing, files: SourceFiles) -> Unit:
+    evaluation = Evaluation(files, placing.folder)
+    scope = TerragruntScope(evaluation, file, placing)
     included = [each for each in scope.includes().values() if each]
     sources = (each.source() for each in (scope, *reversed(included)))
     source = next((each for each in sources if each is not None), None)
     inputs = evaluation.guarded(scope.all_inputs, file, 1)
     paths, gaps, is_sure = [each.file.path for each in included], evaluation.gaps.values(), is_settled(source)
-    return Unit(
-        file, source if is_sure else scope.local_choice() or OPAQUE, inputs, (*paths,), (*gaps,), is_sure
-    )
+    source = source if is_sure else scope.local_choice() or OPAQUE
+    return Unit(file, placing.folder, source, inputs, (*paths,), (*gaps,), is_sure)
 
 
-class _UnitScope(FileScope):
-    def __init__(self, evaluation: Evaluation, path: Path, unit: Path, *, is_included: bool = False) -> None:
+class TerragruntScope(FileScope):
+    def __init__(
+        self, evaluation: Evaluation, path: Path, placing: Placing, *, is_included: bool = False
+    ) -> None:
         super().__init__(evaluation)
         self.file: SourceFile = evaluation.files.parsed(path)
-        self._unit, self._is_included = unit, is_included
+        self._placing, self._unit, self._is_included = placing, placing.folder, is_included
         if self.file.gap:
             evaluation.gaps[str(path)] = self.file.gap
 
-    def includes(self) -> "dict[str, _UnitScope | None]":
+    def includes(self) -> "dict[str, TerragruntScope | None]":
         """By label. One that cannot be found is None."""
         found = self.once("includes", lambda: {} if self._is_included else self._includes())
         return found if isinstance(found, dict) else {}
 
-    def _includes(self) -> "dict[str, _UnitScope | None]":
+    def _includes(self) -> "dict[str, TerragruntScope | None]":
         found = {}
         for block in self.file.body.blocks_of("include"):
             path = (
@@ -57,7 +67,7 @@ class _UnitScope(FileScope):
             )
             file = tidy(self._unit / path) if isinstance(path, str) and is_settled(path) else None
             found["".join(block.labels)] = (
-                _UnitScope(self.evaluation, file, self._unit, is_included=True) if file else None
+                TerragruntScope(self.evaluation, file, self._placing, is_included=True) if file else None
             )
         return found
 
@@ -117,6 +127,8 @@ class _UnitScope(FileScope):
     def named(self, name: str) -> Term:
         if name == "local":
             return Deferred(self._local)
+        if name == "values":
+            return self._placing.values
         if name != "include":
             return OPAQUE
         exposed = {label: Deferred(each.exposed) for label, each in self.includes().items() if each}
@@ -131,7 +143,7 @@ class _UnitScope(FileScope):
                 if file.name not in self.evaluation.files.names_in(file.parent):
                     return default[0] if default else OPAQUE
                 self.budget.spend(100)
-                return Deferred(_UnitScope(self.evaluation, file, file.parent).exposed)
+                return Deferred(TerragruntScope(self.evaluation, file, Placing(file.parent)).exposed)
             case "get_terragrunt_dir", []:
                 return self._unit.as_posix()
             case "get_original_terragrunt_dir", []:
