@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from outpub.check.findings import Check, Link, Verdict, WrittenEntry
 
 _MOST_NAMED = 5
+_PLAIN_WORDS = ("the", "its", "it", "no", "nothing", "after", "in", "whether")
 
 
 @dataclass(frozen=True, slots=True)
@@ -166,7 +167,7 @@ def reader_of(link: Link) -> str:
 def sentence(text: str | None) -> str:
     """A problem may start with a name, whose case must stay."""
     first, _, rest = (text or "").partition(" ")
-    return f"{first.capitalize()} {rest}" if first in ("the", "its", "it", "no") else text or ""
+    return f"{first.capitalize()} {rest}" if first in _PLAIN_WORDS else text or ""
 
 
 def entry_lines(entries: Iterable[WrittenEntry]) -> list[str]:
