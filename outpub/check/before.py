@@ -10,7 +10,7 @@ from outpub.config.estate import EstateRequest, read_as_files, with_flags
 from outpub.config.types import Config
 from outpub.disk import decoded
 from outpub.estate.facts import Copies, Fact, Provides
-from outpub.estate.rendering.gather import Gatherer
+from outpub.estate.rendering.gather import Gatherer, Survey
 from outpub.model.errors import ConfigError, OutpubError
 from outpub.model.sources import Source
 from outpub.publishing.declared import declared_facts
@@ -83,6 +83,15 @@ def moment_at_base(
         if _is_rewritten(base, each)
     )
     return replace(moment, facts=[*moment.facts, *rewritten])
+
+
+def dropped_from_roots(base: Base, before: Survey, after: Survey) -> set[Path]:
+    """The deployers and charts that look like roots only because the change takes them out of one that stays."""
+    if len(after.unread) > len(before.unread) or not set(after.remote) <= set(before.remote):
+        return set()  # what cannot be followed may deploy them now
+    earlier = {root: base.path_of(root) for root in after.roots}
+    parts = {part for root in earlier.values() for part in before.roots.get(root, ())}
+    return {root for root, path in earlier.items() if path in parts and path not in before.roots}
 
 
 def _is_rewritten(base: Base, fact: Fact) -> bool:

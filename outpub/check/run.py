@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from outpub.check.base import Base, exported_base
-from outpub.check.before import config_at_base, declared_at_base, moment_at_base
+from outpub.check.before import config_at_base, declared_at_base, dropped_from_roots, moment_at_base
 from outpub.check.findings import Check
 from outpub.check.judged import judged_clusters
 from outpub.check.links import merged_links
@@ -70,12 +70,15 @@ class _Run:
         states, roots = read(config)
         declared_before, declared_after = declared_facts(config, states.snapshots)
         gatherer = Gatherer(config.readers, self.progress, self.memo)
-        after = replace(moment_of(config, gatherer, states.after, declared_after), terraform_roots=roots)
+        after = moment_of(config, gatherer, states.after, declared_after)
         before, spoilt = None, list[Unread]()
         if base:
             if earlier is not config:
                 declared_before = declared_at_base(earlier, config, states, lambda own: read(own)[0])
             before = moment_at_base(base, earlier, gatherer, states, declared_before)
+            if dropped := dropped_from_roots(base, before.survey, after.survey):
+                gatherer.dropped = dropped
+                after = moment_of(config, gatherer, states.after, declared_after)
             before, spoilt = spoilt_by_change(before, after, base.path_of)
         elif any(source.tfplan for source in config.sources.values()):
             before = moment_of(config, gatherer, states.before, declared_before)
@@ -94,7 +97,9 @@ class _Run:
             judged, errors = judged_with(seen), errors + failures
         change = "the change" if self.base else "the plan"
         warnings = [*config.warnings, *states.warnings]
-        return result_of(config, judged, after, errors, warnings, change, spoilt)
+        return result_of(
+            config, judged, replace(after, terraform_roots=roots), errors, warnings, change, spoilt
+        )
 
 
 def _expectations(config: Config, states: States, resources: Resources) -> Expectations:

@@ -68,7 +68,29 @@ def stages(files, names=("staging", "production"), with_roots=True):
     return roots | {f"{name}/{file}": text for name in names for file, text in files.items()}
 
 
+OF_APPS = {
+    "roots/kustomization.yaml": "resources: [db.yaml, api.yaml]\n",
+    **{f"roots/{name}.yaml": application(name, name) for name in ("db", "api")},
+    "db/db.yaml": DB,
+    "api/api.yaml": API,
+}
+CHARTED = {name: text for name, text in OF_APPS.items() if name != "db/db.yaml"} | {
+    "db/Chart.yaml": "apiVersion: v2\nname: db\nversion: 1.0.0\n",
+    "db/values-production.yaml": "",
+    "db/templates/db.yaml": DB,
+}
 CHANGES = {
+    "leaves the maker's deployer out of its root": (
+        OF_APPS,
+        {"roots/kustomization.yaml": "resources: [api.yaml]\n"},
+        ["broken"],
+    ),
+    "leaves the user's deployer out of it": (
+        OF_APPS,
+        {"roots/kustomization.yaml": "resources: [db.yaml]\n"},
+        [],
+    ),
+    "makes each deployer a root": (OF_APPS, {"roots/kustomization.yaml": None}, []),
     "nothing": (SOUND, {}, []),
     "deletes the maker": (SOUND, {"apps/db.yaml": None}, ["broken"]),
     "deletes the maker and its user": (SOUND, dict.fromkeys(SOUND), []),
@@ -205,6 +227,12 @@ CHANGES = {
 @pytest.mark.parametrize(("before", "after", "expected"), CHANGES.values(), ids=CHANGES)
 def test_what_a_change_does(outpub, before, after, expected):
     assert outcome(change(outpub, before, after)) == expected
+
+
+def test_a_chart_whose_deployer_goes_is_no_root(outpub):
+    need("helm")
+    after = {"roots/db.yaml": None, "roots/kustomization.yaml": "resources: [api.yaml]\n"}
+    assert outcome(change(outpub, CHARTED, after)) == ["broken"]
 
 
 @pytest.mark.parametrize(

@@ -200,7 +200,27 @@ UNSEEN = estate(
 UNSEEN_UNIT = estate("") | {
     "db/terragrunt.hcl": 'terraform { source = "tfr:///acme/db/aws" }\ninputs = { name = "/shop/db" }'
 }
+ITEM = '[{{ name = "{}", {} = jsonencode({{ password = var.x }}) }}]'
+POSSE = estate(
+    block(
+        'module "db"',
+        'source = "cloudposse/ssm-parameter-store/aws"',
+        "parameter_write = " + ITEM.format("/shop/db", "value"),
+    )
+)
+GOOGLE = estate(
+    block(
+        'module "db"',
+        'source = "GoogleCloudPlatform/secret-manager/google"',
+        "secrets = " + ITEM.format("db", "secret_data"),
+    ),
+    reading("db", "password"),
+    GCP["store"],
+)
 MODULES = {
+    "renames a field in Cloud Posse's module": (*edit(POSSE, "password =", "pw ="), BROKEN),
+    "switches that module off": (*edit(POSSE, "source =", "enabled = false\nsource ="), BROKEN),
+    "renames a field in Google's module": (*edit(GOOGLE, "password =", "pw ="), BROKEN),
     "renames an input of a module that is not here": (*edit(UNSEEN, '"/shop/db"', '"/shop/pg"'), MAYBE),
     "does so in Terragrunt": (*edit(UNSEEN_UNIT, '"/shop/db"', '"/shop/pg"'), MAYBE),
     "changes its other inputs": (*edit(UNSEEN, "small", "large"), QUIET),

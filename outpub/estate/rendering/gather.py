@@ -43,6 +43,7 @@ class Survey:
     unread: list[Unread] = field(default_factory=list)
     remote: list[str] = field(default_factory=list)  # the charts, bases and folders that are not here
     environments: list[str] = field(default_factory=list)
+    roots: dict[Path, set[Path]] = field(default_factory=dict)  # each with what it is made of and deploys
 
     def add(self, said: Iterable[Fact | Unread]) -> None:
         for each in said:
@@ -79,6 +80,7 @@ class Gatherer:
         self._declared = [path for path in dict.fromkeys(inputs.paths) if not isinstance(path, Path)]
         named = [*inputs.repos, *self._paths, *(each.path for each in self._declared)]
         around = map(Repository.around, named)
+        self.dropped: set[Path] = set()  # what a change takes out of its root, so that it is no root itself
         self._workshop = Workshop(Repositories([*around, *repositories]), self._memo.renders, inputs.fetch)
 
     @property
@@ -114,7 +116,7 @@ class Gatherer:
 
     def _round(self, known: Known, resources: Sequence[DeployingResource], with_originals: bool) -> Survey:
         follower = Follower(self._workshop, self._memo.readings, known, self._progress)
-        roots, folders = Roots(follower, self._is_wanted), self._folders
+        roots, folders = Roots(follower, self._is_wanted, self.dropped), self._folders
         declared = [self._task_of(each) for each in (*self._declared, *folders.named_charts)]
         pending = [
             Pending(each, Outcome(each.folder), self._workshop.originals(*each.files)) for each in resources
@@ -125,7 +127,7 @@ class Gatherer:
         roots.add_charts(folders.charts)
         rest = folders.leftovers(roots, with_originals=with_originals)
         follower.run(rest)
-        survey = Survey(unread=list(folders.unread))
+        survey = Survey(unread=list(folders.unread), roots=roots.parts())
         for outcome in dict.fromkeys([*roots.outcomes(), *(task.outcome for task in rest)]):
             survey.facts += outcome.facts
             survey.unread += outcome.unread

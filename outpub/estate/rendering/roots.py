@@ -1,7 +1,7 @@
 """Finds the roots of some folders: the deployers that nothing else deploys. Each root is an environment."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
@@ -34,7 +34,11 @@ class Candidate:
 class Roots:
     """Follows candidates, the outermost first, and keeps those that no other one reaches."""
 
-    def __init__(self, follower: Follower, wanted: Callable[[Environment], bool]) -> None:
+    def __init__(
+        self, follower: Follower, wanted: Callable[[Environment], bool], dropped: Container[Path] = ()
+    ) -> None:
+        """`dropped` would be roots, but are known not to be applied."""
+        self._dropped = dropped
         self._follower, self._workshop, self._is_wanted = follower, follower.workshop, wanted
         self.kept: list[Candidate] = []
         self.others: list[Outcome] = []  # of Terraform's resources, and of what the user declared
@@ -54,6 +58,14 @@ class Roots:
         """What the roots are made of themselves, and what belongs to an environment that nobody asked for."""
         own = (path for each in self.outcomes() for path in each.own)
         return {*own, *(each.path for each in self.kept if each.job), *self.passed_over}
+
+    def parts(self) -> dict[Path, set[Path]]:
+        """By each root, all that it is made of and deploys."""
+        found: dict[Path, set[Path]] = defaultdict(set)
+        in_use = (each.outcome for each in self.kept if each.doubt is not Doubt.UNREACHED)
+        for outcome in (*self.others, *in_use):
+            found[outcome.near or Path()].update(outcome.own, outcome.reached)
+        return found
 
     def outcomes(self) -> list[Outcome]:
         return [*self.others, *(each.outcome for each in self.kept)]
@@ -164,6 +176,7 @@ class Roots:
     def _run(self, batch: Sequence[Candidate]) -> None:
         tasks, pending = [], []
         for each in batch:
+            each.doubt = Doubt.UNREACHED if each.path in self._dropped else each.doubt
             outcome, env = each.outcome, None if each.doubt is Doubt.UNREACHED else each.env
             outcome.near = each.path
             if each.job:

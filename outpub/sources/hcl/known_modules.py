@@ -1,4 +1,4 @@
-"""What three much-used remote modules write, for a root in which `terraform init` has not fetched them."""
+"""What some much-used remote modules write, for a root in which `terraform init` has not fetched them."""
 
 import re
 
@@ -71,6 +71,49 @@ output "secret_arn" { value = aws_secretsmanager_secret.this[0].arn }
 output "secret_id" { value = aws_secretsmanager_secret.this[0].id }
 output "secret_name" { value = aws_secretsmanager_secret.this[0].name }
 """
+_PARAMETER_STORE = """
+variable "enabled" { default = null }
+variable "context" { default = { enabled = true } }
+variable "parameter_write" { default = [] }
+variable "parameter_read" { default = [] }
+variable "ignore_value_changes" { default = false }
+
+locals {
+  is_on = var.enabled != null ? var.enabled : var.context.enabled
+  texts = { for item in var.parameter_write : item.name => item.value }
+}
+resource "aws_ssm_parameter" "default" {
+  for_each = local.is_on && !var.ignore_value_changes ? local.texts : {}
+  name     = each.key
+  value    = each.value
+}
+resource "aws_ssm_parameter" "ignore_value_changes" {
+  for_each = local.is_on && var.ignore_value_changes ? local.texts : {}
+  name     = each.key
+  value    = each.value
+  lifecycle { ignore_changes = [value] }
+}
+data "aws_ssm_parameter" "read" {
+  count = local.is_on ? length(var.parameter_read) : 0
+  name  = var.parameter_read[count.index]
+}
+"""
+_GCP_SECRETS = """
+variable "project_id" {}
+variable "secrets" { default = [] }
+
+locals { by_name = { for item in var.secrets : item.name => item } }
+resource "google_secret_manager_secret" "secrets" {
+  for_each  = local.by_name
+  project   = var.project_id
+  secret_id = each.key
+}
+resource "google_secret_manager_secret_version" "secret-version" {
+  for_each    = { for name, item in local.by_name : name => item if try(item.create_version, true) }
+  secret      = google_secret_manager_secret.secrets[each.key].id
+  secret_data = each.value.secret_data
+}
+"""
 _GITOPS_BRIDGE = """
 variable "create" { default = true }
 variable "install" { default = true }
@@ -111,6 +154,8 @@ resource "kubectl_manifest" "bootstrap" {
 _STAND_INS = {
     r"terraform-aws-modules/(ssm-parameter/aws|terraform-aws-ssm-parameter)": _SSM_PARAMETER,
     r"terraform-aws-modules/(secrets-manager/aws|terraform-aws-secrets-manager)": _SECRETS_MANAGER,
+    r"cloudposse/(ssm-parameter-store/aws|terraform-aws-ssm-parameter-store)": _PARAMETER_STORE,
+    r"GoogleCloudPlatform/(secret-manager/google|terraform-google-secret-manager)": _GCP_SECRETS,
     r"gitops-bridge-dev/(gitops-bridge/helm|terraform-helm-gitops-bridge)": _GITOPS_BRIDGE,
     r"gitops-bridge-dev/gitops-bridge-argocd-bootstrap-terraform": _GITOPS_BRIDGE,
 }
