@@ -29,13 +29,13 @@ def object_change(
         answer = next(after.objects.answers(need), answer)
     # Asking the earlier graph also covers a need that the change adds or moves.
     earlier = next(before.objects.answers(need), None)
-    if earlier is None or not _is_deployed(earlier):
+    if earlier is None or not earlier.contents:
         return None
     if isinstance(need.place, AnyOf) and not earlier.has_key:
         return None  # a source that is not seen gave it
-    if not _is_deployed(answer) or _is_left_with_a_twins(
-        before, twins.get(need.identity, ()), earlier, answer
-    ):
+    # A maker that no root reached may have been applied by hand, so its removal is a risk.
+    is_gone = not answer.contents or (_is_deployed(earlier) and not _is_deployed(answer))
+    if is_gone or _is_left_with_a_twins(before, twins.get(need.identity, ()), earlier, answer):
         # In a new file that no root reaches, it may be applied by hand, as for a bootstrap.
         has_moved = _has_a_new_file(before, answer)
         return _removed_object(after, now, earlier.contents[0].maker, has_moved=has_moved)
@@ -141,7 +141,14 @@ def _added_keys(need: Need, earlier: Answer, answer: Answer) -> list[str]:
 def lost_keys(before: Judgement, after: Judgement, entries: EntryChanges) -> Iterator[Finding]:
     """The keys that workloads got by `envFrom` or a whole volume, and no longer get."""
     found: dict[object, Finding] = {}
-    needed_before = {need.identity for need in before.graph.needs if need.taking is Taking.EVERY_KEY}
+    with_keys = {(need.origin, need.place) for need in before.graph.needs if need.key}
+    needed_before = {
+        need.identity
+        for need in before.graph.needs
+        # A chart that is not rendered, and is told no key, may take any.
+        if need.taking is Taking.EVERY_KEY
+        or (need.doubt is Doubt.GUESSED and (need.origin, need.place) not in with_keys)
+    }
     for need in after.graph.needs:
         if need.identity not in needed_before or not isinstance(need.place, ObjectName):
             continue
@@ -165,7 +172,7 @@ def _lost_key(
 ) -> Finding | None:
     own = replace(answer.finding, key=key, users=(need.origin,))
     source = next(reversed(content.keys[Part.DATA, key]), None)
-    is_closed = _is_closed(answer, Part.DATA)
+    is_closed, takes_all = _is_closed(answer, Part.DATA), need.taking is Taking.EVERY_KEY
     if source and source.meaning and not source.is_shown:
         change = entries.change_to(replace(source, verdict=Verdict.UNWRITTEN, is_shown=True))
         if (
@@ -178,7 +185,7 @@ def _lost_key(
             like = new_name_of(key, source.writer, change.writer)
             reason = Reason(Cause.FIELD_TAKEN_FROM_WORKLOAD, change.reason.subject, key, like=like)
             source = replace(source, users=(need.origin,), need=replace(source.need, doubt=need.any_doubt))
-            return taken_away(source, reason, change.writer)
+            return taken_away(source, reason, change.writer, is_certain=takes_all)
     if not is_closed or any(each.is_broken for each in answer.behind):
         return None
     # A manifest that drops a key says so in the same change, but Terraform's change is far from the workload.
@@ -187,7 +194,7 @@ def _lost_key(
     reason = Reason(Cause.KEY_TAKEN_FROM_WORKLOAD, str(content.maker.origin), key)
     if not (is_of_terraform or (isinstance(need.place, ObjectName) and need.place.kind == SECRET)):
         return None
-    return taken_away(own, reason, own.writer, is_certain=is_of_terraform)
+    return taken_away(own, reason, own.writer, is_certain=is_of_terraform and takes_all)
 
 
 def _without_odd_names(findings: list[Finding]) -> Iterator[Finding]:

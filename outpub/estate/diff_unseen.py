@@ -6,7 +6,8 @@ from dataclasses import replace
 from outpub.estate.findings import Cause, Finding, Reason, Verdict
 from outpub.estate.inputs import matches_any
 from outpub.estate.judge import Judgement
-from outpub.estate.places import ObjectName
+from outpub.estate.likeness import closest
+from outpub.estate.places import AnyOf, ObjectName, Part
 
 
 def unseen_change(
@@ -75,15 +76,29 @@ def _no_longer_mentioned(before: Judgement, after: Judgement, now: Finding) -> R
 
 def _other_key(after: Judgement, now: Finding, replaced: Sequence[Finding]) -> Reason | None:
     """It reads another field or key than before, from a set that is not known."""
-    need = now.need
-    old = next((each.need.key for each in replaced if each.need.place == need.place and not each.whole), None)
-    if not (old and need.key and need.slot) or old == need.key:
+    need, key = now.need, now.need.key
+    olds = [
+        each.need.key
+        for each in replaced
+        if each.need.place == need.place and each.need.key and not each.whole
+    ]
+    if not (key and olds) or key in olds:
         return None
+    # A variable or an annotation has no slot of its own, so only a likeness ties it to the former one.
+    has_slot = need.slot and need.part is Part.DATA
+    old = olds[0] if has_slot else closest(key, olds, 0.7)
+    subject = _with_unknown_keys(after, now)
+    return Reason(Cause.OTHER_KEY, subject, key, old) if old and subject else None
+
+
+def _with_unknown_keys(after: Judgement, now: Finding) -> str:
+    """What it reads from, if that may or may not have its key."""
+    cause = now.reason.cause if now.reason else None
     if now.meaning:
-        is_unknown = now.reason and now.reason.cause is Cause.FIELDS_UNKNOWN
-        return Reason(Cause.OTHER_KEY, now.meaning.name, need.key, old) if is_unknown else None
+        return now.meaning.name if cause is Cause.FIELDS_UNKNOWN else ""
     answer = after.answers.get(now.identity)
-    if not (answer and answer.contents) or answer.has_key or any(each.is_broken for each in answer.behind):
-        return None
-    is_open = any(each.is_open(need.part) for each in answer.contents)
-    return Reason(Cause.OTHER_KEY, f"the {need.place}", need.key, old) if is_open else None
+    if not (answer and answer.contents) or answer.has_key or cause not in (None, Cause.KEYS_UNKNOWN):
+        return ""
+    if any(each.is_broken for each in answer.behind):
+        return ""
+    return "a source" if isinstance(now.need.place, AnyOf) else str(answer.contents[0].maker.origin)

@@ -289,7 +289,42 @@ REWRITTEN = external_secret(
     "dataFrom: [{extract: {key: /shop/db}, rewrite: [{regexp: {source: ^, target: db_}}]}]"
 )
 BY_DEFAULT = estate(parameter(name="var.name") + 'variable "name" { default = "/shop/db" }') | EXTRACTED
+
+
+def remote_chart(**values):
+    chart = {"repoURL": "https://example.com", "chart": "x", "helm": {"valuesObject": values}}
+    spec = {"source": chart, "destination": {"namespace": "billing"}}
+    return (
+        SOUND
+        | EXTRACTED
+        | {"apps/api.yaml": manifest("Application", "argocd/x", "argoproj.io/v1alpha1", spec=spec)}
+    )
+
+
+BRIDGE = {
+    "main.tf": block(
+        'module "bridge"',
+        'source = "gitops-bridge-dev/gitops-bridge/helm"',
+        'cluster = { metadata = merge(module.addons.metadata, { repo_url = "x" }) }',
+    ),
+    "set.yaml": manifest(
+        "ApplicationSet",
+        "argocd/all",
+        "argoproj.io/v1alpha1",
+        spec={"generators": [{"clusters": {}}], "template": {"a": "{{ .metadata.annotations.repo_url }}"}},
+    ),
+}
 OBJECTS = {
+    "misspells an annotation of an open set": (*edit(BRIDGE, ".repo_url", ".rep_url"), MAYBE),
+    "reads another annotation of it": (*edit(BRIDGE, ".repo_url", ".vpc"), QUIET),
+    "drops a field that a remote chart may take": (
+        *edit(remote_chart(existingSecret="db"), 'host = "h", ', ""),
+        MAYBE,
+    ),
+    "drops one that it does not name": (
+        *edit(remote_chart(existingSecret="db", passwordKey="password"), 'host = "h", ', ""),
+        QUIET,
+    ),
     "rewrites the keys of an entry whose name is a default": (
         BY_DEFAULT,
         {"apps/db.yaml": REWRITTEN},
@@ -351,7 +386,13 @@ FLUX = {
     "a/api.yaml": using("${VALUE} $${OTHER}"),
     "b/job.yaml": using("${HOME}", "job"),
 }
+APART = FLUX | {
+    "infra/main.tf": "",
+    "bootstrap/db.yaml": manifest("ConfigMap", "billing/db", "v1", data={"VALUE": "x"}),
+}
 VARIABLES = {
+    "removes a source that no root reaches": (APART, {"bootstrap/db.yaml": None}, MAYBE),
+    "renames a variable in it": (*edit(APART, "VALUE:", "V:"), MAYBE),
     "removes postBuild": (FLUX, {"clusters/prod/a.yaml": flux("a", fills_in=False)}, BROKEN),
     "removes it with its uses": (
         FLUX,

@@ -48,8 +48,6 @@ def read_terraform(
         )
     roots_of_sources = {name: found[0].deployment.source for name, found in tied.items()}
     _join(states, before, after, roots_of_sources, {each.name for each in sources if each.tfplan})
-    if base:
-        states.before.mentioned, states.after.mentioned = _mentions(before), _mentions(after)
     _note_gaps(states, tree, [gap for each in after for gap in each.gaps])
     return states, list(dict.fromkeys(each.deployment.source for each in after))
 
@@ -155,3 +153,5 @@ def _join(
             covered_after.update(map(id, now.sources_of(each)))
     states.before = joined_with(states.before, before, earlier, covered_before)
     states.after = joined_with(states.after, after, now, covered_after, stale)
+    if before is not after:
+        states.before.mentioned, states.after.mentioned = _mentions(before), _mentions(after)
