@@ -18,7 +18,7 @@ from outpub.estate.rendering.kustomizations import kustomization_in
 from outpub.estate.rendering.repositories import name_in
 from outpub.manifests.external_secret_spec import Fields, mapping_at, mappings_in, text_at
 from outpub.model.errors import ConfigError
-from outpub.model.links import UNFILLED
+from outpub.model.links import UNFILLED, UNKNOWN_PART
 
 _OWN_CLUSTER = ("", "in-cluster", "https://kubernetes.default.svc")
 _KUSTOMIZE_KEYS = (
@@ -39,7 +39,7 @@ def follow(obj: KubeObject, lookups: Lookups) -> Iterator[Step]:
         [spec.get("source") or mapping_at(spec, "sourceHydrator", "drySource")]
     )
     references = {f"${text_at(each, 'ref')}": each for each in sources if text_at(each, "ref")}
-    cluster = text_at(spec, "destination", "name") or text_at(spec, "destination", "server")
+    cluster = cluster_of(spec)
     for source in sources:
         try:
             for step in _Source(obj, source, references, lookups).steps():
@@ -53,6 +53,10 @@ def follow(obj: KubeObject, lookups: Lookups) -> Iterator[Step]:
                 yield step
         except ConfigError as error:
             yield Unread(str(obj.origin.location), f"{obj.origin}: {error.problems[0]}", hides_readers=False)
+
+
+def cluster_of(spec: Fields) -> str:
+    return text_at(spec, "destination", "name") or text_at(spec, "destination", "server")
 
 
 class _Source:
@@ -144,7 +148,9 @@ class _Source:
     def _file(self, chart: Path | RemoteChart, name: str) -> Path | None:
         """A file that the source names, or None if it is not here."""
         reference, _, rest = name.partition("/")
-        if reference in self._references and not UNFILLED.search(rest):
+        if reference in self._references:
+            if UNFILLED.search(rest):
+                return self._lookups.file_ending(rest)
             url = text_at(self._references[reference], "repoURL")
             return self._repositories.find_file(url, rest, self._lookups.near)
         if "://" in name or UNFILLED.search(name) or not isinstance(chart, Path):
@@ -180,6 +186,8 @@ class _Source:
 def setting(name: str, value: str, *, is_text: bool) -> Iterator[tuple[str, str, str]]:
     """One of helm's `--set`, in which a comma must not start another."""
     if _SETTING_NAME.fullmatch(name):
+        # Helm would take a template that was not filled in for a list.
+        value = UNKNOWN_PART if value.startswith("{{") else value
         is_list = value.startswith("{") and value.endswith("}")
         yield (
             "set-string" if is_text else "set",

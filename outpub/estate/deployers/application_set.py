@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from outpub.estate.deployers.application import cluster_of
 from outpub.estate.deployers.base import Generates, Lookups, Step
-from outpub.estate.deployers.generators import MOST_PARAMETER_SETS, Generators, Parameters
+from outpub.estate.deployers.generators import MOST_PARAMETER_SETS, Generators, Parameters, limited
+from outpub.estate.deployers.unseen_clusters import with_clusters_from_files
 from outpub.estate.facts import Unread
 from outpub.estate.kinds.objects import KubeObject, is_true
 from outpub.estate.origins import Doubt
@@ -15,6 +17,7 @@ from outpub.estate.rendering.programs import MissingProgramError
 from outpub.estate.rendering.values import merged
 from outpub.manifests.external_secret_spec import mapping_at, mappings_in, text_at
 from outpub.model.errors import ConfigError
+from outpub.model.links import UNFILLED
 
 
 def follow(obj: KubeObject, lookups: Lookups) -> Iterator[Step]:
@@ -48,8 +51,9 @@ def _applications(obj: KubeObject, generators: Generators, sets: list[Parameters
         by_template[id(each.template) if each.template else 0].append(each)
     for alike in by_template.values():
         template = merged(dict(mapping_at(obj.spec, "template")), _without_blanks(alike[0].template))
-        filled = generators.filled([template, text_at(obj.spec, "templatePatch")], alike)
-        for parameters, (application, patch) in zip(alike, filled, strict=True):
+        own = list(limited(with_clusters_from_files(alike, template, generators)))
+        filled = generators.filled([template, text_at(obj.spec, "templatePatch")], own)
+        for parameters, (application, patch) in zip(own, filled, strict=True):
             yield _application(obj, merged(application, first_mapping(patch)), parameters)
 
 
@@ -64,4 +68,6 @@ def _application(obj: KubeObject, application: Any, parameters: Parameters) -> G
     name = text_at(application, "metadata", "name") or obj.origin.name
     origin = replace(obj.origin, kind="Application", name=name, doubt=parameters.doubt or obj.origin.doubt)
     data = {**application, "apiVersion": "argoproj.io/v1alpha1", "kind": "Application"}
+    if parameters.cluster and UNFILLED.search(cluster_of(mapping_at(data, "spec"))):
+        data = merged(data, {"spec": {"destination": {"name": parameters.cluster}}})
     return Generates(KubeObject(data, origin, obj.locator), parameters.files, not parameters.is_whole)

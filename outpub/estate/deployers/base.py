@@ -1,12 +1,13 @@
 """What a deployer may ask, and what it answers."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import TypeAlias
 
 from outpub.estate.facts import Fact, Maker, Unread
-from outpub.estate.kinds.objects import KubeObject
+from outpub.estate.kinds.objects import KubeObject, known
 from outpub.estate.origins import Doubt
 from outpub.estate.places import ObjectName
 from outpub.estate.rendering.charts import missing_dependencies
@@ -71,14 +72,32 @@ class Lookups:
         return own[0] if len(own) == 1 and not wraps else None
 
     def folder_ending(self, path: str) -> Path | None:
-        """For a path that starts with a variable: the one folder that ends like the rest, if that says enough."""
+        """For a path that starts with a variable: the one folder that ends like the rest, if that says enough.
+
+        Of several, it is the one below the root's own folder.
+        """
         parts = [part for part in UNFILLED.split(path)[-1].split("/") if part not in ("", ".")]
         folders = self.workshop.repositories.ending_in(parts) if len(parts) > 1 else []
+        if len(folders) > 1 and self.near:
+            folders = [each for each in folders if each.is_relative_to(self.near.parent)]
         return folders[0] if len(folders) == 1 else None
+
+    def file_ending(self, path: str) -> Path | None:
+        """The same for a file, if only the path's start is a variable."""
+        start, *_, rest = UNFILLED.split(path)
+        *parts, name = rest.strip("/").split("/")
+        is_plain = not start and UNFILLED.sub("", path).strip("/") == rest.strip("/")
+        folders = self.workshop.repositories.ending_in(parts) if is_plain else []
+        files = [file for folder in folders if os.path.isfile(file := folder / name)]  # noqa: PTH113
+        return files[0] if len(files) == 1 else None
 
     def not_found(self, obj: KubeObject, url: str, path: str) -> Elsewhere | Unread:
         """What to say of a path that none of the given repositories has."""
-        if UNFILLED.search(path):
+        repositories = self.workshop.repositories
+        is_other = (
+            known(url) and not repositories.named_by(url) and all(r.has_remote for r in repositories.all)
+        )
+        if UNFILLED.search(path) and not is_other:
             return Unread(
                 str(obj.origin.location),
                 f"the path of {obj.origin} holds a variable, so it is not followed.",
@@ -86,8 +105,8 @@ class Lookups:
             )
         # A mirror or a fork has another name, but a folder as deep as this one's parent is no coincidence.
         parent = PurePosixPath(path.strip("/")).parent
-        is_beside = len(parent.parts) > 1 and self.workshop.repositories.ending_in(parent.parts)
-        if is_beside or self.workshop.repositories.named_by(url):
+        is_beside = len(parent.parts) > 1 and repositories.ending_in(parent.parts)
+        if (is_beside and not UNFILLED.search(path)) or repositories.named_by(url):
             return Unread(
                 str(obj.origin.location),
                 f"{obj.origin} deploys {path}, which does not exist. Correct its path.",

@@ -1,10 +1,12 @@
 """Flux's Kustomization: it builds a folder, and then fills in its variables."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from outpub.estate.deployers.base import Deploys, Lookups, Step
 from outpub.estate.facts import Copies, Maker, Plain, Provides, Unread
 from outpub.estate.kinds.objects import KubeObject, is_true, known, texts_in
+from outpub.estate.origins import Doubt
 from outpub.estate.places import AnyOf, Part
 from outpub.estate.rendering.jobs import OverlayJob
 from outpub.estate.rendering.variables import Variables
@@ -24,9 +26,7 @@ def follow(obj: KubeObject, lookups: Lookups) -> Iterator[Step]:
     for reference in mappings_in(mapping_at(spec, "postBuild").get("substituteFrom")):
         yield obj.need_of(reference, kind=text_at(reference, "kind"), slot="substituteFrom")
     try:
-        folder = (
-            None if UNFILLED.search(path) else lookups.workshop.repositories.find(url, path, lookups.near)
-        )
+        folder = _folder(obj, url, path, lookups)
     except ConfigError as error:
         yield Unread(str(obj.origin.location), f"{obj.origin}: {error.problems[0]}", hides_readers=False)
         return
@@ -47,8 +47,18 @@ def follow(obj: KubeObject, lookups: Lookups) -> Iterator[Step]:
         OverlayJob(folder, edits),
         known(spec.get("targetNamespace")),
         _variables(obj, lookups, own),
-        cluster=cluster,
+        Doubt.MAY_NOT_EXIST if UNFILLED.search(path) else None,
+        cluster,
     )
+
+
+def _folder(obj: KubeObject, url: str, path: str, lookups: Lookups) -> Path | None:
+    """A variable that nothing here gives is taken for the cluster's name, or else for the path's start."""
+    find, env = lookups.workshop.repositories.find, obj.origin.deployment.env
+    if not UNFILLED.search(path):
+        return find(url, path, lookups.near)
+    named = find(url, UNFILLED.sub(lambda _: env.name, path), lookups.near) if env else None
+    return named or (lookups.folder_ending(path) if UNFILLED.match(path.removeprefix("./")) else None)
 
 
 def source_url(lookups: Lookups, reference: Fields) -> str:

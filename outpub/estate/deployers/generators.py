@@ -34,6 +34,8 @@ class Parameters:
     is_whole: bool = True  # False if it has others, whose values are not known
     template: Fields = field(default_factory=dict)  # its generator's, which goes over the ApplicationSet's
     files: tuple[Path, ...] = ()  # those that its values come from
+    lacks_cluster: bool = False  # it stands for clusters whose Secrets are not here
+    cluster: str = ""  # what the files call such a cluster
 
     def flat(self) -> dict[str, str]:
         """As a template of the older style names them."""
@@ -53,7 +55,7 @@ class Generators:
     def run(self, generator: Fields, depth: int = 0) -> list[Parameters]:
         name = next((name for name in generator if name not in ("selector", "template")), "")
         spec, make = mapping_at(generator, name), _GENERATORS.get(name)
-        sets = [*_limited(make(self, spec, depth))] if make and depth < 3 else [_NOT_KNOWN]
+        sets = [*limited(make(self, spec, depth))] if make and depth < 3 else [_NOT_KNOWN]
         if name in ("git", "clusters") and (values := mapping_at(spec, "values")):
             sets = [
                 replace(each, values={**each.values, "values": own})
@@ -91,9 +93,8 @@ class Generators:
         selector, clusters = mapping_at(spec, "selector"), self.lookups.clusters()
         if not clusters:
             # Whichever cluster it picks has the labels that it asks for.
-            yield Parameters(
-                {"metadata": {"labels": dict(mapping_at(selector, "matchLabels"))}}, is_whole=False
-            )
+            labels = dict(mapping_at(selector, "matchLabels"))
+            yield Parameters({"metadata": {"labels": labels}}, is_whole=False, lacks_cluster=True)
             return
         servers = [each.plain.data.get("server") for each in clusters]
         if (
@@ -219,7 +220,7 @@ _GENERATORS: dict[str, Callable[[Generators, Fields, int], Iterator[Parameters]]
 }
 
 
-def _limited(sets: Iterator[Parameters]) -> Iterator[Parameters]:
+def limited(sets: Iterator[Parameters]) -> Iterator[Parameters]:
     for count, each in enumerate(sets):
         if count == MOST_PARAMETER_SETS:
             raise ConfigError(
@@ -231,7 +232,11 @@ def _limited(sets: Iterator[Parameters]) -> Iterator[Parameters]:
 def _joined(under: Parameters, over: Parameters) -> Parameters:
     values = merged(dict(under.values), dict(over.values))
     return Parameters(
-        values, under.doubt or over.doubt, under.is_whole and over.is_whole, files=(*over.files, *under.files)
+        values,
+        under.doubt or over.doubt,
+        under.is_whole and over.is_whole,
+        files=(*over.files, *under.files),
+        lacks_cluster=under.lacks_cluster or over.lacks_cluster,
     )
 
 

@@ -7,8 +7,9 @@ from functools import partial
 from typing import Any
 
 from outpub.estate.rendering.documents import Located, as_yaml, texts_below
-from outpub.estate.rendering.programs import output_of
+from outpub.estate.rendering.programs import MissingProgramError, RunawayError, output_of
 from outpub.estate.rendering.workshop import Workshop, digest_of, scratch_folder
+from outpub.model.errors import ConfigError
 
 _ACTION = re.compile(r"\{\{.*?\}\}", re.DOTALL)
 # Argo CD's own functions, which Helm lacks. Text in quotes is matched so that it is passed over.
@@ -85,4 +86,12 @@ def _run(defined: str, values: str) -> str:
         (scratch / "chart/templates").mkdir(parents=True)
         for name, text in files.items():
             (scratch / "chart" / name).write_text(text, "utf-8", "replace")
-        return output_of(["helm", "template", "chart"], scratch)
+        try:
+            return output_of(["helm", "template", "chart"], scratch)
+        except (MissingProgramError, RunawayError):
+            raise
+        except ConfigError:
+            # Helm's message is about a chart that the user never wrote.
+            raise ConfigError(
+                "its template fails. Check its syntax, and the parameters that it uses."
+            ) from None

@@ -15,12 +15,24 @@ from outpub.manifests.external_secret_spec import mappings_in, text_at
 from outpub.model.errors import ConfigError
 
 _TOKEN = re.compile(r"<<(.*?)>>|\{\{", re.DOTALL)
+_LINE_OF_ACTIONS = re.compile(r"(?m)^ *<<.*>> *\n")  # such as an `if`, which gives no value
 _INPUT = re.compile(r"(?<![\w.$\"])inputs\b")
 
 
 def follow(obj: KubeObject, lookups: Lookups) -> Iterator[Step]:
     resources, text = mappings_in(obj.spec.get("resources")), text_at(obj.spec, "resourcesTemplate")
-    inputs = [{"inputs": each} for each in mappings_in(obj.spec.get("inputs"))]
+    origin = obj.origin
+    # The operator adds these to each input.
+    provider = {
+        "apiVersion": text_at(obj.data, "apiVersion"),
+        "kind": origin.kind,
+        "name": origin.name,
+        "namespace": origin.namespace or UNKNOWN,
+    }
+    inputs = [
+        {"inputs": {"id": UNKNOWN, **each, "provider": provider}}
+        for each in mappings_in(obj.spec.get("inputs"))
+    ]
     # With no inputs at all, the operator applies the resources once.
     is_unknown = bool(obj.spec.get("inputsFrom")) and not inputs
     try:
@@ -41,7 +53,7 @@ def follow(obj: KubeObject, lookups: Lookups) -> Iterator[Step]:
         )
         filled, is_unknown = [], True
     if is_unknown:
-        filled = [with_texts([resources, text], lambda text: re.sub("<<.*?>>", UNKNOWN, text))]
+        filled = [with_texts([resources, text], _with_unknowns)]
     # An object that uses no input is the same each time, and is applied once.
     documents = dict.fromkeys(
         each for objects, more in filled for each in (*map(as_yaml, objects), *re.split(r"(?m)^---\n", more))
@@ -50,6 +62,10 @@ def follow(obj: KubeObject, lookups: Lookups) -> Iterator[Step]:
         TextJob("\n---\n".join(documents), obj.origin.location),
         doubt=Doubt.MAY_NOT_EXIST if is_unknown else None,
     )
+
+
+def _with_unknowns(text: str) -> str:
+    return re.sub("<<.*?>>", UNKNOWN, _LINE_OF_ACTIONS.sub("", text))
 
 
 def _in_go(text: str) -> str:

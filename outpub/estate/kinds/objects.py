@@ -95,4 +95,6 @@ def plain_of(metadata: Fields, data: Fields | None = None, *, is_whole: bool = T
 
     labels, annotations = values(mapping_at(metadata, "labels")), values(mapping_at(metadata, "annotations"))
     is_whole &= not any(map(UNFILLED.search, [*labels, *annotations]))
-    return Plain(labels, annotations, values(data or {}), is_whole)
+    # A whole file, such as a chart's values, says much even with a variable in it.
+    files = {key: text for key, text in texts_in(data or {}).items() if "\n" in text.strip()}
+    return Plain(labels, annotations, values(data or {}) | files, is_whole)

@@ -24,6 +24,7 @@ from outpub.estate.kinds import (
     terraform_objects,
     terraform_workloads,
     vault_agent,
+    vault_secret,
     vault_static_secret,
     workloads,
 )
@@ -79,6 +80,7 @@ KINDS = (
         reads_entries=True,
         says_all=True,
     ),
+    Kind("ricoberger.de", "VaultSecret", vault_secret.facts, says_all=True),
     Kind("bitnami.com", "SealedSecret", sealed_secret.facts, says_all=True),
     Kind("isindir.github.com", "SopsSecret", sops_secret.facts, says_all=True),
     Kind("cert-manager.io", "Certificate", certificate.facts),

@@ -11,7 +11,7 @@ from outpub.estate.rendering.documents import texts_below
 from outpub.manifests.external_secret_spec import Fields, text_at
 
 _READS_A_STORE = re.compile(
-    r"ExternalSecret|SecretProviderClass|(Vault|KeyVault|SecretsManager|SSM)\w*Secret"
+    r"(ExternalSecret|SecretProviderClass|(Vault|KeyVault|SecretsManager|SSM)\w*Secret)(?!s)"
 )
 _NAMES_AN_ENTRY = re.compile(r"(?i)key|path|name|secretId|arn")
 

@@ -67,9 +67,14 @@ def _key_for(includes: Sequence[str], excludes: Sequence[str], field: str) -> st
     return field if is_included and not is_excluded else ""
 
 
+def fields_in(template: str) -> list[str]:
+    """The entry's fields that the template takes from `.Secrets`."""
+    return list(dict.fromkeys(dotted or quoted for dotted, quoted in _FIELD.findall(template)))
+
+
 def _intakes(obj: KubeObject, whole: Need, templates: Fields, key: str) -> Iterator[Intake]:
     text = text_at(templates, key, "text")
-    for field in dict.fromkeys(dotted or quoted for dotted, quoted in _FIELD.findall(text)):
+    for field in fields_in(text):
         need = replace(
             whole,
             location=obj.locate(mapping_at(templates, key), "text"),

@@ -1,12 +1,13 @@
 """Finds the objects and the known forms in a parsed document, at any depth, and gives each to its kind."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
 from outpub.estate.facts import Fact, Unread
-from outpub.estate.kinds import chart_values, outpub_config
+from outpub.estate.kinds import outpub_config
+from outpub.estate.kinds.guessed_needs import guessed_needs
 from outpub.estate.kinds.objects import KubeObject, known, unless_encrypted
 from outpub.estate.kinds.plugin_placeholders import needs_in
 from outpub.estate.kinds.registry import OTHER_KINDS, form_under, kind_of
@@ -46,14 +47,20 @@ def facts_in(document: object, setting: Setting) -> list[Fact | Unread]:
     return walk.found
 
 
-def facts_in_values(values: object, owner: Origin, setting: Setting) -> list[Fact | Unread]:
-    """The facts in the values of a chart that is not rendered. Its deployer stands for its workloads."""
+def facts_in_values(
+    values: object, owner: Origin, setting: Setting, followed: Sequence[Fields] = ()
+) -> list[Fact | Unread]:
+    """The facts in the values of a chart that is not rendered. Its deployer stands for its workloads.
+
+    `followed` are the parts that are deployers of their own.
+    """
     origin = replace(
         owner, namespace=setting.namespace, deployment=setting.deployment, doubt=_inside(setting.doubt)
     )
     obj, walk = KubeObject(mapping_at(values), origin, setting.locator), _Walk(setting)
+    walk.seen.update(map(id, followed))
     walk.visit(values, obj)
-    return [*walk.found, *chart_values.guessed_needs(obj, walk.found)]
+    return [*walk.found, *guessed_needs(obj, walk.found, followed)]
 
 
 def objects_in(document: object) -> Iterator[Fields]:
@@ -119,9 +126,12 @@ class _Walk:
         if obj.origin.kind == "CustomResourceDefinition":
             return
         kind = kind_of(text_at(obj.data, "apiVersion"), obj.origin.kind)
+        start = len(self.found)
         self.found += kind.facts(obj) if kind else OTHER_KINDS(obj)
         if not (kind and kind.says_all):
             self._part(obj.data, obj)
+        if not kind and (spec := obj.spec):
+            self.found += list(guessed_needs(replace(obj, data=spec), self.found[start:]))
 
     def _part(self, data: Fields, obj: KubeObject) -> None:
         for facts in dict.fromkeys(filter(None, map(form_under, data))):

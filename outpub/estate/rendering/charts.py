@@ -6,8 +6,10 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from outpub.estate.environments import stage_in
 from outpub.estate.rendering.documents import as_yaml, first_mapping
 from outpub.estate.rendering.files import DEEPEST_FOLDER, SKIPPED, read_text
+from outpub.estate.rendering.repositories import real_path
 from outpub.estate.rendering.workshop import Workshop, digest_of
 from outpub.manifests.external_secret_spec import Fields, mappings_in, text_at
 from outpub.model.errors import ConfigError
@@ -18,8 +20,11 @@ _DEEPEST_DEPENDENCY = 5
 _USED_TEMPLATE = re.compile(r'\b(?:include|template) +"([\w./-]+)"')
 _DEFINED_TEMPLATE = re.compile(r'\bdefine +"([\w./-]+)"')
 _VARIANT = re.compile(r"values[-._](.+)\.ya?ml|(.+)[-.]values\.ya?ml")
-_NOT_ENVIRONMENTS = re.compile(
-    r"(?i)schema|example|sample|template|default|common|base|global|shared|secret|lint|ci"
+_VARIANT_FOLDERS = ("values", "env", "envs", "environments")
+_IN_FOLDER = re.compile(r"(?:values[-._])?(.+?)(?:[-./]values)?\.ya?ml")
+_OWN_NAME = ("name", "env", "environment")
+NOT_ENVIRONMENTS = re.compile(
+    r"(?i)schema|example|sample|template|defaults?|common|bases?|components|global|shared|secret|lint|ci"
 )
 
 
@@ -80,6 +85,15 @@ def missing_dependencies(chart: Path, workshop: Workshop) -> list[tuple[Fields, 
             folder = folder and workshop.repositories.inside(folder)
             missing.append((dependency, folder if folder and (folder / "Chart.yaml").is_file() else None))
     return missing
+
+
+def template_of(chart: Path, source: str, workshop: Workshop) -> Path:
+    """The file that Helm names in a comment. It starts with the chart's name, which need not be its folder's."""
+    _, *parts = source.split("/")
+    for dependency, folder in missing_dependencies(chart, workshop) if parts[:1] == ["charts"] else []:
+        if folder and parts[1:2] == [text_at(dependency, "alias") or text_at(dependency, "name")]:
+            return template_of(folder, "/".join(parts[1:]), workshop)
+    return chart.joinpath(*parts or ["Chart.yaml"])
 
 
 def _dependencies(chart: Path, workshop: Workshop) -> list[Fields]:
@@ -159,11 +173,30 @@ def _define_missing_templates(copy: Path) -> None:
 def variants_of(chart: Path) -> dict[str, Path]:
     """Its values files that are named after an environment, by that name."""
     matches = (match for path in sorted(chart.glob("*.y*ml")) if (match := _VARIANT.fullmatch(path.name)))
-    return {
+    # In a folder, a file may as well be one part of the values, so only a stage's name counts.
+    in_folders = (
+        (match[1], path)
+        for folder in _VARIANT_FOLDERS
+        for path in sorted([*(chart / folder).glob("*.y*ml"), *(chart / folder).glob("*/values.yaml")])
+        if (match := _IN_FOLDER.fullmatch(path.relative_to(chart / folder).as_posix()))
+        and stage_in(match[1])
+        and real_path(path).is_relative_to(real_path(chart))
+    )
+    return dict(in_folders) | {
         name: chart / match[0]
         for match in matches
-        if not _NOT_ENVIRONMENTS.fullmatch(name := match[1] or match[2])
+        if not NOT_ENVIRONMENTS.fullmatch(name := match[1] or match[2])
+        or _names_itself(chart / match[0], name)
     }
+
+
+def _names_itself(file: Path, name: str) -> bool:
+    """Whether the file says that it is the environment of this name, as with `environment: base`."""
+    try:
+        values = {} if file.is_symlink() or not file.is_file() else first_mapping(read_text(file))
+    except ConfigError:
+        return False
+    return any(text_at(values, key) == name for key in _OWN_NAME)
 
 
 def mentions(chart: Path, pattern: re.Pattern[str], workshop: Workshop) -> bool:

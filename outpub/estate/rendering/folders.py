@@ -9,10 +9,11 @@ from outpub.estate.inputs import Chart
 from outpub.estate.kinds.registry import HAS_FACTS, READS_ENTRIES
 from outpub.estate.origins import Doubt, Environment
 from outpub.estate.rendering import charts
+from outpub.estate.rendering.documents import TEMPLATE_SIGN, first_fault
 from outpub.estate.rendering.files import KUSTOMIZATIONS, walk
 from outpub.estate.rendering.following import Outcome, Task
 from outpub.estate.rendering.jobs import ChartJob, Destination, FilesJob, OverlayJob
-from outpub.estate.rendering.kustomizations import Trace, trace
+from outpub.estate.rendering.kustomizations import Trace, kustomization_in, trace
 from outpub.estate.rendering.repositories import real_path
 from outpub.estate.rendering.roots import Roots, cluster_folder
 from outpub.estate.rendering.submodules import empty_folders
@@ -21,6 +22,7 @@ from outpub.model.errors import ConfigError
 
 # A template may load a values file itself.
 _READS_VALUES = re.compile(r"Files\.Get.*values")
+_READS_OUTSIDE_COMMENTS = re.compile(rf"(?m)^(?! *#).*?(?:{READS_ENTRIES.pattern})")
 
 
 class Folders:
@@ -69,7 +71,7 @@ class Folders:
         for each in (
             each
             for template in tree.templates
-            for each in self._workshop.originals_with(READS_ENTRIES, template)
+            for each in self._workshop.originals_with(_READS_OUTSIDE_COMMENTS, template)
         ):
             self.unread.append(
                 Unread(
@@ -86,6 +88,10 @@ class Folders:
             try:
                 yield trace(folder, self._workshop)
             except ConfigError as error:
+                # Another tool makes a kustomization of a template. A deployer that names it says what is wrong.
+                own = self._workshop.originals_with(TEMPLATE_SIGN, kustomization_in(folder) or folder)
+                if own and first_fault(own[0].text):
+                    continue
                 self.unread.append(
                     Unread(self._shown(folder), error.problems[0], hides_readers=False, is_fault=True)
                 )
@@ -134,6 +140,7 @@ class Folders:
         is_values = folder in self._charts and "values" in path.name and path.suffix != ".json"
         if (
             is_values
+            and not roots.passed_over  # the environments that nobody asked for may render it
             and self._workshop.originals_with(HAS_FACTS, path)
             and not charts.mentions(folder, _READS_VALUES, self._workshop)
         ):

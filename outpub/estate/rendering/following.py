@@ -29,6 +29,7 @@ from outpub.estate.rendering.jobs import (
 )
 from outpub.estate.rendering.known import Known
 from outpub.estate.rendering.locating import Original
+from outpub.estate.rendering.programs import PROGRAMS
 from outpub.estate.rendering.reading import Reading, read, render
 from outpub.estate.rendering.workshop import Workshop, digest_of
 from outpub.manifests.external_secret_spec import text_at
@@ -130,6 +131,10 @@ class Follower:
 
     def _note(self, task: Task, rendered: Rendered, readings: Sequence[Reading]) -> Iterator[Pending | Task]:
         outcome, destination = task.outcome, task.destination
+        if own := self._deployer_of_itself(task, readings):
+            outcome.own.update(rendered.reached)
+            yield own
+            return
         failures = (_as_failure_of(task, each) for each in rendered.unread)
         said = [*failures, *(fact for reading in readings for fact in reading.facts)]
         for fact in said:
@@ -154,6 +159,18 @@ class Follower:
                 self.known.note_source(obj)
             elif task.chain or not isinstance(task.job, FilesJob):  # a loose file's were all tried as roots
                 yield Pending(obj, outcome, originals, task.chain)
+
+    def _deployer_of_itself(self, task: Task, readings: Sequence[Reading]) -> Pending | None:
+        """The Kustomization with which Flux applies a root overlay, if that patches it or fills in variables."""
+        if task.chain or not (isinstance(task.job, OverlayJob) and task.destination.env):
+            return None
+        for obj, originals in (each for reading in readings for each in reading.deployers):
+            if obj.origin.kind == "Kustomization" and obj.spec.keys() & {"postBuild", "patches"}:
+                pending = Pending(obj, task.outcome, originals)
+                jobs = (step.job for _, _, step in self.steps_of(pending) if isinstance(step, Deploys))
+                if task.job.folder in map(folder_of, jobs):
+                    return pending
+        return None
 
     def tasks_of(self, waiting: Iterable[Pending | Task]) -> list[Task]:
         waiting = list(waiting)
@@ -217,8 +234,10 @@ class Follower:
         if isinstance(step, Elsewhere):
             outcome.remote.append(step.name)
         elif isinstance(step, Unread):
-            stops = () if origin.doubt is Doubt.UNREACHED else [(origin.deployment.env, str(origin))]
-            outcome.unread.append(replace(step, stops=frozenset(stops)))
+            if origin.doubt is not Doubt.UNREACHED:
+                outcome.unread.append(replace(step, stops=frozenset({(origin.deployment.env, str(origin))})))
+            elif step.hides_readers or step.place in PROGRAMS:
+                outcome.unread.append(step)
         elif isinstance(step, Deploys):
             folder = folder_of(step.job)
             if excess := _excess(pending, folder):

@@ -123,8 +123,7 @@ class Gatherer:
         ]
         follower.run(declared, pending)
         roots.others += [each.outcome for each in declared] + [each.outcome for each in pending]
-        roots.add_deployers(folders.loose_files, folders.outermost_overlays)
-        roots.add_charts(folders.charts)
+        roots.add(folders.loose_files, folders.outermost_overlays, folders.charts)
         rest = folders.leftovers(roots, with_originals=with_originals)
         follower.run(rest)
         survey = Survey(unread=list(folders.unread), roots=roots.parts())

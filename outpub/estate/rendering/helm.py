@@ -2,21 +2,23 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from outpub.estate.facts import Unread
 from outpub.estate.kinds.registry import API_VERSIONS, READS_ENTRIES
-from outpub.estate.origins import Location, Origin
+from outpub.estate.origins import Doubt, Location, Origin
 from outpub.estate.rendering import charts
-from outpub.estate.rendering.documents import first_fault
+from outpub.estate.rendering.documents import as_yaml, first_fault, first_mapping
 from outpub.estate.rendering.jobs import ChartJob, Destination, Piece, RemoteChart, Rendered
 from outpub.estate.rendering.locating import Original, in_file, in_originals
 from outpub.estate.rendering.programs import MissingProgramError, RunawayError, output_of
+from outpub.estate.rendering.raw_resources import with_named_resources
 from outpub.estate.rendering.values import merged_values
 from outpub.estate.rendering.workshop import Workshop, digest_of, scratch_folder
 from outpub.manifests.external_secret_spec import text_at
 from outpub.model.errors import ConfigError
+from outpub.model.links import UNKNOWN_PART
 
 # Stand for what nobody gave, so that a name made from them counts as unknown.
 _NO_NAMESPACE, _NO_RELEASE = "outpub-no-namespace", "outpub-no-release"
@@ -58,7 +60,10 @@ def render_chart(job: ChartJob, destination: Destination, workshop: Workshop) ->
             hides_readers=hides,
             is_fault=True,
         )
-        return Rendered(list(_values(job, destination, workshop)), files, [unread], rendered.remote)
+        # A chart that nothing deploys need not render.
+        is_aside = destination.doubt is Doubt.UNREACHED and type(error) is ConfigError and not hides
+        values = list(_values(job, destination, workshop))
+        return Rendered(values, files, [] if is_aside else [unread], rendered.remote)
     rendered.pieces += _pieces(text, job, destination, workshop, place)
     if isinstance(chart, Path):
         rendered.reached += [chart, chart / "values.yaml"]
@@ -89,19 +94,21 @@ def _values(job: ChartJob, destination: Destination, workshop: Workshop) -> Iter
     """The values of a chart that is not rendered, as one document."""
     own = [job.chart / "values.yaml"] if isinstance(job.chart, Path) else []
     originals = _value_files(job, destination, workshop)
-    if text := merged_values([*own, *job.values], job.settings, workshop):
+    if values := merged_values([*own, *job.values], job.settings, workshop):
         # Many charts pass their values through `tpl`.
         release = {"Name": job.release, "Namespace": destination.namespace or ""}
         text = _OF_RELEASE.sub(
-            lambda action: name if _NAME.fullmatch(name := release[action[1]]) else action[0], text
+            lambda action: name if _NAME.fullmatch(name := release[action[1]]) else action[0],
+            as_yaml(values),
         )
+        if "rawResources" in text:
+            text = as_yaml(with_named_resources(first_mapping(text), job.release or UNKNOWN_PART))
         location = (
             job.owner.location if job.owner else Location(originals[0].file if originals else "values", 1)
         )
         owner = job.owner or Origin("chart", None, job.chart.name, location)
-        yield Piece(
-            text, location.file, in_originals(originals, location, job.release), str(owner), values_of=owner
-        )
+        locator = in_originals(originals, location, job.release)
+        yield Piece(text, location.file, locator, str(owner), originals=originals, values_of=owner)
 
 
 def _value_files(job: ChartJob, destination: Destination, workshop: Workshop) -> tuple[Original, ...]:
@@ -190,11 +197,10 @@ def _pieces(
     values = _value_files(job, destination, workshop)
     files = (workshop.repositories.shown(each) for each in job.values if isinstance(each, Path))
     unit = " ".join(filter(None, [place, *files, destination.deployer]))
+    template_of = cache(partial(charts.template_of, workshop=workshop))
     for source, piece, _ in rendered_pieces(text):
         if isinstance(job.chart, Path):
-            # Helm starts the path with the chart's name, which need not be its folder's.
-            template = job.chart / (source.partition("/")[2] or "Chart.yaml")
-            own = workshop.originals(template) if ".." not in source else ()
+            own = workshop.originals(template_of(job.chart, source)) if ".." not in source else ()
             fallback = Location(own[0].file, 1) if own else Location(f"{place}/Chart.yaml", 1, source)
         else:
             own, fallback = (), job.owner.location if job.owner else Location(place)

@@ -32,6 +32,7 @@ _PATH_KEYS = frozenset(
 _REMOTE = re.compile(
     r"[\w+]+://|[\w.-]+@[\w.-]+[:/]|(git::|github\.com|gitlab\.com|bitbucket\.org)|.*(\.git|/_git)(/|\?|$)|.*\?ref="
 )
+_CHANGES_ANOTHER = re.compile(r"""kustomize\.config\.k8s\.io/behavior: *["']?(merge|replace)""")
 # A kustomization with only these changes no name and no reference, so it needs no build.
 _HARMLESS = {
     "apiVersion",
@@ -176,6 +177,11 @@ class _Tracer:
             )
             settings[key] = [name for name in _names(settings[key]) if name not in remote]
 
+        patches = mappings_in(settings.get("patches"))
+        if any("://" in text_at(each, "path") for each in patches):
+            settings["patches"] = [each for each in patches if "://" not in text_at(each, "path")]
+            self.trace.remote.append("a patch")
+
     def _drop_plugins(self, folder: Path, settings: dict[str, Any]) -> None:
         """Only kustomize's own run. The files that KSOPS would decrypt show their keys as they are."""
         for key in (key for key in _PLUGINS if key in settings):
@@ -196,8 +202,15 @@ class _Tracer:
                     for each in configs:
                         self._note_files(folder, each)
                 for each in (each for each in configs if text_at(each, "kind") == "ksops"):
-                    settings["resources"] = [*_names(settings.get("resources")), *_names(each.get("files"))]
+                    self._add_encrypted(folder, settings, _names(each.get("files")))
             settings[key] = kept
+
+    def _add_encrypted(self, folder: Path, settings: dict[str, Any], names: list[str]) -> None:
+        for name in names:
+            if self.workshop.originals_with(_CHANGES_ANOTHER, self._inside(folder, name)):
+                settings["patches"] = [*mappings_in(settings.get("patches")), {"path": name}]
+            else:
+                settings["resources"] = [*_names(settings.get("resources")), name]
 
     def _note_files(self, folder: Path, settings: Fields) -> None:
         for holder, key, text in texts_below(settings):

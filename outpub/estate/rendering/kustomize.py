@@ -46,6 +46,10 @@ def render_overlay(job: OverlayJob, destination: Destination, workshop: Workshop
     try:
         rendered.pieces += _built(traced, job, workshop, place, note)
     except (ConfigError, OSError) as error:
+        rendered.pieces += _as_they_are(traced.files, traced, workshop, Doubt.NOT_RENDERED)
+        # An overlay that nothing deploys need not build.
+        if destination.doubt is Doubt.UNREACHED and type(error) is ConfigError and not traced.has_repeats:
+            return rendered
         reason = error.problems[0] if isinstance(error, ConfigError) else f"cannot be read: {error.strerror}."
         is_missing = isinstance(error, MissingProgramError)
         rendered.unread.append(
@@ -56,7 +60,6 @@ def render_overlay(job: OverlayJob, destination: Destination, workshop: Workshop
                 is_fault=True,
             )
         )
-        rendered.pieces += _as_they_are(traced.files, traced, workshop, Doubt.NOT_RENDERED)
     return rendered
 
 

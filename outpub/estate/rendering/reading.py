@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 
+from outpub.estate.deployers.in_values import deployers_in
 from outpub.estate.deployers.registry import HAS_DEPLOYERS, is_deployer
 from outpub.estate.facts import Copies, Fact, Flaw, Need, Unread
 from outpub.estate.kinds.objects import KubeObject
 from outpub.estate.kinds.registry import HAS_FACTS, READS_ENTRIES
 from outpub.estate.kinds.walk import Setting, facts_in, facts_in_values, object_of, objects_in
 from outpub.estate.origins import Deployment, Doubt, Origin, stronger
-from outpub.estate.rendering.documents import documents_in, is_valid, without_definitions
+from outpub.estate.rendering.documents import TEMPLATE_SIGN, documents_in, is_valid, without_definitions
 from outpub.estate.rendering.files import read_text
 from outpub.estate.rendering.helm import render_chart
 from outpub.estate.rendering.jobs import ChartJob, Destination, FilesJob, Job, OverlayJob, Piece, Rendered
@@ -61,9 +62,7 @@ def read(piece: Piece, destination: Destination, *, follows: bool = True) -> Rea
     variables = destination.variables
     variables = variables if variables and variables.may_be_used_in(text) else None
     is_wanted = variables or piece.values_of or HAS_FACTS.search(text) or HAS_DEPLOYERS.search(text)
-    # Many tools have JSON of their own, with comments in it.
-    is_other_json = piece.file.endswith(".json") and "apiVersion" not in text
-    if not is_wanted and (piece.unit or is_other_json or is_valid(text)):
+    if not is_wanted and (piece.unit or _is_other_json(piece) or is_valid(text)):
         return reading
     deployment = Deployment(
         piece.unit, destination.env, destination.deployer, destination.source, origin_of(text) is not None
@@ -82,17 +81,33 @@ def read(piece: Piece, destination: Destination, *, follows: bool = True) -> Rea
                 if piece.unit and piece.unit != piece.file
                 else f"{piece.file}:{piece.lines_before + document.line}"
             )
-            reading.facts.append(
-                Unread(place, document.problem, is_fault=True, hides_readers=bool(READS_ENTRIES.search(text)))
-            )
+            hides = bool(READS_ENTRIES.search(text))
+            if hides or not _may_be_invalid(piece, destination):
+                reading.facts.append(Unread(place, document.problem, is_fault=True, hides_readers=hides))
         elif piece.values_of:
-            reading.facts += facts_in_values(document, piece.values_of, setting)
+            _add_values(reading, document, setting, piece, piece.values_of)
         else:
             if variables:
                 document = _substituted(document, variables, setting, reading)
             _add(reading, document, setting, piece, follows)
     reading.facts += _twice_named(reading.facts) if not piece.unit else []
     return reading
+
+
+def _is_other_json(piece: Piece) -> bool:
+    """Many tools have JSON of their own, with comments in it."""
+    return piece.file.endswith(".json") and "apiVersion" not in piece.text
+
+
+def _may_be_invalid(piece: Piece, destination: Destination) -> bool:
+    """Whether the text is another tool's, or is a file that nothing deploys and that has nothing of interest."""
+    text = piece.text
+    if _is_other_json(piece):
+        return True
+    is_template, is_unreached = bool(TEMPLATE_SIGN.search(text)), destination.doubt is Doubt.UNREACHED
+    if HAS_FACTS.search(text) or HAS_DEPLOYERS.search(text):
+        return is_template and is_unreached
+    return is_unreached or (is_template and not destination.deployer)
 
 
 def _add(reading: Reading, document: object, setting: Setting, piece: Piece, follows: bool) -> None:
@@ -105,6 +120,14 @@ def _add(reading: Reading, document: object, setting: Setting, piece: Piece, fol
             reading.deployers.append((object_of(data, setting), piece.originals))
         else:
             reading.facts += facts_in(data, setting)
+
+
+def _add_values(reading: Reading, values: object, setting: Setting, piece: Piece, owner: Origin) -> None:
+    embedded = list(deployers_in(values))
+    reading.facts += facts_in_values(values, owner, setting, [each.written for each in embedded])
+    for each in embedded:
+        doubt = setting.doubt or (None if each.is_whole else Doubt.NOT_RENDERED)
+        reading.deployers.append((object_of(each.data, replace(setting, doubt=doubt)), piece.originals))
 
 
 def _substituted(document: object, variables: Variables, setting: Setting, reading: Reading) -> object:

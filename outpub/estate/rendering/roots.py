@@ -2,21 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
+from typing import TypeAlias
 
 from outpub.estate.deployers.base import Deploys
+from outpub.estate.deployers.in_values import MAY_DEPLOY, deployers_in
 from outpub.estate.deployers.registry import FLUX_SOURCES, HAS_DEPLOYERS, group_and_kind
 from outpub.estate.environments import stage_in
-from outpub.estate.kinds.objects import KubeObject
+from outpub.estate.kinds.objects import KubeObject, texts_of
 from outpub.estate.origins import Deployment, Doubt, Environment
 from outpub.estate.rendering import charts
-from outpub.estate.rendering.documents import texts_below
+from outpub.estate.rendering.documents import as_yaml, texts_below
 from outpub.estate.rendering.following import Follower, Outcome, Pending, Task
 from outpub.estate.rendering.jobs import ChartJob, Destination, FilesJob, Job, OverlayJob, Piece
 from outpub.estate.rendering.kustomizations import Trace
 from outpub.estate.rendering.locating import Original, in_file
+from outpub.estate.rendering.unused import looks_unused
+from outpub.estate.rendering.values import merged_values
+from outpub.manifests.external_secret_spec import text_at
+from outpub.model.errors import ConfigError
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -29,6 +36,13 @@ class Candidate:
     deployers: list[tuple[KubeObject, Original]] = field(default_factory=list)  # as its files have them
     doubt: Doubt | None = None
     outcome: Outcome = field(default_factory=Outcome)
+
+    @property
+    def kinds(self) -> set[str]:
+        return {obj.origin.kind for obj, _ in self.deployers}
+
+
+Covers: TypeAlias = dict[Candidate, list[Candidate]]
 
 
 class Roots:
@@ -70,7 +84,25 @@ class Roots:
     def outcomes(self) -> list[Outcome]:
         return [*self.others, *(each.outcome for each in self.kept)]
 
-    def add_deployers(self, files: Iterable[Path], overlays: Iterable[Trace]) -> None:
+    def add(self, files: Iterable[Path], overlays: Iterable[Trace], folders: Sequence[Path]) -> None:
+        """Finds the roots among loose files, overlays and the charts in `folders`, the likeliest first."""
+        candidates = self._candidates(files, overlays)
+        # An overlay of HelmReleases is a part, and is a root only where nothing deploys folders.
+        parts = [each for each in candidates if each.job and each.kinds == {"HelmRelease"}]
+        whole = [each for each in candidates if each not in parts]
+        covers = self._covers(whole)
+        aside = self._set_aside(whole, covers)
+        deploying = [chart for chart in folders if charts.mentions(chart, MAY_DEPLOY, self._workshop)]
+        self._add([each for each in whole if each not in aside], covers, None)
+        self._add_variants(deploying)
+        self._add_with_defaults(deploying)
+        doubt = Doubt.UNREACHED if self.deploys_files() else None
+        self._add([each for each in whole if each in aside], covers, doubt)
+        if not self.deploys_files():
+            self._run(self._unreached(parts))
+        self._add_variants([chart for chart in folders if chart not in deploying])
+
+    def _candidates(self, files: Iterable[Path], overlays: Iterable[Trace]) -> list[Candidate]:
         candidates = [
             Candidate(path, self._environment(path, obj.origin.name, obj), deployers=[(obj, original)])
             for path in files
@@ -82,22 +114,16 @@ class Roots:
                     overlay.folder / "kustomization", overlay.folder.name, deployers[0][0]
                 )
                 candidates.append(Candidate(overlay.folder, env, OverlayJob(overlay.folder), deployers))
-        # An overlay of HelmReleases is a part, and is a root only where nothing deploys folders.
-        parts = [
-            each
-            for each in candidates
-            if each.job and all(obj.origin.kind == "HelmRelease" for obj, _ in each.deployers)
-        ]
-        self._add([each for each in candidates if each not in parts])
-        if not self.deploys_files():
-            self._run(self._unreached(parts))
+            elif self._has_deploying_values(overlay):
+                env = self._environment(overlay.folder / "kustomization", overlay.folder.name, None)
+                candidates.append(Candidate(overlay.folder, env, OverlayJob(overlay.folder)))
+        return candidates
 
     def deploys_files(self) -> bool:
         """Whether Argo CD or Flux deploys something that is here, so that the rest may not be deployed."""
         return any(each.outcome.deploys_files and not each.doubt for each in self.kept)
 
-    def _add(self, candidates: Sequence[Candidate]) -> None:
-        covers = self._covers(candidates)
+    def _add(self, candidates: Sequence[Candidate], covers: Covers, doubt: Doubt | None) -> None:
         waiting = self._unreached(candidates)
         while waiting:
             still = set(waiting)
@@ -105,24 +131,52 @@ class Roots:
             batch = [each for each in waiting if still.isdisjoint(covers[each])] or waiting[:1]
             for each in batch:
                 # A root deploys the folder that it lies in, and leaves it out.
-                each.doubt = None if followed.isdisjoint(covers[each]) else Doubt.UNREACHED
+                each.doubt = doubt if followed.isdisjoint(covers[each]) else Doubt.UNREACHED
             self._run(batch)
             still.difference_update(batch)
             waiting = self._unreached([each for each in waiting if each in still])
 
-    def add_charts(self, folders: Sequence[Path]) -> None:
-        """A chart is a root for each values file that is named after an environment, or if it holds deployers."""
-        deploying = {chart for chart in folders if charts.mentions(chart, HAS_DEPLOYERS, self._workshop)}
-        for wanted in (deploying, None, set(folders) - deploying):
-            batch: list[Candidate] = []
-            for chart in (chart for chart in folders if chart in (deploying if wanted is None else wanted)):
-                variants = charts.variants_of(chart)
-                if wanted is not None:
-                    batch += self._variants(chart, variants)
-                elif not variants:
-                    env = Environment(chart.name, stage_in(chart.name))
-                    batch.append(Candidate(chart, env, ChartJob(chart), doubt=Doubt.DEFAULT_VALUES))
-            self._run(self._unreached(batch))
+    def _set_aside(self, candidates: Sequence[Candidate], covers: Covers) -> set[Candidate]:
+        """Those that look as if nobody applies them. They are roots only where nothing else is."""
+        shown = self._workshop.repositories.shown
+        of_flux = {each for each in candidates if "Kustomization" in each.kinds}
+        in_clusters = {
+            each for each in of_flux if cluster_folder(shown(each.path) + ("/" if each.job else ""))
+        }
+        aside = {each for each in candidates if looks_unused(each.path, self._workshop)}
+        # Flux applies nothing but what its cluster's folder leads to.
+        aside |= of_flux - in_clusters if in_clusters - aside else set()
+        releases = {each for each in candidates if each.kinds == {"HelmRelease"}}
+        aside -= {other for each in set(candidates) - aside - releases for other in covers[each]}
+        return aside | {each for each in releases if covers[each] and aside.issuperset(covers[each])}
+
+    def _has_deploying_values(self, overlay: Trace) -> bool:
+        for folder, item, _ in overlay.charts:
+            names = [text_at(item, "valuesFile"), *texts_of(item.get("additionalValuesFiles"))]
+            with suppress(ConfigError):
+                files = [self._workshop.repositories.inside(folder / name) for name in names if name]
+                layers: list[Path | str] = [*files, as_yaml(item.get("valuesInline"))]
+                if any(deployers_in(merged_values(layers, (), self._workshop))):
+                    return True
+        return False
+
+    def _add_variants(self, folders: Sequence[Path]) -> None:
+        """A chart is a root for each values file that is named after an environment."""
+        batch = [each for chart in folders for each in self._variants(chart, charts.variants_of(chart))]
+        self._run(self._unreached(batch))
+
+    def _add_with_defaults(self, folders: Sequence[Path]) -> None:
+        batch = [
+            Candidate(
+                chart,
+                Environment(chart.name, stage_in(chart.name)),
+                ChartJob(chart),
+                doubt=Doubt.DEFAULT_VALUES,
+            )
+            for chart in folders
+            if not charts.variants_of(chart)
+        ]
+        self._run(self._unreached(batch))
 
     def _variants(self, chart: Path, variants: dict[str, Path]) -> Iterator[Candidate]:
         for name, file in variants.items():
@@ -142,16 +196,17 @@ class Roots:
                 else:
                     yield obj, original
 
-    def _environment(self, file: Path, name: str, deployer: KubeObject) -> Environment:
+    def _environment(self, file: Path, name: str, deployer: KubeObject | None) -> Environment:
         shown = self._workshop.repositories.shown(file)
         if cluster := cluster_folder(shown):
             return Environment(cluster, cluster)
-        texts = (text for _, key, text in texts_below(deployer.spec) if key in ("path", "valueFiles"))
+        spec = deployer.spec if deployer else {}
+        texts = (text for _, key, text in texts_below(spec) if key in ("path", "valueFiles"))
         holding = self._workshop.repositories.holding(file)
         own = file.relative_to(holding.root).as_posix() if holding else file.name
         return Environment(name, stage_in(name, own, " ".join(texts)))
 
-    def _covers(self, candidates: Sequence[Candidate]) -> dict[Candidate, list[Candidate]]:
+    def _covers(self, candidates: Sequence[Candidate]) -> Covers:
         """For each candidate, the others that deploy its file or a folder above it. Nothing is rendered for this."""
         by_target: dict[Path, list[Candidate]] = defaultdict(list)
         for each in candidates if len(candidates) > 1 else []:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from outpub.estate.rendering.documents import as_yaml, first_mapping
+from outpub.estate.rendering.documents import first_mapping
 from outpub.estate.rendering.workshop import Workshop
+from outpub.manifests.external_secret_spec import Fields
 
 _STEP = re.compile(r"((?:[^.\[\\]|\\.)+)|\[(\d{1,3})\]")
 _MOST_STEPS = 30
@@ -14,16 +15,16 @@ _MOST_STEPS = 30
 
 def merged_values(
     layers: Sequence[Path | str], settings: Sequence[tuple[str, str, str]], workshop: Workshop
-) -> str:
-    """The YAML of all the files, texts and `--set` values together, or nothing if there are none."""
-    values: Any = {}
+) -> Fields:
+    """All the files, texts and `--set` values together."""
+    values: Fields = {}
     for layer in layers:
         text = layer if isinstance(layer, str) else "".join(each.text for each in workshop.originals(layer))
         values = merged(values, first_mapping(text))
     for _, name, value in settings:
         steps = [int(index) if index else key.replace("\\", "") for key, index in _STEP.findall(name)]
         values = _with(values, steps[:_MOST_STEPS], value)
-    return as_yaml(values) if values else ""
+    return values
 
 
 def merged(base: Any, over: Any) -> Any:

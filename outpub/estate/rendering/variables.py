@@ -42,6 +42,7 @@ class Substitution:
     variables: Variables
     uses: list[VariableUse] = field(default_factory=list)
     _values: dict[str, str | None] = field(default_factory=dict)
+    _is_kustomization: bool = False
     _done: dict[int, Any] = field(default_factory=dict)
 
     def filled(self, document: Any) -> Any:
@@ -50,6 +51,7 @@ class Substitution:
         ):
             return document
         self._values = dict(self.variables.values)
+        self._is_kustomization = text_at(document, "apiVersion").startswith("kustomize.toolkit.fluxcd.io/")
         return self._data(document, {}, "")
 
     def _data(self, data: Any, holder: Fields, key: str) -> Any:
@@ -94,6 +96,9 @@ class Substitution:
         is_unset = value == "" or (name not in self._values and self.variables.is_whole)
         if start[3] and is_unset:
             return "".join(self._parts(rest, holder, key, depth + 1))
+        # Flux leaves nothing of it, so what a Kustomization's patches change does not use it again.
+        if is_unset and self._is_kustomization and key == "patch":
+            return ""
         # The other forms, such as ${name/a/b}, change the value.
         is_changed = start[1] or (rest and not start[3])
         return f"${{{name}}}" if value is None or is_changed else value.replace("\n", "")

@@ -234,3 +234,17 @@ def test_a_push_goes_through_the_store_of_its_own_namespace():
     )
     [writer] = graph_of(own + other + push().replace("ClusterSecretStore", "SecretStore")).writers.all
     assert writer.entry.store == "secretsmanager"
+
+
+@pytest.mark.parametrize(
+    ("spec", "changes"),
+    [
+        ("{roles: [{passwordSecret: {name: db}}]}", ["broken OBJECT_REMOVED"]),
+        ("{secretRef: {name: db}}", ["broken OBJECT_REMOVED"]),
+        ("{secretRef: {name: db, namespace: other}}", []),
+        ("{backup: {enabled: false, existingSecret: db}}", []),
+    ],
+)
+def test_an_unknown_kind_that_names_a_secret_is_broken_only_by_a_change(spec, changes):
+    assert checked(custom(spec)).verdicts == []
+    assert changing(secret("key"), "", custom(spec)).changes == changes

@@ -264,3 +264,23 @@ def test_a_prune_spares_what_may_be_read(reader):
 )
 def test_a_class_that_is_not_understood_is_reported(reader, hides_readers):
     assert [each.hides_readers for each in said_by(reader) if isinstance(each, Unread)] == [hides_readers]
+
+
+@pytest.mark.parametrize(
+    ("spec", "key", "is_broken"),
+    [
+        ("", "password", False),
+        ("", "other", True),
+        ("keys: [host, absent]", "host", False),
+        ("keys: [host]", "password", True),
+        ("templates: {url: '{% .Secrets.host %}'}", "url", False),
+        ("templates: {url: '{% .Secrets.host %}'}", "host", True),
+    ],
+)
+def test_a_vault_secret_copies_the_listed_fields_or_fills_its_templates(spec, key, is_broken):
+    reader = kube(
+        "ricoberger.de/v1alpha1", "VaultSecret", "billing/db", f"spec: {{path: kv/shop/db, {spec}}}"
+    )
+    verdicts = {each.split()[0] for each in checked(in_vault(), reader, deployment(key)).verdicts}
+    assert verdicts == ({"ok", "broken"} if is_broken else {"ok"})
+    assert is_spared(EntryName("vault", "kv/shop/db"), reader)

@@ -1,37 +1,51 @@
-"""Keys such as `existingSecret` in the values of a chart that is not rendered. Each is a need with a doubt."""
+"""Keys such as `existingSecret`, in an unknown kind or the values of a chart that is not rendered.
+
+Each is a need with a doubt.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from outpub.estate.facts import Fact, Need, Unread
+from outpub.estate.facts import Fact, Need, Provides, Unread
 from outpub.estate.kinds.objects import KubeObject
 from outpub.estate.likeness import reads_as_a_name
 from outpub.estate.origins import Doubt
 from outpub.estate.places import SECRET, ObjectName
 from outpub.manifests.external_secret_spec import Fields, text_at
 
-_NAMES_A_SECRET = re.compile(r"\w*[sS]ecret(Name|Ref)?|envFromSecrets")
+# An issuer makes its `privateKeySecretRef` itself.
+_NAMES_A_SECRET = re.compile(r"(?!privateKeySecretRef)\w*[sS]ecret(Name|Ref)?|envFromSecrets")
 # Beside such a key, these name the Secret's keys. `secretKey` and `apiKey` may hold a secret.
 _NAMES_A_KEY = re.compile(r"(existing\w*|\w*[pP]assword|\w*[uU]ser(name)?)Key")
 # Any other text under such a key could be the secret itself.
 _OBJECT_NAME = re.compile(r"[a-z][-a-z0-9.]{0,252}")
 
 
-def guessed_needs(obj: KubeObject, found: Sequence[Fact | Unread]) -> Iterator[Need]:
+def guessed_needs(
+    obj: KubeObject, found: Sequence[Fact | Unread], skipped: Sequence[Fields] = ()
+) -> Iterator[Need]:
     """Those that the standard forms in `found` do not already say."""
+    # What an object makes itself, it does not need.
+    places = [fact.place for fact in found if isinstance(fact, Provides) and fact.origin is obj.origin]
+    needed = [fact.place for fact in found if isinstance(fact, Need)]
     said = {
-        fact.place.name for fact in found if isinstance(fact, Need) and isinstance(fact.place, ObjectName)
+        place.name for place in (*places, *needed) if isinstance(place, ObjectName) and place.kind == SECRET
     }
-    for path, holder, key in _keys(obj.data):
+    for path, holder, key in _keys(obj.data, skipped):
         value = holder[key]
+        if text_at(value, "kind") not in ("", SECRET) or "true" in (
+            text_at(value, "optional"),
+            text_at(value, "generate"),
+        ):
+            continue
         holder, key = (value, "name") if isinstance(value, dict) else (holder, key)
         name = text_at(holder, key)
         if _OBJECT_NAME.fullmatch(name) and name not in said and name not in ("true", "false"):
             need = Need(
                 obj.origin,
                 obj.locate(holder, key),
-                obj.beside(SECRET, name),
+                obj.beside(SECRET, name, text_at(value, "namespace")),
                 text_at(value, "key") or None,
                 slot=path,
                 doubt=Doubt.GUESSED,
@@ -49,10 +63,10 @@ def _is_of_app_template(data: Fields, key: str) -> bool:
     return key == "name" and data.get("type") == "secret"
 
 
-def _keys(values: Fields) -> Iterator[tuple[str, Fields, str]]:
+def _keys(values: Fields, skipped: Sequence[Fields]) -> Iterator[tuple[str, Fields, str]]:
     """Each such key with its path, but not in a part that is switched off or is an object of its own."""
     waiting: list[tuple[str, object]] = [("", values)]
-    seen = set()
+    seen = set(map(id, skipped))
     while waiting:
         path, data = waiting.pop()
         if id(data) in seen:
