@@ -12,7 +12,7 @@ from outpub.estate.diff_objects import lost_keys, object_change
 from outpub.estate.diff_pairs import paired, twins_in
 from outpub.estate.diff_stores import lost_store
 from outpub.estate.diff_unseen import unseen_change
-from outpub.estate.findings import Finding, Verdict
+from outpub.estate.findings import Cause, Finding, Verdict
 from outpub.estate.judge import Judgement
 from outpub.estate.places import Entries
 
@@ -72,7 +72,8 @@ class _Diff:
 
 def _compared(earlier: Finding, now: Finding) -> Finding:
     if now.verdict is earlier.verdict:
-        return now
+        was_a_pattern = earlier.reason and earlier.reason.cause is Cause.WRITER_IS_PATTERN
+        return replace(now, by_change=True, is_at_risk=True) if was_a_pattern and now.may_be_wrong else now
     looks_wrong = earlier.verdict is Verdict.UNWRITTEN and now.may_be_wrong
     is_at_risk = now.verdict is Verdict.UNKNOWN and (earlier.verdict is Verdict.OK or looks_wrong)
     return replace(now, by_change=True, is_at_risk=is_at_risk)

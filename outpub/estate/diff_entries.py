@@ -9,6 +9,7 @@ from outpub.estate.inputs import matches_any
 from outpub.estate.judge_entries import at_writer
 from outpub.estate.likeness import closest, reads_as_a_name
 from outpub.estate.meanings import Meaning, says_little
+from outpub.estate.origins import Deployment
 from outpub.estate.places import Target
 from outpub.estate.writers import is_unnamed
 from outpub.model.links import UNFILLED
@@ -77,13 +78,28 @@ class EntryChanges:
     def _removal(self, now: Finding, meaning: Meaning) -> Finding | None:
         gone = next((each for each in self._before.meant_by(meaning) if self.is_removed(each)), None)
         if gone is None:
-            return self._removed_pattern(now, meaning)
+            return self._removed_pattern(now, meaning) or self._removed_twin(now, meaning)
         others = [each for each in self._after.meant_by(meaning) if each.standing is Standing.MAKES]
         if others:
             reason = Reason(Cause.REMOVED_IN_ONE_PLACE, gone.entry.name, other=others[0].origin.name)
             return taken_away(now, reason, gone, is_certain=False)
         reason = self.why_gone(gone)
         return taken_away(now, reason, gone, is_certain=reason.cause is not Cause.RENAMED_TO_UNKNOWN)
+
+    def _removed_twin(self, now: Finding, meaning: Meaning) -> Finding | None:
+        """One of several roots or environments stops writing the name. Each may have an account of its own."""
+        earlier, left = (_by_deployment(each.meant_by(meaning)) for each in (self._before, self._after))
+        if not (left and left.keys() < earlier.keys()) or matches_any(self._elsewhere, meaning.name):
+            return None
+        # An environment that goes as a whole takes its readers with it.
+        running = {each.origin.deployment.env for each in self._after.all} | {None}
+        gone = next((each for at, each in earlier.items() if at not in left and at.env in running), None)
+        if gone is None or self._after.of(gone.entry, Standing.LEAVES):
+            return None
+        reason = Reason(
+            Cause.REMOVED_IN_ONE_PLACE, gone.entry.name, other=str(next(iter(left.values())).origin.location)
+        )
+        return taken_away(now, reason, gone, is_certain=False)
 
     def _removed_pattern(self, now: Finding, meaning: Meaning) -> Finding | None:
         """A writer whose name had an unknown part may have been this entry's."""
@@ -133,6 +149,8 @@ class EntryChanges:
         if earlier.is_merged and earlier.standing is Standing.FILLS:
             return None  # a field that is no longer pushed stays in the store
         kept = [each for each in self._after.of(earlier.entry) if each.has_value]
+        if now.verdict is Verdict.OK:  # another root or environment still gives it
+            kept = [each for each in kept if each.origin.deployment == earlier.origin.deployment] or kept
         findings = [at_writer(now.need, meaning, target, each) for each in kept]
         if not findings or not all(map(_lacks_the_field, findings)):
             return None
@@ -140,6 +158,10 @@ class EntryChanges:
         return Reason(
             Cause.FIELD_REMOVED, earlier.entry.name, field, like=new_name_of(field, earlier, kept[0])
         )
+
+
+def _by_deployment(writers: list[Provides]) -> dict[Deployment, Provides]:
+    return {each.origin.deployment: each for each in writers if each.standing is Standing.MAKES}
 
 
 def _lacks_the_field(finding: Finding) -> bool:

@@ -11,7 +11,7 @@ from outpub.estate.graph import Graph, store_ref_of
 from outpub.estate.inputs import matches_any
 from outpub.estate.likeness import closest, reads_as_a_name
 from outpub.estate.meanings import Meaning
-from outpub.estate.origins import Doubt
+from outpub.estate.origins import Doubt, stronger
 from outpub.estate.places import OutputRef, StoreRef, Target, ThroughStore
 from outpub.model.links import UNFILLED, EntryName, Fields, ListItems, NotBase64, ObjectText, field_at
 from outpub.stores.registry import spelling_of
@@ -109,6 +109,8 @@ class EntryJudge:
     def _without_writer(self, need: Need, meaning: Meaning) -> Finding:
         entries, expectations = [target.entry for target in meaning.targets], self._graph.expectations
         if pattern := next((each for entry in entries for each in self._writers.by_pattern(entry)), None):
+            if lacking_field := self._lacking_at_patterns(need, meaning):
+                return lacking_field
             reason = Reason(Cause.WRITER_IS_PATTERN, meaning.name, other=pattern.entry.name)
             return Finding(need, Verdict.UNKNOWN, reason, pattern, meaning)
         lacking = next(self._stores_that_lack(need, entries), None)
@@ -125,6 +127,22 @@ class EntryJudge:
         if not expectations.sees_every_writer:
             return Finding(need, Verdict.UNKNOWN, Reason(Cause.WRITERS_UNSEEN, meaning.name), None, meaning)
         return _wrong(need, meaning, Reason(Cause.EXPECTED, meaning.name))
+
+    def _lacking_at_patterns(self, need: Need, meaning: Meaning) -> Finding | None:
+        """The doubtful finding if each writer that may be the entry's lacks the field."""
+        doubted = replace(need, doubt=Doubt.VARIABLE)
+        found = [
+            at_writer(doubted, meaning, target, writer)
+            for target in meaning.targets
+            for writer in self._writers.by_pattern(target.entry)
+        ]
+        if not all(each.reason and each.reason.cause is Cause.NO_FIELD for each in found):
+            return None
+        assert found[0].reason
+        reason = replace(
+            found[0].reason, subject=meaning.name, doubt=stronger(need.any_doubt, Doubt.VARIABLE)
+        )
+        return replace(found[0], need=need, reason=reason)
 
     def _stores_that_lack(self, need: Need, entries: Sequence[EntryName]) -> Iterator[str]:
         for entry in entries:

@@ -146,7 +146,9 @@ def _in_aws(resource: Resource, store: str, name: str) -> EntryName:
 
 
 def _ssm_parameter(resource: Resource) -> Iterator[StoreResource]:
-    entry = _in_aws(resource, "ssm", _text(resource, "name"))
+    entry = _in_aws(
+        resource, "ssm", _text(resource, "name", "arn") if resource.is_data else _text(resource, "name")
+    )
     # A data block may ask for a version or a label.
     yield _with_value(resource, replace(entry, name=entry.name.partition(":")[0]), "value", "insecure_value")
 

@@ -100,7 +100,39 @@ PROVIDERS = block('provider "aws"', 'region = "eu-west-1"')
 PROVIDERS += block('provider "aws"', 'alias = "us"', 'region = "us-east-1"')
 EXTRACTED = {"apps/db.yaml": external_secret("dataFrom: [{extract: {key: /shop/db}}]")}
 EXTRACTED |= {"apps/api.yaml": deployment("password")}
+PATTERN = estate(parameter(name='"/${var.team}/db"'))
+TWICE = estate("") | {
+    f"envs/{env}/main.tf": parameter() + parameter(name='"/x"', label="x") for env in ("dev", "prod")
+}
+SENSITIVE = {
+    "infra/main.tf": block('module "all"', 'source = "../modules/all"', 'secrets = { "/shop/db" = var.x }'),
+    "modules/all/main.tf": parameter("for_each = nonsensitive(var.secrets)", name="each.key")
+    + 'variable "secrets" { sensitive = true }',
+}
+EPHEMERAL = {
+    "app/main.tf": block('ephemeral "aws_secretsmanager_secret_version" "db"', 'secret_id = "/shop/db"')
+}
 ENTRIES = {
+    "renames a field of a pattern": (*edit(PATTERN, "password =", "pw ="), MAYBE),
+    "reads a field that a pattern lacks": (PATTERN, {"apps/db.yaml": reading("/shop/db", "pw")}, MAYBE),
+    "reads another that it has": (PATTERN, {"apps/db.yaml": reading("/shop/db", "host")}, QUIET),
+    "removes one environment's entry": (
+        TWICE,
+        {"envs/prod/main.tf": parameter(name='"/x"', label="x")},
+        MAYBE,
+    ),
+    "renames one environment's field": (
+        TWICE,
+        {"envs/prod/main.tf": parameter(value="jsonencode({ pw = 1 })")},
+        MAYBE,
+    ),
+    "retires an environment": (TWICE, {"envs/dev/main.tf": None}, QUIET),
+    "moves it into a sensitive map": (SOUND, SENSITIVE, MAYBE),
+    "removes it and adds such a map": (SOUND, SENSITIVE | edit(SENSITIVE, "/db", "/queue")[1], BROKEN),
+    "removes what an ephemeral block reads": (
+        *edit(EPHEMERAL | {"main.tf": EMPTY, "api.yaml": deployment()}, EMPTY, ""),
+        BROKEN,
+    ),
     "drops a member": (*edit(estate(EACH), '"/shop/db", ', ""), BROKEN),
     "hides the members": (*edit(estate(EACH), '["/shop/db", "queue"]', "var.names"), MAYBE),
     "hides a module's members": (

@@ -3,16 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 
+from outpub.check.source.hidden import doubt_the_hidden
 from outpub.check.source.losses import NO_FILLING, Filling, Losses
 from outpub.check.source.reading import RootReading
 from outpub.estate.facts import Fact, Provides, Standing
-from outpub.estate.meanings import as_glob
 from outpub.estate.origins import Doubt, Origin
-from outpub.model.links import EntryName, gcp_project, has_unknown_part, if_known
-from outpub.sources.hcl.refactoring import Refactorings, without_indexes
+from outpub.model.links import EntryName, gcp_project, if_known
+from outpub.sources.hcl.refactoring import Refactorings
 
 
 def reconcile(
@@ -44,7 +43,7 @@ def reconcile(
             if not has_new_module and not now.resources.unread:
                 _compare_makers(earlier, now, refactorings)
             now.resources.facts += _left(gone, refactorings, has_new_module=has_new_module)
-    _doubt_the_hidden(before, after)
+    doubt_the_hidden(before, after)
 
 
 def _faults(reading: RootReading, shown: Callable[[Path], str]) -> set[tuple[str, str, str]]:
@@ -118,39 +117,3 @@ def _left(gone: Sequence[Provides], refactorings: Refactorings, *, has_new_modul
             place = replace(fact.entry, name="") if is_entry else fact.place
             origin = replace(fact.origin, doubt=Doubt.MAY_NOT_EXIST)
             yield replace(fact, origin=origin, place=place, name_start="")
-
-
-def _doubt_the_hidden(before: Sequence[RootReading], after: Sequence[RootReading]) -> None:
-    """A block whose names can no longer be told, in its own root or in one that moved, may still make the same."""
-    hidden = _unnamed_blocks(after) - _unnamed_blocks(before)
-    if not hidden:
-        return
-    roots_before, roots_now = ({each.deployment.source for each in side} for side in (before, after))
-    staying = {each.place for each in _makers(after)}
-
-    def is_hidden(fact: Provides) -> bool:
-        own, address = fact.origin.deployment.source, without_indexes(fact.origin.name)
-        roots = {own} if own in roots_now else roots_now - roots_before
-        globs = (glob for root, block, glob in hidden if root in roots and block == address)
-        return fact.place not in staying and any(fnmatchcase(fact.place.name, glob) for glob in globs)
-
-    for resources in (each.resources for each in before):
-        resources.facts = [
-            replace(fact, origin=replace(fact.origin, doubt=Doubt.NAME_HIDDEN))
-            if isinstance(fact, Provides) and is_hidden(fact)
-            else fact
-            for fact in resources.facts
-        ]
-
-
-def _makers(readings: Sequence[RootReading]) -> Iterator[Provides]:
-    return (fact for each in readings for fact in each.resources.facts if isinstance(fact, Provides))
-
-
-def _unnamed_blocks(readings: Sequence[RootReading]) -> set[tuple[str, str, str]]:
-    """The root, the address without indexes, and the pattern of each whose name is not wholly known."""
-    return {
-        (each.origin.deployment.source, without_indexes(each.origin.name), as_glob(each.place.name))
-        for each in _makers(readings)
-        if not each.name_start and (has_unknown_part(each.place.name) or not each.place.name)
-    }

@@ -47,7 +47,7 @@ def resources_in(
     scope: ModuleScope, types: Container[str], above: _Above = _Above()
 ) -> Iterator[SourceResource]:
     above = replace(above, is_sure=False) if scope.tree.is_pinned else above
-    for mode in ("resource", "data"):
+    for mode in ("resource", "data", "ephemeral"):
         for declared in scope.module.named[mode].values():
             if declared.block.labels[0] in types:
                 yield from _instances(scope, declared, above)
@@ -66,14 +66,14 @@ def resources_in(
 
 def _instances(scope: ModuleScope, declared: Declared, above: _Above) -> Iterator[SourceResource]:
     block, place, read = declared.block, above.call or declared, scope.evaluation.read
-    (kind, name), is_data = block.labels, block.kind == "data"
+    (kind, name), is_data = block.labels, block.kind != "resource"
     home = _home(scope, block)
     for instance in scope.instances(declared):
         read.clear()
         attributes = _attributes(scope, block, declared.file, instance.bound, 0)
         left = _left_to_others(block) & attributes.keys()
         attributes |= {each: UNKNOWN_PART for each in left if not _is_stand_in(attributes[each])}
-        address = f"{above.address}{'data.' if is_data else ''}{kind}.{name}{instance.index}"
+        address = f"{above.address}{f'{block.kind}.' if is_data else ''}{kind}.{name}{instance.index}"
         resource = Resource(address, above.address.removesuffix("."), kind, name, is_data, attributes)
         is_sure = above.is_sure and instance.is_sure
         yield SourceResource(resource, place.file, place.block.line, is_sure, (*read,), bool(left), home)

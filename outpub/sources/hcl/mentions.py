@@ -1,4 +1,4 @@
-"""The texts that a root gives to modules which are not here. One of them may be the name of what those make."""
+"""The texts that a root gives to its modules. One of them may be the name of what those make."""
 
 from collections.abc import Iterator
 
@@ -8,16 +8,20 @@ from outpub.sources.hcl.values import OpenObject, Term
 
 
 def mentions_in(scope: ModuleScope) -> Iterator[str]:
+    """Those given to the modules that are not here, at any depth."""
     for name, call in scope.module.named["module"].items():
-        is_here = name in scope.tree.calls
-        if not is_here and known_modules.writes_nothing(str(call.block.literal("source"))):
-            continue
-        for instance in scope.instances(call):
-            if is_here:
+        if name in scope.tree.calls:
+            for instance in scope.instances(call):
                 yield from mentions_in(scope.called(name, instance))
-                continue
-            for argument in call.block.arguments.values():
-                yield from texts_in(scope.value_of(argument, call.file, instance.bound))
+        elif not known_modules.writes_nothing(str(call.block.literal("source"))):
+            yield from given_to(scope, name)
+
+
+def given_to(scope: ModuleScope, module: str) -> Iterator[str]:
+    call = scope.module.named["module"][module]
+    for instance in scope.instances(call):
+        for argument in call.block.arguments.values():
+            yield from texts_in(scope.value_of(argument, call.file, instance.bound))
 
 
 def texts_in(value: Term) -> Iterator[str]:

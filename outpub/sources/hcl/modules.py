@@ -160,7 +160,11 @@ class _TreeBuilder:
 
     def tree(self, module: Module, path: tuple[str, ...]) -> ModuleTree:
         self.gaps += module.gaps
-        types = {name.partition(".")[0] for kind in ("resource", "data") for name in module.named[kind]}
+        types = {
+            name.partition(".")[0]
+            for kind in ("resource", "data", "ephemeral")
+            for name in module.named[kind]
+        }
         tree = ModuleTree(module, types=types)
         for name, call in module.named["module"].items():
             if called := self._called(call, module, (*path, name)):
