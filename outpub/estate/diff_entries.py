@@ -1,5 +1,6 @@
 """What a change takes away from the reader of an entry: the entry, a field or the value."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from outpub.estate.facts import Provides, Standing
@@ -9,6 +10,7 @@ from outpub.estate.inputs import matches_any
 from outpub.estate.judge_entries import at_writer
 from outpub.estate.likeness import closest, reads_as_a_name
 from outpub.estate.meanings import Meaning, says_little
+from outpub.estate.nearness import nearest
 from outpub.estate.origins import Deployment
 from outpub.estate.places import Target
 from outpub.estate.writers import is_unnamed
@@ -93,7 +95,8 @@ class EntryChanges:
             return None
         # An environment that goes as a whole takes its readers with it.
         running = {each.origin.deployment.env for each in self._after.all} | {None}
-        gone = next((each for at, each in earlier.items() if at not in left and at.env in running), None)
+        near = _by_deployment(nearest(now.need.origin, list(earlier.values())))
+        gone = next((each for at, each in near.items() if at not in left and at.env in running), None)
         if gone is None or self._after.of(gone.entry, Standing.LEAVES):
             return None
         reason = Reason(
@@ -133,7 +136,10 @@ class EntryChanges:
 
     def _lost_field(self, now: Finding, meaning: Meaning) -> Finding | None:
         for target in meaning.targets:
-            for earlier in self._before.of(target.entry):
+            writers: Sequence[Provides] = self._before.of(target.entry)
+            if now.verdict is Verdict.OK:
+                writers = nearest(now.need.origin, writers)
+            for earlier in writers:
                 if reason := self.lost_field_of(now, meaning, target, earlier):
                     # The same name in another account may still have it.
                     kept = self._after.of(earlier.entry)[0]
@@ -160,7 +166,7 @@ class EntryChanges:
         )
 
 
-def _by_deployment(writers: list[Provides]) -> dict[Deployment, Provides]:
+def _by_deployment(writers: Sequence[Provides]) -> dict[Deployment, Provides]:
     return {each.origin.deployment: each for each in writers if each.standing is Standing.MAKES}
 
 

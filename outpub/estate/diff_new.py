@@ -9,6 +9,7 @@ from outpub.estate.diff_entries import taken_away
 from outpub.estate.diff_unseen import names_of
 from outpub.estate.facts import Need
 from outpub.estate.findings import Cause, Finding, Reason, Verdict
+from outpub.estate.graph import objects_of
 from outpub.estate.inputs import matches_any
 from outpub.estate.judge import Judgement
 from outpub.estate.likeness import closest
@@ -48,7 +49,10 @@ class NewNeeds:
     def _wrong(self, now: Finding) -> Finding:
         is_at_risk = now.verdict is Verdict.UNKNOWN and bool(now.reason and now.reason.doubt)
         # With the doubt lifted by the change: the need was met, and the change makes it a certain miss.
-        if is_at_risk and now.reason and self._met_in_its_slot(now) and _yields(now.reason.doubt):
+        is_sure = _is_miss_in_values(now) or (
+            now.reason and self._met_in_its_slot(now) and _yields(now.reason.doubt)
+        )
+        if is_at_risk and now.reason and is_sure:
             reason = replace(now.reason, doubt=None)
             return replace(now, verdict=Verdict.BROKEN, reason=reason, by_change=True, is_shown=True)
         return replace(now, by_change=True, is_at_risk=is_at_risk)
@@ -156,6 +160,17 @@ def has_a_maker(finding: Finding) -> bool:
     return finding.verdict is Verdict.OK or bool(
         finding.reason and finding.reason.cause is Cause.FIELDS_UNKNOWN
     )
+
+
+def _is_miss_in_values(finding: Finding) -> bool:
+    """Whether a deployed chart's values spell out a key that a Secret which is surely beside it lacks."""
+    reason, maker, writer = finding.reason, finding.via, finding.writer
+    if not (reason and maker and reason.cause in (Cause.NO_KEY, Cause.NO_FIELD)):
+        return False
+    if reason.doubt is not Doubt.NOT_RENDERED or maker.origin.doubt or (writer and writer.origin.doubt):
+        return False
+    namespaces = {each.namespace for each in objects_of(maker)} - {None}
+    return any(each.deployment.env and each.namespace in namespaces for each in finding.users)
 
 
 def _wanted(finding: Finding) -> object:

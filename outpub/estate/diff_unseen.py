@@ -96,6 +96,8 @@ def _with_unknown_keys(after: Judgement, now: Finding) -> str:
     cause = now.reason.cause if now.reason else None
     if now.meaning:
         return now.meaning.name if cause is Cause.FIELDS_UNKNOWN else ""
+    if now.verdict is Verdict.UNWRITTEN and now.is_shown:
+        return f"the {now.need.place}"
     answer = after.answers.get(now.identity)
     if not (answer and answer.contents) or answer.has_key or cause not in (None, Cause.KEYS_UNKNOWN):
         return ""

@@ -1,9 +1,11 @@
 """Where a fact comes from, and why it may not be so."""
 
+import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
 CLUSTER = "cluster"
+_CONTENT_HASH = re.compile(r"-[2456789bcdfghkmt]{10}$")  # as Kustomize adds to what it generates
 
 
 class Doubt(Enum):
@@ -81,6 +83,8 @@ class Origin:
     @property
     def identity(self) -> tuple[str, str | None, str]:
         """Equal before and after a change that only moves the object."""
+        if self.kind == "ConfigMap":
+            return self.kind, self.namespace, _CONTENT_HASH.sub("", self.name)
         return self.kind, self.namespace, self.name if self.kind else ""
 
     def __str__(self) -> str:

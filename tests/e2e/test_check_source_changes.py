@@ -126,6 +126,11 @@ ENTRIES = {
         {"envs/prod/main.tf": parameter(value="jsonencode({ pw = 1 })")},
         MAYBE,
     ),
+    "removes the entry of another estate": (
+        {f"{name}/{file}": text for name in "ab" for file, text in SOUND.items()},
+        {"a/infra/main.tf": None, "a/apps/db.yaml": None},
+        QUIET,
+    ),
     "retires an environment": (TWICE, {"envs/dev/main.tf": None}, QUIET),
     "moves it into a sensitive map": (SOUND, SENSITIVE, MAYBE),
     "removes it and adds such a map": (SOUND, SENSITIVE | edit(SENSITIVE, "/db", "/queue")[1], BROKEN),
@@ -346,7 +351,19 @@ BRIDGE = {
         spec={"generators": [{"clusters": {}}], "template": {"a": "{{ .metadata.annotations.repo_url }}"}},
     ),
 }
+IN_VALUES = remote_chart(env=[{"name": "X", "valueFrom": {"secretKeyRef": {"name": "db", "key": "pw"}}}])
 OBJECTS = {
+    "removes a Secret that a remote chart lists": (
+        remote_chart(loadEnvFromSecrets=["db"]),
+        {"apps/db.yaml": None},
+        BROKEN,
+    ),
+    "adds a key that is lacking to a remote chart's values": (remote_chart(), IN_VALUES, BROKEN),
+    "repoints a key of a Secret that nothing makes": (
+        {"api.yaml": deployment()},
+        {"api.yaml": deployment("V")},
+        MAYBE,
+    ),
     "misspells an annotation of an open set": (*edit(BRIDGE, ".repo_url", ".rep_url"), MAYBE),
     "reads another annotation of it": (*edit(BRIDGE, ".repo_url", ".vpc"), QUIET),
     "drops a field that a remote chart may take": (
@@ -423,6 +440,14 @@ APART = FLUX | {
     "bootstrap/db.yaml": manifest("ConfigMap", "billing/db", "v1", data={"VALUE": "x"}),
 }
 VARIABLES = {
+    "removes postBuild from a generated ConfigMap": (
+        FLUX | {"a/api.yaml": using("${VALUE}", "api-fc7dhm2bb9")},
+        {
+            "a/api.yaml": using("${VALUE}", "api-9728257h4h"),
+            "clusters/prod/a.yaml": flux("a", fills_in=False),
+        },
+        BROKEN,
+    ),
     "removes a source that no root reaches": (APART, {"bootstrap/db.yaml": None}, MAYBE),
     "renames a variable in it": (*edit(APART, "VALUE:", "V:"), MAYBE),
     "removes postBuild": (FLUX, {"clusters/prod/a.yaml": flux("a", fills_in=False)}, BROKEN),

@@ -15,7 +15,7 @@ from outpub.estate.places import SECRET, ObjectName
 from outpub.manifests.external_secret_spec import Fields, text_at
 
 # An issuer makes its `privateKeySecretRef` itself.
-_NAMES_A_SECRET = re.compile(r"(?!privateKeySecretRef)\w*[sS]ecret(Name|Ref)?|envFromSecrets")
+_NAMES_A_SECRET = re.compile(r"(?!privateKeySecretRef)\w*[sS]ecret(Name|Ref)?|\w*[eE]nvFromSecrets")
 # Beside such a key, these name the Secret's keys. `secretKey` and `apiKey` may hold a secret.
 _NAMES_A_KEY = re.compile(r"(existing\w*|\w*[pP]assword|\w*[uU]ser(name)?)Key")
 # Any other text under such a key could be the secret itself.
@@ -82,6 +82,8 @@ def _keys(values: Fields, skipped: Sequence[Fields]) -> Iterator[tuple[str, Fiel
             and "hosts" not in data
         ):
             for key, member in data.items():
-                if _NAMES_A_SECRET.fullmatch(key) or _is_of_app_template(data, key):
+                if key.endswith("nvFromSecrets") and isinstance(member, list):
+                    yield from ((f"{path}.{key}", {key: item}, key) for item in member)
+                elif _NAMES_A_SECRET.fullmatch(key) or _is_of_app_template(data, key):
                     yield f"{path}.{key}", data, key
                 waiting.append((f"{path}.{key}", member))
