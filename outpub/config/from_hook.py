@@ -126,7 +126,7 @@ def _publishing(snapshot: Snapshot, urls: list[str], external_secret: object) ->
 def _removing(urls: list[str], external_secret: object) -> Config:
     """The config of a destroy.
 
-    The folder serves only for a warning, so a faulty external_secret does not block a destroy.
+    Only the folder counts, for its readers, so a faulty external_secret does not block a destroy.
     """
     config = _publishing(Snapshot({}), urls, None)
     match external_secret:

@@ -52,6 +52,10 @@ class Mark:
     # In a bundle: the digests of the names of outpub's fields. None if it has no room, or is from before 0.3.0.
     own_fields: str | None = None
     digest: str | None = None  # of a plain value, as outpub wrote it
+    # In version 1: the digests of the keys here whose outputs also fill a config's exact entries.
+    fills: str | None = None
+    # In version 2: the outputs or members that its value is made from, as in `db.pass`. Empty if that is not known.
+    made_from: tuple[str, ...] = ()
 
     @property
     def is_named_by_config(self) -> bool:
@@ -95,6 +99,7 @@ class Mark:
             keys["renamed"] = self.renamed or None
         keys |= {"lineage": self.owner.lineage, "serial": self.owner.serial, "anchor": self.owner.anchor}
         keys |= {"holder": self.owner.holder, "own": self.own_fields, "digest": self.digest}
+        keys |= {"fills": self.fills, "from": _listed(self.made_from)}
         return {key: value for key, value in keys.items() if value is not None}
 
 
@@ -109,6 +114,7 @@ def split_description(description: object) -> tuple[Mark | None, str]:
             continue
         if mark := _mark_of(keys):
             mark = replace(mark, own_fields=_text(keys.get("own")), digest=_text(keys.get("digest")))
+            mark = replace(mark, fills=_text(keys.get("fills")), made_from=_names(keys.get("from")) or ())
             around = description[:start].removesuffix(" ") + description[end:]
             return mark, around if around.strip() else str(keys.get("description", ""))
     return None, description

@@ -27,6 +27,12 @@ _PATTERNS = (
     # MySQL's driver for Go takes user:password@tcp(host).
     re.compile(r"""(\w:)([^\s:"]{1,256})(?=@tcp\()"""),
 )
+# In these schemes any user name may be a token. That is reason enough to hide it, but not to refuse it.
+_USER_NAME = re.compile(
+    r"""((?:https?|wss?|nats|tls|rediss?):\\?/\\?/)(?!(?:git|oauth2|x-access-token)[:@])[^\s/@:?#"'\\]{1,1024}+"""
+    r"(?=(?::|:\*\*\*)?@(?!dev\.azure\.com/|bitbucket\.org/))(?!@[\w.-]{0,256}?sentry\.io/)",
+    re.IGNORECASE,
+)
 # After a password, any later @ of the same URL may be the one that really ends it.
 _REST_OF_A_PASSWORD = re.compile(r"""(?<=:\*\*\*)@(?:(?!:\\?/\\?/)[^\s"]){1,1024}(?=@)""")
 
@@ -37,11 +43,11 @@ def passwords_in(text: str) -> list[str]:
 
 def without_passwords(text: str) -> str:
     """The text as a report may show it. A value that is the base64 of such a URL is hidden whole."""
-    if passwords_in(_from_base64(text)):
+    if passwords_in(inner := _from_base64(text)) or _USER_NAME.search(inner):
         return HIDDEN
     for pattern in _PATTERNS:
         text = pattern.sub(rf"\1{HIDDEN}", text)
-    return _REST_OF_A_PASSWORD.sub("", text)
+    return _USER_NAME.sub(rf"\1{HIDDEN}", _REST_OF_A_PASSWORD.sub("", text))
 
 
 def is_ordinary_name(field: str) -> bool:

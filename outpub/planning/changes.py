@@ -11,6 +11,7 @@ from outpub.model.values import UNKNOWN, Value
 from outpub.planning.entries import DesiredScope
 from outpub.planning.fields import Merge, merged_with
 from outpub.planning.holders import UNNAMED, ConfigId, described, holders_of, why_another_configs
+from outpub.stores.digests import digests_in
 from outpub.stores.exact import fields_of, one_field
 from outpub.stores.layout import Write
 from outpub.stores.store import Store
@@ -80,6 +81,7 @@ class ScopePlan:
     store: Store
     scope: str
     steps: tuple[Step, ...]
+    last_serial: int | None = None  # to be put in the marks of the entries that go, since none stays
 
     @property
     def writes(self) -> list[Write]:
@@ -186,6 +188,9 @@ class _Comparison:
         is_unclaimed = self._names_no_config(earlier) and (store.layout.bundled or bool(merge.dropped))
         if not is_unclaimed:
             entry = replace(entry, mark=config.added_to(entry.mark, earlier))
+        if earlier and earlier.fills and (not config.name or config.others_in(earlier)):
+            fills = "".join(sorted(digests_in(earlier.fills) | digests_in(entry.mark.fills)))
+            entry = replace(entry, mark=replace(entry.mark, fills=fills))
         change = self._change(replace(merge, entry=entry), stored, ours)
         # Somebody's edit has become Terraform's value too, and the teams that read this scope may now show it.
         renews_digest = change.action is Action.UNCHANGED and stored is not None and stored.was_edited

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from typing import TypeGuard
 
 from outpub.model.entries import Entry, Stored
+from outpub.model.errors import ConfigError
 from outpub.model.marks import Mark
 from outpub.model.outputs import Snapshot
-from outpub.model.references import Steps
-from outpub.model.report import Guard, Refusal
+from outpub.model.references import Steps, parse_steps
 from outpub.model.values import UNKNOWN, Json, Value, as_text, decoded, is_known, member
 from outpub.planning.changes import belongs_to, may_update
 from outpub.planning.entries import DesiredScope
@@ -31,15 +31,14 @@ class _Recipe:
     is_encoded: bool = False
 
 
-def derived_leftovers(scope: DesiredScope, contents: Sequence[Stored]) -> dict[str, Stored]:
-    """By key, the scope's entries that a config derived or renamed, and that this run would not write."""
+def leftovers_of(scope: DesiredScope, contents: Sequence[Stored]) -> dict[str, Stored]:
+    """By key, the scope's entries that this run would not write."""
     fold = scope.store.layout.fold
     desired = {fold(entry.name) for entry in scope.entries}
     return {
         stored.mark.output: stored
         for stored in contents
         if stored.mark
-        and stored.mark.is_named_by_config
         and belongs_to(scope.store, scope.scope, scope.env, stored)
         and not stored.managed
         and fold(stored.name) not in desired
@@ -52,42 +51,37 @@ def with_derived_entries(
     contents: Sequence[Stored],
     keys: Container[str],
     *,
-    has_config: bool,
-) -> tuple[DesiredScope, list[Refusal]]:
-    """Adds each of these derived entries that needs a new value, and refuses one whose new value cannot be told."""
+    sees_all_outputs: bool,
+) -> tuple[DesiredScope, list[Stored]]:
+    """Adds each of these leftovers that needs a new value. Also returns those whose new value cannot be told.
+
+    A config may leave outputs out. An origin that it does not see is then no sign of a change.
+    """
     outputs = _Outputs.of(scope, snapshot, contents)
-    entries, emptied, refusals = list(scope.entries), set(scope.empty_keys), []
-    for key, stored in derived_leftovers(scope, contents).items():
+    entries, emptied, stale = list(scope.entries), set(scope.empty_keys), []
+    for key, stored in leftovers_of(scope, contents).items():
         if key not in keys:
             continue
         values = outputs.values_for(key, stored)
-        # A config may leave outputs out, so an origin that it does not see is no sign of a change.
-        sees_all_outputs = may_update(scope, stored) and not has_config
-        if len(values) > 1 or (not values and outputs.may_have_changed(stored, sees_all_outputs)):
-            refusals.append(_refusal(scope, stored, has_config))
+        sees_origin = sees_all_outputs and may_update(scope, stored)
+        if len(values) > 1 or (not values and outputs.may_have_changed(stored, sees_origin)):
+            stale.append(stored)
         elif values and values[0].data == "" and not scope.store.layout.accepts_empty:
             emptied.add(key)
         elif values and _needs_writing(stored, values[0]):
-            mark = Mark(scope.scope, key, values[0].sensitive, derived=True, owner=scope.owner)
+            is_derived = bool(stored.mark and stored.mark.is_named_by_config)
+            mark = Mark(scope.scope, key, values[0].sensitive, is_derived, scope.owner)
             entries.append(Entry(stored.name, values[0], mark))
     entries.sort(key=lambda entry: entry.name)
     added = frozenset(entry.name for entry in entries) - {entry.name for entry in scope.entries}
-    return replace(scope, entries=tuple(entries), empty_keys=frozenset(emptied), kept_current=added), refusals
+    kept = scope.kept_current | added
+    return replace(scope, entries=tuple(entries), empty_keys=frozenset(emptied), kept_current=kept), stale
 
 
 def _needs_writing(stored: Stored, value: Value) -> bool:
     if stored.value is None or not value.known:
         return True
     return stored.value.text != value.text or (value.sensitive and not stored.sensitive)
-
-
-def _refusal(scope: DesiredScope, stored: Stored, has_config: bool) -> Refusal:
-    way_out = " If that run is refused too, pass --allow-stale here, and run it next." if has_config else ""
-    return Refusal(
-        Guard.STALE_VALUE,
-        f"{scope.store.name}: {stored.name} would keep an old value: a config derived it from an output, and "
-        f"its name does not say how. Run with that config, and with --prune if it no longer uses the entry.{way_out}",
-    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,6 +168,52 @@ class _Outputs:
         return (
             sees_all_outputs and has_new_outputs and not any(gives(data) for _, data in _walk(self.now, ()))
         )
+
+
+def is_left_behind(exact: Stored, before: dict[str, Json], now: dict[str, Json]) -> bool:
+    """Whether an exact entry seems to hold an earlier value of these outputs, or cannot be seen not to.
+
+    `before` has those of them whose earlier values are known.
+    """
+    assert exact.mark is not None
+    paths = [steps for steps in origins_of(exact.mark) if steps[0] in now]
+    held = _leaves(exact.value.data) | {exact.value.text} if exact.value else None
+    for steps in paths if exact.mark.made_from else [(name,) for name in before]:
+        was, becomes = _at(before, steps), _at(now, steps)
+        if steps[0] in before and as_text(was) == as_text(becomes):
+            continue
+        if held is None:
+            return True
+        texts = _leaves(becomes)
+        arrived = {text for text in texts if _is_part(text, held)}
+        # An earlier text may be a part of the new one.
+        stays = (text for text in _leaves(was) - texts if not _is_part(text, arrived))
+        if any(_is_part(text, held) for text in stays) or (exact.mark.made_from and arrived != texts):
+            return True
+    return False
+
+
+def origins_of(mark: Mark) -> list[Steps]:
+    """The paths of the outputs or members that an exact entry is made from."""
+    try:
+        return list(map(parse_steps, mark.made_from))
+    except ConfigError:  # somebody edited the mark
+        return []
+
+
+def _leaves(data: Json) -> set[str]:
+    inner = [data, *(each for _, each in _walk(data, ()))]
+    return {
+        as_text(each) for each in inner if each is not None and not isinstance(decoded(each), list | dict)
+    }
+
+
+def _is_part(text: str, wholes: set[str]) -> bool:
+    """Whether the text is in one of these. A number is not in a longer number."""
+    if text in wholes:
+        return True
+    start, end = (r"(?<!\d)", r"(?!\d)") if text.isdigit() else ("", "")
+    return any(re.search(start + re.escape(text) + end, whole) for whole in wholes if text in whole)
 
 
 def _members(data: Json) -> list[tuple[str | int, Json]]:

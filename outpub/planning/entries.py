@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 from outpub.model.entries import Entry
 from outpub.model.marks import Mark, Owner
 from outpub.model.outputs import Snapshot
-from outpub.model.references import Reference
+from outpub.model.references import Reference, Steps
 from outpub.model.sources import Source
 from outpub.planning.consumers import EntryFetch, OutputFetch
 from outpub.planning.naming import NamedItem, named_in
 from outpub.planning.selection import Item, item_for
+from outpub.stores.bundle import field_name
+from outpub.stores.digests import name_digests
 from outpub.stores.layout import Write
 from outpub.stores.store import Store
 
@@ -31,7 +33,9 @@ class DesiredScope:
     empty_keys: frozenset[str] = frozenset()  # whose values are empty, which the store cannot hold
     # The folded names that all the state's outputs would have here, published by this run or not.
     output_names: frozenset[str] = frozenset()
-    kept_current: frozenset[str] = frozenset()  # the names of entries that the run updates for another config
+    kept_current: frozenset[str] = (
+        frozenset()
+    )  # the names of entries that the run updates, and does not declare
 
     @property
     def keys(self) -> list[str]:
@@ -39,11 +43,19 @@ class DesiredScope:
 
 
 def desired_entries(
-    store: Store, source: Source, snapshot: Snapshot, fetches: Sequence[OutputFetch], *, publish_all: bool
+    store: Store,
+    source: Source,
+    snapshot: Snapshot,
+    fetches: Sequence[OutputFetch],
+    *,
+    publish_all: bool,
+    in_exact_entries: Sequence[Reference] = (),
 ) -> DesiredScope:
     scope = store.scope(source)
     items, problems = _one_for_each_name(store, _named_items(store, source, snapshot, fetches, publish_all))
     entries, warnings, empty_keys = [], [], set()
+    filling = _filling_keys(items, in_exact_entries)
+    of_bundle = name_digests(filling) if store.layout.bundled else ""
     for named in items:
         item = named.item
         assert item.value is not None
@@ -53,7 +65,8 @@ def desired_entries(
         else:
             mark = Mark(scope, item.key, item.value.sensitive, item.derived, snapshot.owner)
             mark = replace(mark, renamed=not item.derived and item.key in source.rename.values())
-            entries.append(Entry(named.name, item.value, mark))
+            fills = of_bundle or name_digests(filling & {field_name(item.key)})
+            entries.append(Entry(named.name, item.value, replace(mark, fills=fills or None)))
     entries.sort(key=lambda entry: entry.name)
     outputs = (*snapshot.outputs, *snapshot.left_out)
     return DesiredScope(
@@ -69,6 +82,19 @@ def desired_entries(
         empty_keys=frozenset(empty_keys),
         output_names=frozenset(store.layout.fold(store.layout.name(scope, name)) for name in outputs),
     )
+
+
+def _filling_keys(items: Iterable[NamedItem], references: Sequence[Reference]) -> set[str]:
+    """The keys whose values are also in exact entries, as the fields of a bundle are spelled."""
+    paths: dict[str, list[Steps]] = defaultdict(list)
+    for reference in references:
+        paths[reference.output].append(reference.members)
+    return {
+        field_name(item.key)
+        for item in (named.item for named in items)
+        for members in paths[item.reference.output]
+        if all(one == other for one, other in zip(members, item.reference.members, strict=False))
+    }
 
 
 def exact_scope(

@@ -9,11 +9,12 @@ from outpub.model.entries import Entry
 from outpub.model.errors import ConfigError
 from outpub.model.marks import EXACT, Mark
 from outpub.model.outputs import Snapshot
-from outpub.model.references import Binding, EntryReference, Reference
+from outpub.model.references import Binding, EntryReference, Reference, Steps, format_steps
 from outpub.model.report import Guard, Refusal
 from outpub.model.sources import Source
 from outpub.model.values import UNKNOWN, Json, Value, decoded
 from outpub.planning.fields import with_field_list
+from outpub.planning.outputs import both_names
 from outpub.planning.selection import MissingError, fallback_warning, falls_back, value_of
 from outpub.stores.exact import fields_of
 from outpub.stores.store import Store
@@ -54,17 +55,13 @@ def exact_entries(
         if (snapshot := snapshots.get(declaration.source)) is None:
             found.unresolved.append(declaration)
             continue
-        store = stores[declaration.store]
-        mark = Mark(
-            store.scope(sources[declaration.source]), "", True, owner=snapshot.owner, version=EXACT, env=env
-        )
+        store, source = stores[declaration.store], sources[declaration.source]
+        mark = Mark(store.scope(source), "", True, owner=snapshot.owner, version=EXACT, env=env)
         try:
             for content in _contents(declaration, snapshot, found):
-                _add(
-                    found,
-                    declaration,
-                    replace(_entry(store, mark, content), defaults=_defaults(declaration, snapshot)),
-                )
+                made_from = () if snapshot.owner.anchor else _made_from(declaration, source, content)
+                entry = _entry(store, replace(mark, made_from=made_from), content)
+                _add(found, declaration, replace(entry, defaults=_defaults(declaration, snapshot)))
         except MissingError as error:
             found.unresolved.append(declaration)
             message = f"{declaration.place}: the entry {declaration.name} {error}"
@@ -82,6 +79,13 @@ class _Content:
     name: str
     value: Value
     plain_fields: frozenset[str] | None = None  # None if they are all as the value is
+    key: Steps = ()  # in the map of `each`
+
+
+def _made_from(declaration: EntryDeclaration, source: Source, content: _Content) -> tuple[str, ...]:
+    """The paths of the entry's references, with the names that the state gives the outputs."""
+    paths = ((both_names(source, r.output)[-1], *r.members, *content.key) for r in declaration.references)
+    return tuple(sorted(set(map(format_steps, paths))))
 
 
 def _contents(declaration: EntryDeclaration, snapshot: Snapshot, found: ExactEntries) -> Iterator[_Content]:
@@ -125,7 +129,7 @@ def _each(declaration: EntryDeclaration, items: Value) -> Iterator[_Content]:
         )
     for key, data in members.items():
         if data is not None:
-            yield _Content(declaration.name.replace(KEY, key), Value(data, items.sensitive))
+            yield _Content(declaration.name.replace(KEY, key), Value(data, items.sensitive), key=(key,))
 
 
 def _entry(store: Store, mark: Mark, content: _Content) -> Entry:

@@ -23,7 +23,8 @@ class Merge:
 def with_field_list(rules: Rules, entry: Entry, names: Iterable[str]) -> Entry:
     """Records in the mark which fields are outpub's, if the store has room for that."""
     listed = replace(entry, mark=replace(entry.mark, fields=tuple(sorted(names))))
-    if listed.mark.fields and rules.entry_problem(replace(listed, value=Value("-", entry.value.sensitive))):
+    least = replace(listed, value=Value("-", entry.value.sensitive), mark=replace(listed.mark, made_from=()))
+    if listed.mark.fields and rules.entry_problem(least):
         return replace(entry, mark=replace(entry.mark, fields=None))
     return listed
 

@@ -45,7 +45,7 @@ class ConfigId:
 
 def why_another_configs(config: ConfigId, desired: DesiredScope, mark: Mark, *, adopt: bool) -> str:
     """The note for a leftover entry that is, or may be, another config's. Empty if this run may remove it."""
-    others, is_output_gone = config.others_in(mark), _is_output_gone(desired, mark)
+    others, is_output_gone = config.others_in(mark), is_gone(desired, mark)
     if not holders_of(mark):
         return "" if mark.owner.anchor or not config.name or is_output_gone or adopt else UNNAMED
     if not config.is_in(mark):
@@ -55,7 +55,7 @@ def why_another_configs(config: ConfigId, desired: DesiredScope, mark: Mark, *, 
     return ""
 
 
-def _is_output_gone(desired: DesiredScope, mark: Mark) -> bool:
+def is_gone(desired: DesiredScope, mark: Mark) -> bool:
     """Whether the state lacks the output that the entry is named after, so that no config can publish it."""
     layout, key = desired.store.layout, mark.output
     dot = "-" if layout.bundled else "."

@@ -14,7 +14,7 @@ RECORDS_SERIAL = "its mark records the serial of this prune"
 def with_serials_recorded(scopes: Sequence[DesiredScope], plans: Sequence[ScopePlan]) -> list[ScopePlan]:
     """Where a scope loses an entry and no mark would show the state's serial, renews one that stays.
 
-    If nothing stays in that scope, another scope of the same source serves.
+    If nothing stays in that scope, another scope of the same source serves, or else the deleted entries themselves.
     """
     recorded, by_source = list(plans), defaultdict(list)
     for index, scope in enumerate(scopes):
@@ -26,6 +26,9 @@ def with_serials_recorded(scopes: Sequence[DesiredScope], plans: Sequence[ScopeP
             if any(step.entry for step in plans[other].steps):
                 recorded[other] = _with_serial(recorded[other], scope.owner.serial)
                 break
+        else:
+            if scope.store.rules.keeps_deleted:
+                recorded[index] = replace(plans[index], last_serial=scope.owner.serial)
     return recorded
 
 

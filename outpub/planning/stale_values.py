@@ -1,11 +1,13 @@
 """Stops a run that would succeed and leave readers an old value."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from outpub.model.entries import RemoteRef
 from outpub.model.report import Action, Guard, Refusal
-from outpub.planning.changes import Permissions, ScopePlan, may_update
+from outpub.planning.changes import Permissions, ScopePlan, Step, may_update
 from outpub.planning.entries import DesiredScope
+from outpub.stores.digests import digests_in
 
 
 def emptied_outputs(
@@ -26,6 +28,28 @@ def emptied_outputs(
                 f"{store.name}: {step.change.name} would keep an old value: its output is now empty, which "
                 f"{store.rules.title} cannot hold. {remedy}. To keep the entry, give the output a value.",
             )
+
+
+def with_fills_recorded(scopes: Sequence[DesiredScope], plans: Sequence[ScopePlan]) -> list[ScopePlan]:
+    """When a source's exact entries are written, renews the marks that do not yet say which outputs fill them."""
+    sources = {
+        scope.source.name
+        for scope, plan in zip(scopes, plans, strict=True)
+        if scope.store.layout.exact and any(step.is_written for step in plan.steps)
+    }
+    return [
+        replace(plan, steps=tuple(map(_recording_fills, plan.steps)))
+        if scope.source.name in sources
+        else plan
+        for scope, plan in zip(scopes, plans, strict=True)
+    ]
+
+
+def _recording_fills(step: Step) -> Step:
+    if not (step.entry and step.stored and step.stored.mark and step.change.action is Action.UNCHANGED):
+        return step
+    is_recorded = digests_in(step.entry.mark.fills) <= digests_in(step.stored.mark.fills)
+    return step if is_recorded else replace(step, renews_mark=True)
 
 
 def wrong_workspace(desired: DesiredScope, plan: ScopePlan, permissions: Permissions) -> Iterator[Refusal]:

@@ -126,7 +126,22 @@ def _deletions(scope: ScopePlan) -> Iterator[_Job]:
     written = {write.entry.name: write.entry for write in scope.writes} if scope.deletes else {}
     for batch in layout.batches(scope.deletes):
         remove = partial(layout.remove, batch=batch, written=written)
+        if scope.last_serial is not None:
+            remove = partial(_remove_last, layout, batch, scope.last_serial)
         yield _Job(scope.store, [stored.name for stored in batch], remove)
+
+
+def _remove_last(layout: Layout, batch: Sequence[Stored], serial: int, client: Client) -> None:
+    """Records the serial on an entry, and removes it. A store that keeps deleted entries takes one at a time."""
+    (seen,) = layout.wholes(batch)
+    current = layout.read_again(client, seen, None)
+    if current is None or current.mark is None or current.value is None:
+        layout.remove(client, batch, {})
+        return
+    mark = replace(current.mark, owner=replace(current.mark.owner, serial=serial))
+    entry = Entry(current.name, current.value, mark, current.description)
+    client.write(entry, current)
+    layout.remove(client, [replace(stored, mark=mark) for stored in batch], {entry.name: entry})
 
 
 class _Writer:

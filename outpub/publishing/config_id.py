@@ -6,7 +6,7 @@ Anywhere else it is the file's absolute path.
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,12 +29,14 @@ class _Checkout:
         return repository == self.repository and _is_gone(self.root / path)
 
 
-def config_id(config: Config, declared: Iterable[Mark | None]) -> ConfigId:
+def config_id(
+    config: Config, declared: Sequence[Mark], undeclared: Sequence[Mark], *, adds_entries: bool = False
+) -> ConfigId:
     """The id by which marks name this config.
 
-    `declared` has the marks of the entries that the config publishes.
+    `declared` has the marks of the config's entries, and `undeclared` those with an entry or field that it lacks.
 
-    If one of those names a config that is no longer where it was, this is that config, moved.
+    If a declared one names a config that is no longer where it was, this may be that config, moved.
     """
     if config.file is None:
         return ConfigId()
@@ -49,9 +51,15 @@ def config_id(config: Config, declared: Iterable[Mark | None]) -> ConfigId:
         return ConfigId(_as_id(config.id or place), frozenset(aliases))
     # A clone of a local folder stands for that folder.
     place = _as_id(Path(remote.removesuffix(".git"), file.relative_to(root)) if root and remote else file)
-    earlier = {holder for holder in holders if Path(holder).is_absolute() and _is_gone(Path(holder))}
+    # A path that is missing here may be a config on another machine, which has these outputs in common with this one.
+    if place in holders:
+        alike = set()
+    else:
+        alike = set() if adds_entries else holders.difference(*map(holders_of, undeclared))
+        alike.update(*(holders_of(mark) for mark in declared if mark.is_exact and mark not in undeclared))
+    earlier = {holder for holder in alike if Path(holder).is_absolute() and _is_gone(Path(holder))}
     # It keeps its first name, or a job that runs in a new folder each time would rewrite every mark.
-    name = place if place in holders else min(earlier, default=place)
+    name = min(earlier, default=place)
     return ConfigId(_as_id(config.id or name), frozenset({place, _as_id(file), *earlier}))
 
 

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from outpub.model.declarations import name_matcher
-from outpub.model.entries import Stored
+from outpub.model.entries import Entry, Stored
 from outpub.model.errors import StoreError
+from outpub.model.marks import Mark
 from outpub.planning.changes import may_update
 from outpub.planning.consumers import EntryFetch, OutputFetch
 from outpub.planning.entries import DesiredScope
 from outpub.planning.exact import exact_entries
 from outpub.planning.forecast import as_applied, as_published, as_stored
-from outpub.planning.holders import ConfigId
+from outpub.planning.holders import ConfigId, is_gone
 from outpub.publishing.config_id import config_id
 from outpub.publishing.connections import Connections
 from outpub.publishing.desired import DesiredState
@@ -71,17 +72,29 @@ def assumed_contents(desired: DesiredState) -> StoreContents:
 
 def own_id(desired: DesiredState, contents: StoreContents) -> ConfigId:
     """What the run's config is called in marks, and was called before."""
-    marks = []
+    declared, undeclared, adds_entries = [], [], False
     for scope in desired.scopes:
         fold = scope.store.layout.fold
-        declared = {fold(entry.name) for entry in scope.entries if entry.name not in scope.kept_current}
-        found = contents.of(scope.store, scope.scope)
-        marks += [
-            s.mark
-            for s in found
-            if fold(s.name) in declared and (s.has_value or s.unreadable) and may_update(scope, s)
-        ]
-    return config_id(desired.config, marks)
+        wanted = {fold(entry.name): entry for entry in scope.entries if entry.name not in scope.kept_current}
+        found = {
+            fold(s.name): s.mark
+            for s in contents.of(scope.store, scope.scope)
+            if s.mark and may_update(scope, s) and (s.has_value or s.unreadable or fold(s.name) not in wanted)
+        }
+        declared += [mark for name, mark in found.items() if name in wanted]
+        undeclared += [mark for name, mark in found.items() if _is_more_than(wanted.get(name), mark, scope)]
+        # In a later state, a whole output may be new to the config that was here before.
+        is_same_state = any(mark.owner.serial == scope.owner.serial for mark in found.values())
+        new = (entry.mark for name, entry in wanted.items() if name not in found)
+        adds_entries |= any(is_same_state or mark.is_exact or mark.is_named_by_config for mark in new)
+    return config_id(desired.config, declared, undeclared, adds_entries=adds_entries)
+
+
+def _is_more_than(entry: Entry | None, mark: Mark, scope: DesiredScope) -> bool:
+    """Whether the mark's config publishes an entry or a field that this one could, and does not."""
+    if entry is None:
+        return not is_gone(scope, mark)
+    return not set(mark.fields or ()) <= set(entry.mark.fields or ())
 
 
 def external_fetches(desired: DesiredState, store: Store) -> Iterator[tuple[str, OutputFetch]]:

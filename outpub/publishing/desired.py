@@ -10,6 +10,7 @@ from outpub.manifests.generated import Generated, notice
 from outpub.model.consumers import Consumer, ExternalSecret, ResolvedConsumer
 from outpub.model.errors import ConfigError
 from outpub.model.outputs import Snapshot
+from outpub.model.references import Reference
 from outpub.model.report import Report
 from outpub.planning.consumers import Inputs, Resolution, resolve
 from outpub.planning.entries import DesiredScope, clashes, content_problems, desired_entries, exact_scope
@@ -91,11 +92,18 @@ def desired_scopes(
 def _named_by_scope(
     config: Config, snapshots: Mapping[str, Snapshot], resolution: Resolution
 ) -> Iterator[DesiredScope]:
+    exact: dict[str, list[Reference]] = defaultdict(list)
+    for entry in config.entries:
+        exact[entry.source] += entry.references
     for store in config.chosen_stores:
         for source in config.published_to(store):
-            fetches = resolution.fetches[source.name]
             yield desired_entries(
-                store, source, snapshots[source.name], fetches, publish_all=config.publish_all
+                store,
+                source,
+                snapshots[source.name],
+                resolution.fetches[source.name],
+                publish_all=config.publish_all,
+                in_exact_entries=exact[source.name],
             )
 
 

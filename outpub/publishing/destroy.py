@@ -35,28 +35,41 @@ def plan_destroy(config: Config, connections: Connections, anchor: str | None = 
     for plan in scopes:
         for stored in plan.deletes:
             found = _readers_of(readers, plan, stored)
-            # The module declares no readers, and has no --ignore.
-            others = [] if anchor else [reader for reader in found if not _is_own(config, reader)]
-            if others:
+            if others := [reader for reader in found if not _is_own(config, reader, anchor)]:
                 name = plan.store.layout.stored_name(plan.scope, stored.mark.output if stored.mark else "")
+                way = (
+                    "apply with remove_on_destroy = false" if anchor else f"pass --ignore {shlex.quote(name)}"
+                )
                 message = (
                     f"{plan.store.name}: {stored.name} is still read by {listed(others)}. Remove that reader "
-                    f"first, or pass --ignore {shlex.quote(name)}."
+                    f"first, or {way}."
                 )
                 refusals.append(Refusal(Guard.STILL_READ, message))
             elif found:
                 warnings.append(
                     f"{stored.name} is still read by {listed(found)}, which will stop refreshing."
                 )
-    if anchor is None and any(plan.deletes for plan in scopes):
+    if any(plan.deletes for plan in scopes):
         readers.require_all_read()
-    if not changes and config.file is None and anchor is None:
-        warnings.append(
-            "there is nothing of outpub's here. If there should be, check the URL and its layout."
-        )
+    if config.file is None:
+        warnings += _found_nothing(scopes, connections, anchor)
     return Plan(
         tuple(scopes), (), Report(changes=changes, refusals=tuple(refusals), warnings=tuple(warnings))
     )
+
+
+def _found_nothing(scopes: list[ScopePlan], connections: Connections, anchor: str | None) -> Iterator[str]:
+    if anchor is None:
+        if not any(plan.steps for plan in scopes):
+            yield "there is nothing of outpub's here. If there should be, check the URL and its layout."
+        return
+    # A provisioner can put nothing in the state, so the module does not know where it published.
+    for plan in scopes:
+        if not (plan.steps or plan.store.layout.exact):
+            yield (
+                f"{plan.store.name}: {connections.destination(plan.store)} has no entry of this module. If it "
+                "published to another server, account or region, remove the entries there with outpub destroy --to."
+            )
 
 
 def _readers_of(readers: KnownReaders, plan: ScopePlan, stored: Stored) -> list["Need"]:
@@ -74,7 +87,7 @@ def _readers_of(readers: KnownReaders, plan: ScopePlan, stored: Stored) -> list[
     return list(dict.fromkeys(found))
 
 
-def _is_own(config: Config, reader: "Need") -> bool:
+def _is_own(config: Config, reader: "Need", anchor: str | None) -> bool:
     """Whether the config generates this reader: by its file's header or, in a cluster or in Git, by its name."""
     file, manifest = Path(reader.location.file), reader.origin
     if file.is_file():
@@ -84,7 +97,7 @@ def _is_own(config: Config, reader: "Need") -> bool:
             return False
         # A run with URLs alone learns of these readers from the config in its folder, in any environment.
         folders_config = replace(config, file=Path(DEFAULT_FILE)).origin(file.parent)
-        is_of_the_folder = config.file is None and origin.partition(" (")[0] == folders_config
+        is_of_the_folder = not (config.file or anchor) and origin.partition(" (")[0] == folders_config
         return origin == config.origin(file.parent) or is_of_the_folder
     if manifest.deployment.is_generated and any(
         file.resolve().is_relative_to(out.resolve()) for out in config.out_folders

@@ -13,6 +13,7 @@ from outpub.manifests.keys import gained_and_lost
 from outpub.manifests.kustomization import kustomization
 from outpub.model.entries import RemoteRef
 from outpub.model.errors import ConfigError, OutpubError, in_file
+from outpub.model.passwords import without_passwords
 from outpub.model.report import Action, FileChange
 from outpub.yaml_files.line_diff import line_diff
 
@@ -50,7 +51,7 @@ class Edit:
         return FileChange(
             path=os.path.normpath(self.path),
             action=self.action,
-            diff=tuple(diff or ()),
+            diff=tuple(map(without_passwords, diff or ())),
             gained_keys=gained,
             lost_keys=lost,
         )

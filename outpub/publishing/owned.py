@@ -44,10 +44,10 @@ def owned_scopes(config: Config, connections: Connections, anchor: str | None = 
         return [*_by_scope(config, connections, store), *_exact(config, connections, store)]
 
     scopes = [scope for scopes in connections.gather(of_store, config.chosen_stores) for scope in scopes]
-    declared = [
-        s.mark for scope in scopes for s in scope.entries if s.mark and scope.is_declared(s.mark.output)
-    ]
-    own, states = config_id(config, declared), {mark.owner.lineage for mark in declared}
+    marks = [(s.mark, scope.is_declared(s.mark.output)) for scope in scopes for s in scope.entries if s.mark]
+    declared = [mark for mark, is_declared in marks if is_declared]
+    undeclared = [mark for mark, is_declared in marks if not is_declared]
+    own, states = config_id(config, declared, undeclared), {mark.owner.lineage for mark in declared}
     return [_owned(scope, own, states, anchor) for scope in scopes]
 
 

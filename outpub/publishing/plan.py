@@ -28,6 +28,7 @@ class Plan:
 def make_plan(desired: DesiredState, contents: StoreContents, permissions: Permissions) -> Plan:
     needs = replace(needs_of(desired, permissions), config=own_id(desired, contents))
     compared = [compare(s, contents.of(s.store, s.scope), permissions, needs) for s in desired.scopes]
+    compared = stale_values.with_fills_recorded(desired.scopes, compared)
     plans = tuple(with_serials_recorded(desired.scopes, compared))
     resources = list(rivals.rivals(desired.scopes, desired.snapshots, desired.exact.places))
     refusals = [

@@ -64,5 +64,7 @@ def _with_dependents(
 ) -> DesiredState:
     """Adds what other configs made from the changing outputs, or a refusal to leave it behind."""
     desired = with_derived(desired, contents, connections, permissions)
+    if desired.config.file or permissions.allow_stale:
+        return desired
     refusals = (*desired.report.refusals, *stale_exact_entries(desired, contents, connections))
     return replace(desired, report=replace(desired.report, refusals=tuple(dict.fromkeys(refusals))))

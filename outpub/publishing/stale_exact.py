@@ -1,60 +1,146 @@
-"""Stops a run without a config that would leave old values in the exact entries of the config in its folder."""
+"""Stops a run without a config that would leave old values in a config's exact entries.
 
-from collections.abc import Iterator
+It learns of them from the marks of the entries that it changes, from the config in its folder, and from the store.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from outpub.config.types import DEFAULT_FILE, Config
-from outpub.model.entries import Entry
-from outpub.model.errors import ConfigError
+from outpub.model.entries import Entry, Stored
+from outpub.model.errors import ConfigError, StoreError
+from outpub.model.marks import Mark
 from outpub.model.outputs import Snapshot
-from outpub.model.report import Guard, Refusal
-from outpub.planning.changes import Needs, Permissions, compare, differs
+from outpub.model.report import Action, Guard, Refusal
+from outpub.planning.changes import Needs, Permissions, Step, compare, differs
+from outpub.planning.derived import is_left_behind, origins_of
 from outpub.planning.entries import DesiredScope
 from outpub.planning.exact import exact_entries
 from outpub.planning.fields import merged_with
-from outpub.publishing.connections import Connections
+from outpub.planning.holders import described, holders_of
+from outpub.planning.outputs import both_names, with_options
+from outpub.publishing.connections import Connections, naming
 from outpub.publishing.contents import StoreContents
 from outpub.publishing.desired import DesiredState
 from outpub.publishing.readers import configs_in_this_folder
+from outpub.remote.statuses import DeniedError
+from outpub.stores.bundle import field_name
+from outpub.stores.digests import digests_in, name_digests
 from outpub.stores.store import Store
 
 
 def stale_exact_entries(
     desired: DesiredState, contents: StoreContents, connections: Connections
 ) -> Iterator[Refusal]:
-    """Refuses each such entry. Only those that are filled from a changing output are read."""
+    """Refuses each such entry. A run that changes no value reads nothing for this."""
+    changing = [(s, steps) for s in desired.scopes if (steps := _new_values(s, contents))]
+    if not changing:
+        return
     try:
         configs = configs_in_this_folder(desired.config)
     except ConfigError:  # it may need variables that this run is not given
-        return
-    if not any(config.entries for config in configs):
-        return
-    for scope in desired.scopes:
-        if scope.owner.anchor or scope.store.layout.exact:
-            continue
-        steps = compare(scope, contents.of(scope.store, scope.scope), Permissions(), Needs()).steps
-        changing = {step.change.output for step in steps if step.change.action.is_change}
-        snapshot = desired.snapshots[scope.source.name]
-        entries = [entry for config in configs for entry in _filled_from(config, scope, snapshot, changing)]
-        for name in _outdated(scope.store, entries, connections):
+        configs = []
+    nearby: dict[str, list[Stored]] = {}
+    for scope, steps in changing:
+        store, snapshot = scope.store, desired.snapshots[scope.source.name]
+        problems = [problem for config in configs for problem in _declared(config, scope, snapshot, steps)]
+        problems = problems or list(_marked(steps))
+        if not problems:
+            if store.name not in nearby:
+                nearby[store.name] = _exact_entries_near(store, desired, connections)
+            problems = list(_found(scope, snapshot, steps, nearby[store.name], connections))
+        for problem in problems:
             yield Refusal(
                 Guard.STALE_VALUE,
-                f"{scope.store.name}: {name} would keep an old value: {DEFAULT_FILE} fills it from an output "
-                "that changes. Run with that config first.",
+                f"{store.name}: {problem}. Run with that config first. If that has been done, pass --allow-stale.",
             )
 
 
-def _filled_from(
-    config: Config, scope: DesiredScope, snapshot: Snapshot, outputs: set[str]
-) -> Iterator[Entry]:
-    """The config's exact entries that take any of these outputs of the scope, with their new values."""
-    for declaration in config.entries:
-        store, source = config.stores[declaration.store], config.sources.get(declaration.source)
-        if not (source and store.is_same_service(scope.store) and store.scope(source) == scope.scope):
+def _new_values(scope: DesiredScope, contents: StoreContents) -> list[Step]:
+    if scope.owner.anchor or scope.store.layout.exact:
+        return []
+    steps = compare(scope, contents.of(scope.store, scope.scope), Permissions(), Needs()).steps
+    return [
+        step
+        for step in steps
+        if step.entry
+        and (step.change.action is Action.CREATE or (step.stored and differs(step.entry, step.stored)))
+    ]
+
+
+def _whose(mark: Mark) -> str:
+    return described(holders) if (holders := holders_of(mark)) else "a config"
+
+
+def _marked(steps: Sequence[Step]) -> Iterator[str]:
+    for step in steps:
+        mark = step.stored and step.stored.mark
+        if mark and name_digests([field_name(step.change.output)]) in digests_in(mark.fills):
+            yield (
+                f"an exact entry would keep an old value: {_whose(mark)} fills it from the same output as "
+                f"{step.change.name}, which changes"
+            )
+
+
+def _exact_entries_near(store: Store, desired: DesiredState, connections: Connections) -> list[Stored]:
+    """Those below the path that a config's store would have, if this run's scopes are that config's."""
+    scopes = [scope for scope in desired.scopes if scope.store.name == store.name]
+    path = store.rules.prefix if scopes[0].source.named_scope else store.rules.prefix.rpartition("/")[0]
+    known = {name for scope in scopes for name in scope.store.layout.names_to_read(scope.scope, scope.keys)}
+    with naming(store), suppress(DeniedError):
+        listed = map(store.exact.layout.checked, connections.client(store).marked_nearby(path, known))
+        return [stored for stored in listed if stored.mark and stored.mark.is_exact and not stored.deleted]
+    return []
+
+
+def _found(
+    scope: DesiredScope,
+    snapshot: Snapshot,
+    steps: Sequence[Step],
+    nearby: Sequence[Stored],
+    connections: Connections,
+) -> Iterator[str]:
+    steps = [step for step in steps if step.change.output in snapshot.outputs]
+    now = {step.change.output: snapshot.outputs[step.change.output].data for step in steps}
+    before = {
+        step.change.output: step.stored.value.data for step in steps if step.stored and step.stored.value
+    }
+    for listed in nearby:
+        mark = listed.mark
+        assert mark is not None
+        has_outputs = any(path[0] in now for path in origins_of(mark)) if mark.made_from else bool(before)
+        if not (has_outputs and _is_from_an_earlier_state(mark, scope)):
             continue
-        if any(reference.output in outputs for reference in declaration.references):
-            snapshots = {source.name: snapshot}
+        try:
+            found = connections.read_named(scope.store, [listed.name])
+        except StoreError:  # a job's policy covers only its scope
+            found = [listed]
+        if any(stored.mark and is_left_behind(stored, before, now) for stored in found):
+            yield f"{listed.name} would keep an old value: {_whose(mark)} fills it from an output that changes"
+
+
+def _is_from_an_earlier_state(mark: Mark, scope: DesiredScope) -> bool:
+    then, now = mark.owner, scope.owner
+    if not (then.lineage and now.lineage):
+        return mark.scope == scope.scope and not then.anchor
+    return then.same_as(now) and (then.serial or 0) < (now.serial or 0)
+
+
+def _declared(
+    config: Config, scope: DesiredScope, snapshot: Snapshot, steps: Sequence[Step]
+) -> Iterator[str]:
+    """Compares the config's exact entries that take a changing output, in whichever store they are."""
+    changing, connections = {step.change.output for step in steps}, Connections()
+    stores = [store for store in config.stores.values() if store.is_same_service(scope.store)]
+    for declaration in config.entries:
+        source = config.sources.get(declaration.source)
+        if not (source and any(store.scope(source) == scope.scope for store in stores)):
+            continue
+        if any(changing.intersection(both_names(source, r.output)) for r in declaration.references):
+            snapshots = {source.name: with_options(source, snapshot)}
             found = exact_entries([declaration], config.sources, snapshots, config.stores, config.variant)
-            yield from found.by_name.values()
+            for name in _outdated(config.stores[declaration.store], [*found.by_name.values()], connections):
+                yield f"{name} would keep an old value: {DEFAULT_FILE} fills it from an output that changes"
 
 
 def _outdated(store: Store, entries: list[Entry], connections: Connections) -> Iterator[str]:

@@ -6,7 +6,7 @@ URL that picks the place: Vault's mount, GCP's project, Azure's vault.
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 from typing import ClassVar
 
 from outpub.model.entries import Entry, RemoteRef, Stored
@@ -16,6 +16,8 @@ from outpub.model.values import Value
 from outpub.stores.limits import Limits
 from outpub.stores.paths import is_within, segments_of
 from outpub.stores.starter import StarterStore
+
+NEARBY = 500
 
 
 class Client(ABC):
@@ -61,6 +63,10 @@ class Client(ABC):
     def marked_under(self, prefix: str) -> list[Stored]:
         """Our live entries at or below the prefix, which need no value. Others do no harm."""
 
+    def marked_nearby(self, prefix: str, known: Container[str]) -> list[Stored]:
+        """As `marked_under`, but it may pass over the `known` names, and stop after `NEARBY` others."""
+        return self.marked_under(prefix)
+
     def destination(self) -> str | None:
         """The account or server that the client reaches, where the URL alone does not say."""
         return None
@@ -89,6 +95,7 @@ class Rules(ABC):
     write_batch: ClassVar[int] = 1
     delete_batch: ClassVar[int] = 1
     keeps_history: bool = True
+    keeps_deleted: bool = False  # for a time, with its mark
     writes_mark_apart: bool = False  # in a request of its own, so that a run can stop between mark and value
     # The field that holds an entry's value, where entries are objects.
     value_field: ClassVar[str | None] = None

@@ -29,6 +29,12 @@ def name_digests(fields: Iterable[str]) -> str:
     return "".join(sorted(_digest(name, _NAME_LENGTH) for name in fields))
 
 
+def digests_in(text: str | None) -> set[str]:
+    """The single digests that `name_digests` joined."""
+    text = text or ""
+    return {text[start : start + _NAME_LENGTH] for start in range(0, len(text), _NAME_LENGTH)}
+
+
 def wrote_field(bundle: Mark, name: str) -> bool | None:
     """Whether outpub wrote this field of the bundle, or None if the mark has no room to say."""
     if (known := bundle.own_fields) is not None:

@@ -91,9 +91,13 @@ class Layout:
         if not keeps_fields or (previous and previous.is_as_written):
             entry = with_digest(entry)
         if not self.rules.limits.has_room_for_mark(entry):
+            entry = replace(entry, mark=replace(entry.mark, made_from=()))
+        if not self.rules.limits.has_room_for_mark(entry):
             entry = replace(entry, mark=replace(entry.mark, digest=None))
         if not self.rules.limits.has_room_for_mark(entry):
             entry = replace(entry, mark=replace(entry.mark, own_fields=None))
+        if not self.rules.limits.has_room_for_mark(entry):
+            entry = replace(entry, mark=replace(entry.mark, fills=None))
         if not (self.rules.limits.has_room_for_mark(entry) or entry.mark.owner.anchor):
             entry = replace(entry, mark=replace(entry.mark, owner=replace(entry.mark.owner, holder=None)))
         return entry

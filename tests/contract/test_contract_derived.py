@@ -7,6 +7,7 @@ import pytest
 
 from outpub.model.errors import StoreError
 from outpub.stores.vault.client import VaultClient
+from tests.estate import reading
 from tests.lab.product import CANARY, Secret, state
 from tests.lab.project import EKS, HEAD
 from tests.lab.target import OTHER_LINEAGE, Target
@@ -154,6 +155,36 @@ def test_an_emptied_output_goes_in_two_prunes_unless_somebody_else_reads_it(proj
     theirs.unlink()
     project.outpub("apply", "--prune")
     assert ssm.get(f"{scope}/eks", "token") is None
+
+
+@pytest.mark.parametrize("publish", ["all", "referenced"])
+@pytest.mark.parametrize(
+    ("reference", "expected"),
+    [("eks.db.user", "new"), ("eks.name", "green"), ("{from: eks.db.user, as: login}", None)],
+)
+def test_an_entry_that_the_config_dropped_follows_its_output_while_it_is_read(
+    project, layout, publish, reference, expected
+):
+    head = (
+        HEAD.replace("scope=prod", f"scope=prod&layout={layout}") + f"publish: {publish}\nreaders: [hand]\n"
+    )
+    project.outputs("eks", BEFORE)
+    project.outpub.write("hand/empty.yaml", "")
+    project.run(f"secrets: {{a/b: {{data: {{K: {reference}}}}}}}", head=head)
+    remote = project.manifest("a_b")["spec"]["data"][0]["remoteRef"]
+    project.outpub.write("hand/app.yaml", reading(remote["key"], remote.get("property")))
+    project.run("secrets: {a/b: {data: {K: eks.ca}}}", "apply", "--prune", head=head)
+    project.outputs("eks", BEFORE | {"db": Secret({"user": "new"}), "name": "green"}, serial=2)
+    if expected is None:
+        assert "it is still read" in project.outpub("apply", code=REFUSED).stderr
+        project.outpub("apply", "--allow-stale")
+        return
+    project.outpub("apply", "--prune")
+    text = project.stored()[remote["key"]]
+    assert (json.loads(text)[remote["property"]] if "property" in remote else text) == expected
+    (project.folder / "hand/app.yaml").unlink()
+    project.outpub("apply", "--prune")
+    assert str(project.stored()).count(expected) == (publish == "all")
 
 
 @pytest.mark.parametrize("layout", ["entries"])

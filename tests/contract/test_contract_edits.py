@@ -107,6 +107,22 @@ def test_an_older_state_does_not_bring_back_an_item_of_a_map(estate, later):
         assert set(estate.run("apply", outputs=first, serial=5, code=REFUSED).guards) == {"stale-state"}
 
 
+@pytest.mark.parametrize("item", [{"id": 1}, "text"], ids=["object", "text"])
+@pytest.mark.parametrize("store", ["secretsmanager", "azure", "vault2"])
+def test_a_deleted_entry_keeps_the_serial_of_a_prune_that_left_nothing(
+    outpub, open_backend, scope, store, item
+):
+    estate, first = Estate(outpub, open_backend(store), scope), {"users": {"revoked": item}}
+    estate.declare(**{"KEY/user": "{each: rds.users}"})
+    if store == "vault2":
+        text, url = (outpub.folder / "outpub.yaml").read_text(), estate.backend.url(scope)
+        outpub.write("outpub.yaml", text.replace(url, estate.backend.url(scope, delete="soft")))
+    estate.run("apply", outputs=first, serial=5)
+    assert estate.run("apply", "--prune", outputs={"users": {}}, serial=6).done
+    assert estate.run("apply", outputs=first, serial=5, code=REFUSED).guards == ["stale-state"]
+    assert estate.run("apply", outputs=first, serial=7).done
+
+
 @pytest.mark.parametrize("slip", ['{"host": "db", "note": "by hand",}', '"host": "db", "note": "by hand"}'])
 def test_a_slip_in_the_json_of_an_entry_or_a_bundle_costs_no_field(outpub, open_backend, scope, slip):
     backend = open_backend("file")

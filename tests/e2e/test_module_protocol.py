@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from outpub.config.from_hook import take_call
+from tests.estate import reading
 from tests.lab.isolation import DATA
 from tests.lab.product import CANARY
 from tests.lab.programs import run
@@ -52,6 +53,16 @@ def test_version_1_still_publishes_keeps_and_removes(outpub):
     assert entries(outpub) == PUBLISHED
     outpub("hook", env=call("remove"))
     assert entries(outpub) == {}
+
+
+def test_a_destroy_is_refused_for_a_hand_written_reader_and_says_when_it_finds_nothing(outpub):
+    outpub("hook", env=call("publish"))
+    reader = outpub.write("gitops/team/app.yaml", reading("prod/eks/token"))
+    assert "remove_on_destroy = false" in outpub("hook", env=call("remove"), code=3).stderr
+    assert entries(outpub) == PUBLISHED
+    reader.unlink()
+    assert "no entry of this module" not in outpub("hook", env=call("remove")).stderr
+    assert "another server, account or region" in outpub("hook", env=call("remove")).stderr
 
 
 @both_programs

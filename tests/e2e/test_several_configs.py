@@ -151,17 +151,6 @@ def test_configs_whose_entries_only_they_can_update_are_refused_until_one_goes_f
     assert "first" not in str(teams.held())
 
 
-def test_a_run_without_the_config_in_its_folder_does_not_leave_an_exact_entry_behind(teams):
-    rotate(teams, "first", 1)
-    teams.declare(".", "entries: {app: {fields: {pass: rds.db.pass}}}")
-    teams.run(".")
-    rotate(teams, "second", 2)
-    command = ("apply", "s.tfstate", "--to", f"file://{teams.store}?scope=rds")
-    assert "app would keep an old value" in teams.outpub(*command, code=3).stderr
-    teams.run(".")
-    teams.outpub(*command)
-
-
 def test_the_refusal_after_a_destroy_says_that_fields_added_by_hand_stayed(teams):
     teams.declare("billing", "entries: {app: {fields: {host: rds.host}}}")
     teams.run("billing")
@@ -225,6 +214,32 @@ def test_a_moved_config_still_prunes_its_own(teams, remote):
         teams.names(new, *names)
         teams.run(new, "apply --prune")
         assert teams.held().keys() == set(names)
+
+
+@REMOVALS
+@pytest.mark.parametrize(
+    "body", ["entries: {TEAM: rds.host}", "secrets: {a/b: {data: {A: {from: rds.host, as: TEAM-host}}}}"]
+)
+def test_a_config_on_another_machine_is_not_taken_for_this_one_moved(teams, removal, body):
+    for team, command in [
+        ("billing", "apply"),
+        ("search", "apply"),
+        ("search", removal),
+        ("billing", "plan"),
+    ]:
+        teams.declare(team, body.replace("TEAM", team))
+        teams.run(team, command)
+        shutil.rmtree(team)
+    assert {"billing", "rds/billing-host"} & teams.held().keys() and "rds/host" in teams.held()
+
+
+def test_a_job_that_runs_in_a_new_folder_each_time_stays_one_config(teams):
+    for serial, names in enumerate(["a", "ab", "b"]):
+        teams.state.write_text(state(dict.fromkeys([*names, "host"], "x"), serial))
+        teams.declare(f"job{serial}")
+        teams.run(f"job{serial}", "apply --prune")
+        shutil.rmtree(f"job{serial}")
+    assert teams.held().keys() == {"rds/b", "rds/host"} and "job1" not in teams.store.read_text()
 
 
 @pytest.mark.parametrize(

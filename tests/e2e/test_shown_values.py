@@ -19,9 +19,23 @@ URLS = [
     f"jdbc:postgresql://db.example/shop?user=app&password={CANARY}&ssl=true",
     f"app:{CANARY}@tcp(db.example:3306)/shop",
 ]
+SHORT_TOKENS = [
+    f"https://{CANARY}@git.example/shop",
+    f"git::HTTPS://{CANARY}:@git.example/shop",
+    f"https://{CANARY}:x-oauth-basic@git.example/shop",
+    f"nats://{CANARY}@broker:4222",
+]
 
 
-@pytest.mark.parametrize("url", URLS)
+@pytest.mark.parametrize("url", SHORT_TOKENS[:2])
+def test_a_user_name_that_may_be_a_token_is_hidden_in_a_files_diff(project, url):
+    project.outputs("rds", {"url": "none"})
+    project.run("out: out\nconfigMaps: {a/b: {data: {U: rds.url}}}", head=HEAD)
+    project.outputs("rds", {"url": url}, serial=2)
+    assert "***" in project.outpub("plan", "--format", "json").json["files"][0]["diff"][-1]
+
+
+@pytest.mark.parametrize("url", URLS + SHORT_TOKENS)
 def test_a_password_in_a_url_is_hidden_wherever_a_value_is_shown(project, url):
     head = HEAD.replace("rds.tfstate", "{from: rds.tfstate, base64: [encoded]}")
     body = "entries: {whole: rds.dsn, parts: {fields: {dsn: rds.dsn, all: rds.nested}}}"
@@ -39,6 +53,8 @@ def test_a_password_in_a_url_is_hidden_wherever_a_value_is_shown(project, url):
         "https://host:8443/a@b",
         "https://host:8443?mail=a@b",
         "ssh://git@host:22/repo",
+        "postgres://app@db.example/shop",
+        "abfss://data@account.dfs.core.windows.net",
         "oci://registry:5000/a@sha256:1",
         "https://contosoengineering2024@dev.azure.com/a",
         "https://0a1b2c3d4e5f0a1b2c3d4e5f0a1b2c3d@o1.ingest.sentry.io/42",

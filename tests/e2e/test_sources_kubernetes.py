@@ -69,6 +69,9 @@ def test_what_the_kubernetes_backend_wrote_is_read_back(program, kube, namespace
     )
     assert "there is also dev" in refusal(f"kubernetes://{namespace}/eks")
     assert not read(f"kubernetes://{namespace}/eks?workspace=default").outputs
+    run(program, "workspace", "select", "default", cwd=folder)
+    run(program, "apply", "-auto-approve", cwd=folder)
+    assert "there is also dev" in refusal(f"kubernetes://{namespace}/eks")
     assert "holds a state" in refusal(f"kubernetes://{namespace}/secret/tfstate-dev-eks")
 
 

@@ -15,6 +15,7 @@ from outpub.sources.formats.parse import MissingStateError, parse_secrets
 from outpub.sources.formats.resources import Reducer
 
 _MOST_PARTS = 256
+_MOST_LISTED = 3  # a listing brings each state whole
 
 
 class KubernetesState:
@@ -42,8 +43,8 @@ class KubernetesState:
                 snapshot = remote.retrying(lambda: self._state(client, reducer))
             except cluster.NotFoundError:
                 raise self._missing() from None
-            if not (snapshot.outputs or self._names_workspace):
-                self._check_default_is_meant(client)
+            if not self._names_workspace:
+                self._check_default_is_meant(client, is_empty=not snapshot.outputs)
             return snapshot
 
     def _missing(self) -> MissingStateError:
@@ -56,21 +57,23 @@ class KubernetesState:
         problem = remote.missing(f"the Secret {secret}")
         return MissingStateError(f"{problem} For a Secret of outputs, use {self._other_form}")
 
-    def _check_default_is_meant(self, client: cluster.Kubernetes) -> None:
-        """Refuses an empty default workspace if there may be others.
+    def _check_default_is_meant(self, client: cluster.Kubernetes, *, is_empty: bool) -> None:
+        """Refuses the default workspace if there are others, or if it is empty and there may be.
 
-        Under `spec.workspace`, tofu-controller leaves an empty default state beside the real one.
+        Under `spec.workspace`, tofu-controller leaves an empty or old default state beside the real one.
         """
-        problem = "the default workspace has no outputs"
         try:
             found = client.call(
                 f"list the states in {self._namespace}",
                 client.core.list_namespaced_secret,
                 self._namespace,
-                label_selector=f"tfstate=true,tfstateSecretSuffix={self._suffix}",
+                label_selector=f"tfstate=true,tfstateSecretSuffix={self._suffix},tfstateWorkspace!=default",
+                limit=_MOST_LISTED,
             )
         except (cluster.ForbiddenError, cluster.NotFoundError):
-            problem += ", and there may be others"
+            if not is_empty:
+                return
+            problem = "the default workspace has no outputs, and there may be others"
         else:
             names = {
                 (item.metadata.labels or {}).get("tfstateWorkspace", "default") for item in found.items or ()
@@ -78,7 +81,7 @@ class KubernetesState:
             others = sorted(names - {"default"})
             if not others:
                 return
-            problem += f", and there is also {', '.join(others)}"
+            problem = f"beside the default workspace there is also {', '.join(others)}"
         raise SourceError(f"{problem}. Say which to read: add ?workspace=NAME, or ?workspace=default.")
 
     def _cluster(self) -> cluster.Kubernetes:
@@ -93,6 +96,8 @@ class KubernetesState:
 
     def _state(self, client: cluster.Kubernetes, reducer: Reducer | None) -> Snapshot:
         parts = [self._get(client, self._name)]
+        with suppress(SourceError):
+            return parse_secrets(parts, reducer)
         # A Role may allow only the first Secret. If there are more, the state is then seen to be cut short.
         with suppress(cluster.NotFoundError, cluster.ForbiddenError):
             while len(parts) < _MOST_PARTS:

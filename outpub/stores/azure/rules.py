@@ -42,6 +42,7 @@ class AzureRules(Rules):
     title = "Azure Key Vault"
     setting_options = frozenset({"credential", "tenant", "content-type", "expires-days"})
     options = setting_options | {"cloud", "endpoint", "tag."}
+    keeps_deleted = True
     limits = Limits(
         service="Key Vault",
         example_url="azure://my-vault/prod/eks",

@@ -53,6 +53,7 @@ class SecretsManagerRules(AwsRules):
         super().__init__(url)
         is_final = url.options.get("recovery-days") == "0"
         self.recovery_days = 0 if is_final else url.count("recovery-days", 7, 30) or 30
+        self.keeps_deleted = not is_final
 
     def name(self, segments: Sequence[str]) -> str:
         return "/".join(self.forbidden.sub("-", segment) for segment in segments)

@@ -3,7 +3,7 @@
 SSM has no conditional update. A write looks first, and then checks that it made the very next version.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 from outpub.model.entries import Entry, Stored
@@ -88,6 +88,10 @@ class SsmClient(Client):
         found = self._reader.read([path], [], deep=True)
         if prefix:
             found |= self._reader.described([path])
+        return [_listed(parameter) for _, parameter in sorted(found.items()) if parameter.mark]
+
+    def marked_nearby(self, prefix: str, known: Container[str]) -> list[Stored]:
+        found = self._reader.first_below(self._rules.scope_name(prefix), known)
         return [_listed(parameter) for _, parameter in sorted(found.items()) if parameter.mark]
 
     def lookup(self, name: str, version: str | None) -> Value | None:
@@ -216,6 +220,9 @@ def _lacks_only_tags(previous: Stored, entry: Entry) -> bool:
     same_mark = (
         old.owner.same_as(new.owner)
         and not old.owner.has_other_holder_than(new.owner)
-        and replace(old, owner=new.owner, digest=new.digest, own_fields=new.own_fields) == new
+        and replace(
+            old, owner=new.owner, digest=new.digest, own_fields=new.own_fields, made_from=new.made_from
+        )
+        == new
     )
     return same_mark and previous.value.text == entry.value.text

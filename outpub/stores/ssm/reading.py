@@ -5,7 +5,7 @@ only when both show the same version.
 """
 
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -18,6 +18,7 @@ from outpub.remote.pacing import Pacer
 from outpub.remote.retries import CATCH_UP_ATTEMPTS, retry
 from outpub.remote.statuses import RejectedError
 from outpub.stores.aws.api import AwsApi, chunks, shortest_prefixes
+from outpub.stores.base import NEARBY
 from outpub.stores.ssm.parameter import Parameter, with_slash
 
 log = logging.getLogger(__name__)
@@ -55,6 +56,15 @@ class ParameterReader:
         wanted = {name: got[name] for name in map(with_slash, names) if name in got}
         others = {name: listed[name] for name in listed.keys() - set(map(with_slash, names))}
         return others | self._joined(wanted, listed, decrypt=True)
+
+    def first_below(self, folder: str, known: Container[str]) -> Parameters:
+        """Describes the parameters below a folder, as far as a few pages show them."""
+        listing = _Listing(self._api, [folder], deep=True)
+        listing.read_page()
+        for _ in range(NEARBY // DESCRIPTIONS_PER_PAGE):
+            if not listing.is_sparse:
+                listing.read_page()
+        return {name: found for name, found in listing.found.items() if name not in known}
 
     def current(self, names: Sequence[str], *, decrypt: bool) -> Parameters:
         """Those of a few names that exist, with their descriptions."""

@@ -1,7 +1,8 @@
 """What both KV engines share: finding a scope's secrets, and turning their fields into entries."""
 
+import sys
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from outpub.model.entries import Entry, Stored
@@ -9,7 +10,7 @@ from outpub.model.errors import StoreError
 from outpub.model.marks import Mark
 from outpub.model.values import Json, Value, as_text, compact_json, parse_json
 from outpub.remote.statuses import DeniedError
-from outpub.stores.base import Client
+from outpub.stores.base import NEARBY, Client
 from outpub.stores.ownership import check_deletable
 from outpub.stores.vault.api import VaultApi
 from outpub.stores.vault.names import bundle_of, folder_of
@@ -96,13 +97,21 @@ class VaultClient(Client):
         names = self._names_below(folder_of(prefix))
         if prefix:
             names.append(bundle_of(prefix))
+        return self._marked(names)
+
+    def marked_nearby(self, prefix: str, known: Container[str]) -> list[Stored]:
+        names = self._names_below(folder_of(prefix), most_folders=NEARBY)
+        return self._marked([name for name in names if name not in known][:NEARBY])
+
+    def _marked(self, names: Sequence[str]) -> list[Stored]:
         secrets = self._api.pacer.each(self._describe_if_allowed, names)
         found = map(self._stored, names, secrets)
         return [stored for stored in found if stored and stored.mark and not stored.deleted]
 
-    def _names_below(self, folder: str) -> list[str]:
+    def _names_below(self, folder: str, most_folders: int = sys.maxsize) -> list[str]:
         names, folders = [], [folder]
-        while folders:
+        while folders := folders[:most_folders]:
+            most_folders -= len(folders)
             listings = self._api.pacer.each(self._list_if_allowed, folders)
             found = [name for listing in listings for name in listing]
             folders = [name for name in found if name.endswith("/")]

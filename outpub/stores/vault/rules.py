@@ -38,6 +38,7 @@ class VaultRules(Rules):
         self.settings = read_settings(url, self.tags)
         self.prefix = self.settings.prefix
         self.keeps_history = self.writes_mark_apart = self.settings.kv == 2
+        self.keeps_deleted = self.settings.soft_delete
         self.limits = Limits(
             service=self.title,
             example_url="vault://secret/prod/eks",
