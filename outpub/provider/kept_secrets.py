@@ -20,6 +20,10 @@ from outpub.stores.exact import fields_of
 _UNREAD = Value(UNKNOWN, sensitive=True)
 
 
+class LackingError(ConfigError):
+    """A stored secret would give way to a value that this run does not have."""
+
+
 def with_earlier_keys(change: EntriesChange, settings: Settings) -> Settings:
     """Adds the keys of secrets that the last apply published, as a map that is null or empty has none."""
     if not change.has_same_version or change.prior is None:
@@ -90,7 +94,7 @@ def versioned_keys(state: Attributes) -> set[str]:
 
 
 def refuse_losses(change: EntriesChange, kept: Settings, place: PlaceContents) -> None:
-    """Raises ConfigError if a stored secret would give way to a value that this run does not have."""
+    """Raises LackingError for each secret that needs a new value, and has none."""
     versioned = versioned_keys(change.prior) if change.prior else set()
     if change.has_same_version or not (versioned or kept.secrets_version is not None):
         return
@@ -100,11 +104,10 @@ def refuse_losses(change: EntriesChange, kept: Settings, place: PlaceContents) -
         if is_moving or _has_own_secret(change, place, names[key]):
             problems.append(
                 f"secrets.{key} is null or empty, and this plan needs a new value for it. The stored one may be "
-                f"the only copy. Give the value or, to do without the entry, drop {key} from secrets. "
-                "For a destroy, give the secrets_version of the last apply."
+                f"the only copy. Give the value or, to do without the entry, drop {key} from secrets."
             )
     if problems:
-        raise ConfigError(*problems)
+        raise LackingError(*problems)
 
 
 def _stays(prior: Attributes, settings: Settings, key: str) -> bool:

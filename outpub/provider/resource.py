@@ -78,12 +78,12 @@ class Entries:
                         MISSING if is_missing else CHANGED if is_changed else PUBLISHED
                     )
         state = state | {"status": status}
-        self._only_copies.note_stored(state["owner"], kept_secrets.versioned_keys(state), is_destroyed=False)
+        self._note_copies(state, is_destroyed=False)
         return NextState(state, memory)
 
     def plan_destroy(self, prior: Attributes, memory: Memory) -> NextState:
         self._note(prior)
-        self._only_copies.note_stored(prior["owner"], kept_secrets.versioned_keys(prior), is_destroyed=True)
+        self._note_copies(prior, is_destroyed=True)
         change = self._change(None, prior, memory.without_plan())
         planned = plan_change(replace(change, claims_on=partial(self._claims.wait_for, destroyed=_id(prior))))
         claims = [claim for place in planned.places for claim in place.leaving.claims]
@@ -111,12 +111,16 @@ class Entries:
         change = self._change(
             settings, prior, memory if prior else Memory(earlier_owner=memory.earlier_owner)
         )
-        planned, claim = self._plan_and_claim(change, settings, refreshed)
+        try:
+            planned, claim = self._plan_and_claim(change, settings, refreshed)
+        except kept_secrets.LackingError as error:
+            if prior is None:
+                raise
+            # `terraform destroy` first plans an update, which it throws away. Only the apply may fail.
+            warnings = [] if is_second_plan else [f"the apply will fail: {each}" for each in error.problems]
+            return NextState(state, replace(memory, claims=[self._claim_unknown(config, prior)]), warnings)
         own = planned.places[0]
-        if settings.secrets_version is not None:
-            # A value that is stored as empty is no loss.
-            lacking = kept_secrets.lacking(own.settings) - kept_secrets.stored_keys(own.settings, own.found)
-            self._only_copies.note_lacking(settings.owner, lacking, is_new=prior is None)
+        self._note_missing(own, is_new=prior is None)
         state |= planned_results(change, own, shows_changes=not is_second_plan)
         if prior and not any(place.has_changes for place in planned.places) and is_as_applied(state, prior):
             state = prior
@@ -124,6 +128,23 @@ class Entries:
             memory, claims=[claim], carries_secrets=bool(kept_secrets.moving(change, own.settings))
         )
         return NextState(state, memory, [] if is_second_plan else planned.warnings)
+
+    def _note_copies(self, state: Attributes, *, is_destroyed: bool) -> None:
+        keys = kept_secrets.versioned_keys(state)
+        self._only_copies.note_stored(
+            state["owner"], keys, state["secrets_version"], is_destroyed=is_destroyed
+        )
+
+    def _note_missing(self, own: PlacePlan, *, is_new: bool) -> None:
+        settings = own.settings
+        if settings.secrets_version is None:
+            return
+        # A value that is stored as empty is no loss.
+        missing = settings.secret_keys - kept_secrets.stored_keys(settings, own.found)
+        lacking = kept_secrets.lacking(settings)
+        self._only_copies.note_lacking(settings.owner, missing & lacking, is_new=is_new)
+        if is_new:
+            self._only_copies.note_given(settings.owner, missing - lacking, settings.secrets_version)
 
     def _claim_unknown(self, config: Attributes, prior: Attributes | None) -> Claim:
         """The claim of a resource whose names are known only after apply."""

@@ -137,7 +137,11 @@ def test_both_versions_of_the_mark_share_a_store_and_leave_each_other_alone(esta
 
     estate.declare(more="publish: all", db=FIELDS)
     assert estate.run("apply", "--prune").done == {estate.name("db")}
-    assert estate.backend.dump(f"{estate.scope}/rds") == by_scope
+    after = estate.backend.dump(f"{estate.scope}/rds")
+    # The marks of the outputs that fill the new entry now say so.
+    assert {name: held[0] for name, held in after.items()} == {
+        name: held[0] for name, held in by_scope.items()
+    }
     with estate.untouched():
         assert estate.run("apply", lineage=OTHER_LINEAGE, code=REFUSED).guards == ["not-ours"] * 5
 

@@ -49,7 +49,7 @@ def walk_with_a_fault_at_every_request(base, fault, must_succeed=False):
     reached = set()
     steps = len(JOURNEY)
     for at in itertools.count(1):
-        target = base.at(f"{base.scope}{at}")
+        target = base.at(f"{base.scope}{at}/own")  # a run also looks at the scopes beside its own
         target.backend.put_foreign(target.scope, "theirs", "not ours")
         theirs = target.dump()
         for serial, outputs in enumerate(JOURNEY[:steps]):

@@ -1,12 +1,17 @@
 """What the provider deletes and keeps, under a stand-in for Terraform that can put its calls in any order."""
 
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
 
 from outpub.model.errors import StoreError
-from outpub.provider import applying, claims
+from outpub.provider import applying, claims, messages
+from outpub.provider.service import Service
+from outpub.provider.values import packed, unpacked
 from tests.fakes.terraform_core import Block, Core
 from tests.lab.product import CANARY
 from tests.lab.stores import SERVED
@@ -213,15 +218,15 @@ def test_a_dropped_secret_goes_with_a_new_version_or_when_it_is_ignored(local, c
 
 
 @pytest.mark.parametrize("token", [None, ""])
-@pytest.mark.parametrize("how", ["update", "no version", "new url", "tainted", "renamed"])
-def test_a_new_version_without_its_value_fails_the_plan(local, token, how):
+@pytest.mark.parametrize("how", ["update", "no version", "new url", "tainted", "renamed", "replaced"])
+def test_a_new_version_without_its_value_fails(local, token, how):
     core = Core()
     assert core.apply({"a": block(local, secrets_version="1")})
     place = beside(local) if how == "new url" else local
     new = block(place, token, secrets_version=None if how == "no version" else "2")
     if how == "tainted":
         core.taint("a")
-    assert not core.apply({"b" if how == "renamed" else "a": new})
+    assert not core.apply({"b" if how == "renamed" else "a": new}, replace="a" if how == "replaced" else ())
     assert "drop token from secrets" in core.said and local.held() == HELD
 
 
@@ -245,6 +250,42 @@ def test_a_new_resource_at_a_new_url_does_not_go_without_the_only_copy(local, ho
         {"a" if how == "tainted" else "b": new}, plans_destroys_first=how == "destroy first"
     )
     assert "moved block" in core.said and local.held() == HELD
+
+
+@pytest.mark.parametrize("plans_destroys_first", [False, True])
+@pytest.mark.parametrize("way_out", ["moved", "version"])
+def test_a_rename_with_a_new_url_leaves_no_secret_behind(local, plans_destroys_first, way_out):
+    core, place = Core(), beside(local)
+    new = block(place, "another", secrets_version="1")
+    assert core.apply({"a": block(local, secrets_version="1")})
+    assert not core.apply({"b": new}, plans_destroys_first=plans_destroys_first)
+    assert "moved block" in core.said and (local.held(), place.held()) == (HELD, {})
+    if way_out == "moved":
+        core.move("a", "b")
+    else:
+        new.secrets_version = "2"
+    assert core.apply({"b": new}, plans_destroys_first=plans_destroys_first) and local.held() == {}
+    assert place.held()["token"] == (CANARY if way_out == "moved" else "another")
+
+
+def test_two_resources_with_one_owner_are_applied_one_after_the_other(local, monkeypatch):
+    """Terraform applies them at once. Each would plan from a store that the other is about to change."""
+    service, plans, inside = Service(), [], threading.Barrier(2)
+    for _ in range(2):
+        config = packed(block(local).config)
+        plan = service.plan(messages.PlanRequest(packed(None), config, b""))
+        plans.append(messages.ApplyRequest(packed(None), plan.state, config, plan.private))
+
+    def carry_out(*arguments, original=applying.carry_out):
+        with suppress(threading.BrokenBarrierError):
+            inside.wait(0.3)  # for the other one, if it can get here
+        return original(*arguments)
+
+    monkeypatch.setattr(applying, "carry_out", carry_out)
+    with ThreadPoolExecutor(2) as pool:
+        replies = list(pool.map(service.apply, plans))
+    assert inside.broken and not any(reply.diagnostics for reply in replies)
+    assert all(unpacked(reply.state)["holder"] in local.backend.path.read_text() for reply in replies)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -36,7 +36,8 @@ def freeze_listing(manager):
 def test_nothing_changed_takes_one_listing_and_a_batch_for_twenty(manager):
     outputs = {f"key{number}": Secret() for number in range(41)}
     manager.apply(outputs)
-    assert len(manager.backend.actions()) == 4 + 1 + 41 + 4  # read, name the account, write, read again
+    # read, look for exact entries, name the account, write, read again
+    assert len(manager.backend.actions()) == 4 + 1 + 1 + 41 + 4
     manager.backend.front.requests.clear()
     manager.apply(outputs, serial=2)
     assert len(manager.backend.actions()) == 4

@@ -33,18 +33,19 @@ def publish_prune_and_destroy(target, env):
 def test_the_writer_can_do_its_whole_job_and_nothing_outside_its_scope(kv, layout):
     target = replace(kv, layout=layout)
     writer = token_with(kv.backend, generated_policy(target, "writer"))
-    statuses = []
+    denied = set()
 
     def record(request, handler):
         reply = handler(request)
-        statuses.append(reply.status)
+        if reply.status == 403:
+            denied.add(request.path.partition("?")[0].rstrip("/").rpartition("/")[2])
         return reply
 
     kv.backend.front.fault = record
     publish_prune_and_destroy(target, writer)
-    assert 403 not in statuses
-
     parent = kv.scope.rpartition("/")[0]
+    assert denied == {parent}  # where a run that changes a value looks for exact entries
+
     for name in (
         parent,
         f"{parent}/rds/host",

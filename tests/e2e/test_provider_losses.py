@@ -9,7 +9,7 @@ from tests.lab.programs import run
 from tests.lab.target import LAYOUTS, Target
 from tests.module_root import both_programs
 from tests.provider_root import ProviderRoot, resource
-from tests.provider_story import Story
+from tests.provider_story import Story, beside
 
 BODY = 'plain = { name = "prod" }\nsecrets = { token = var.secret }'
 HELD = {"name": "prod", "token": CANARY}
@@ -42,6 +42,24 @@ def test_replacements_and_a_rename_that_fail_keep_the_only_copy_and_its_history(
     root.apply(resource(vault2.url, body, "new"))
     assert {name: found[:2] for name, found in vault2.dump().items()} == versions
     root.apply("")
+    assert vault2.dump() == {}
+
+
+@both_programs
+@pytest.mark.full_run_only("terraform")
+def test_a_move_or_a_version_that_would_lose_the_only_copy_fails_and_a_destroy_does_not(
+    program, vault2, outpub
+):
+    root = ProviderRoot(program, outpub)
+    root.apply(resource(vault2.url, f"{BODY}\nsecrets_version = 1"))
+    with vault2.untouched():
+        renamed = resource(beside(vault2).url, f"{BODY}\nsecrets_version = 1", "new")
+        assert "add a moved block" in root.refused(renamed).lower()
+        root.secret = ""
+        assert "the apply will fail" in root.apply(
+            resource(vault2.url, f"{BODY}\nsecrets_version = 2"), code=1
+        )
+    root("destroy", "-auto-approve")
     assert vault2.dump() == {}
 
 
