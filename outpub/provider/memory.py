@@ -26,6 +26,9 @@ class Memory:
     )  # its own or, for a destroy, those that take its entries
     ignores_secrets: bool = False
     carries_secrets: bool = False  # from their old names or URL to the new
+    lacks: list[str] = field(
+        default_factory=list
+    )  # why its apply will fail, and a replacement must not start
 
     @staticmethod
     def decode(private: bytes) -> "Memory":
@@ -38,4 +41,4 @@ class Memory:
         return json.dumps(asdict(self), sort_keys=True).encode()
 
     def without_plan(self) -> "Memory":
-        return replace(self, claims=[], ignores_secrets=False, carries_secrets=False)
+        return replace(self, claims=[], ignores_secrets=False, carries_secrets=False, lacks=[])

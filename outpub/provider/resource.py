@@ -59,7 +59,7 @@ class Entries:
 
     def refresh(self, state: Attributes, memory: Memory) -> NextState:
         """Secrets do not arrive here, so only the plan can tell that one was edited."""
-        memory = replace(memory, is_refreshed=True)
+        memory = replace(memory, is_refreshed=True, lacks=[])
         self._refreshed[_key(state)] = None
         self._note(state)
         if state["revision"] is None:
@@ -94,10 +94,9 @@ class Entries:
 
         The create's memory goes to the destroy, which so learns what its successor needs.
         """
-        if prior is None and memory.carries_secrets:
-            raise ConfigError(_MOVED_AND_REPLACED)
-        if prior is None and memory.claims:
-            self._claims.withdraw(memory.claims[0])
+        if prior is None:
+            self._drop_update(memory)
+        memory = replace(memory, lacks=[])
         state = config | {"secrets": None} | {attribute.name: NOT_YET_KNOWN for attribute in schema.RESULTS}
         if prior:
             self._note(prior)
@@ -118,7 +117,8 @@ class Entries:
                 raise
             # `terraform destroy` first plans an update, which it throws away. Only the apply may fail.
             warnings = [] if is_second_plan else [f"the apply will fail: {each}" for each in error.problems]
-            return NextState(state, replace(memory, claims=[self._claim_unknown(config, prior)]), warnings)
+            memory = replace(memory, claims=[self._claim_unknown(config, prior)], lacks=list(error.problems))
+            return NextState(state, memory, warnings)
         own = planned.places[0]
         self._note_missing(own, is_new=prior is None)
         state |= planned_results(change, own, shows_changes=not is_second_plan)
@@ -128,6 +128,15 @@ class Entries:
             memory, claims=[claim], carries_secrets=bool(kept_secrets.moving(change, own.settings))
         )
         return NextState(state, memory, [] if is_second_plan else planned.warnings)
+
+    def _drop_update(self, memory: Memory) -> None:
+        """Forgets the update that was planned before a replacement, or refuses the replacement."""
+        if memory.lacks:
+            raise ConfigError(*memory.lacks)
+        if memory.carries_secrets:
+            raise ConfigError(_MOVED_AND_REPLACED)
+        if memory.claims:
+            self._claims.withdraw(memory.claims[0])
 
     def _note_copies(self, state: Attributes, *, is_destroyed: bool) -> None:
         keys = kept_secrets.versioned_keys(state)

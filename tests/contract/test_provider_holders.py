@@ -222,8 +222,8 @@ def test_a_dropped_secret_goes_with_a_new_version_or_when_it_is_ignored(local, c
 def test_a_new_version_without_its_value_fails(local, token, how):
     core = Core()
     assert core.apply({"a": block(local, secrets_version="1")})
-    place = beside(local) if how == "new url" else local
-    new = block(place, token, secrets_version=None if how == "no version" else "2")
+    place = beside(local) if how in ("new url", "replaced") else local
+    new = block(place, token, secrets_version=None if how in ("no version", "replaced") else "2")
     if how == "tainted":
         core.taint("a")
     assert not core.apply({"b" if how == "renamed" else "a": new}, replace="a" if how == "replaced" else ())
