@@ -68,7 +68,8 @@ class Story:
         number, core = len(self.log), self.core
         if kind in ("rename", "moved"):
             old, self.address = self.address, f"r{number}"
-            if kind == "moved":
+            # Without a moved block, a rename is refused while the only copy is on its way to a new URL.
+            if kind == "moved" or (self.version and self.stored_at == 1 - self.place):
                 core.move(old, self.address)
         elif kind == "url" and self.is_settled:
             self.place = 1 - self.place

@@ -61,8 +61,8 @@ spec:
           containers:
             - name: outpub
               image: registry.example.com/outpub:0.3.0 # built from the Dockerfile at the top of this repository
-              # With spec.workspace, put that name in place of default: the default state is then empty, or old.
-              args: [apply, "kubernetes://flux-system/eks?workspace=default", --to, "ssm://prod/eks?region=eu-west-1"]
+              # With spec.workspace, end the source with ?workspace=NAME: the default state is then empty, or old.
+              args: [apply, "kubernetes://flux-system/eks", --to, "ssm://prod/eks?region=eu-west-1"]
               resources:
                 requests: {cpu: 50m, memory: 128Mi}
                 limits: {memory: 512Mi}

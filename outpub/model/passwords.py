@@ -33,6 +33,12 @@ _USER_NAME = re.compile(
     r"(?=(?::|:\*\*\*)?@(?!dev\.azure\.com/|bitbucket\.org/))(?!@[\w.-]{0,256}?sentry\.io/)",
     re.IGNORECASE,
 )
+# The same goes for these parameters, some of which are public.
+_PARAMETER = re.compile(
+    r"((?:[?&;]|\\u0026)(?:[a-z_-]{0,24}?(?:token|secret|signature)|(?:api|access|account)[_-]?key|sig)=)"
+    r"""[^\s&;"'\\]++""",
+    re.IGNORECASE,
+)
 # After a password, any later @ of the same URL may be the one that really ends it.
 _REST_OF_A_PASSWORD = re.compile(r"""(?<=:\*\*\*)@(?:(?!:\\?/\\?/)[^\s"]){1,1024}(?=@)""")
 
@@ -43,11 +49,17 @@ def passwords_in(text: str) -> list[str]:
 
 def without_passwords(text: str) -> str:
     """The text as a report may show it. A value that is the base64 of such a URL is hidden whole."""
-    if passwords_in(inner := _from_base64(text)) or _USER_NAME.search(inner):
-        return HIDDEN
+    inner = _from_base64(text)
+    return HIDDEN if _masked(inner) != inner else _masked(text)
+
+
+def _masked(text: str) -> str:
     for pattern in _PATTERNS:
         text = pattern.sub(rf"\1{HIDDEN}", text)
-    return _USER_NAME.sub(rf"\1{HIDDEN}", _REST_OF_A_PASSWORD.sub("", text))
+    text = _REST_OF_A_PASSWORD.sub("", text)
+    for pattern in (_USER_NAME, _PARAMETER):
+        text = pattern.sub(rf"\1{HIDDEN}", text)
+    return text
 
 
 def is_ordinary_name(field: str) -> bool:

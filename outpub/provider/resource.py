@@ -152,7 +152,10 @@ class Entries:
         missing = settings.secret_keys - kept_secrets.stored_keys(settings, own.found)
         lacking = kept_secrets.lacking(settings)
         self._only_copies.note_lacking(settings.owner, missing & lacking, is_new=is_new)
-        if is_new:
+        # A create that is tried again finds its failed forerunner at this URL, and is no rename.
+        if is_new and not any(
+            self._claims.publishers_of(settings.to, name) for name in settings.wanted_names()
+        ):
             self._only_copies.note_given(settings.owner, missing - lacking, settings.secrets_version)
 
     def _claim_unknown(self, config: Attributes, prior: Attributes | None) -> Claim:

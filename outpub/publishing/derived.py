@@ -31,14 +31,14 @@ def with_derived(
 
     Derived entries are written before whole outputs, so they need no reading while the outputs are unchanged.
     """
-    run = _Run(desired, contents, connections, permissions, always_read)
+    run = _Refresher(desired, contents, connections, permissions, always_read)
     scopes = tuple(scope if scope.owner.anchor else run.kept_current(scope) for scope in desired.scopes)
     refusals = (*desired.report.refusals, *run.refusals)
     return replace(desired, scopes=scopes, report=replace(desired.report, refusals=refusals))
 
 
 @dataclass(frozen=True)
-class _Run:
+class _Refresher:
     desired: DesiredState
     contents: StoreContents
     connections: Connections

@@ -24,6 +24,8 @@ SHORT_TOKENS = [
     f"git::HTTPS://{CANARY}:@git.example/shop",
     f"https://{CANARY}:x-oauth-basic@git.example/shop",
     f"nats://{CANARY}@broker:4222",
+    f"https://api.example/hook?a=1&access_token={CANARY}",
+    f"https://account.blob.example/logs?sv=2024&sig={CANARY}",
 ]
 
 
