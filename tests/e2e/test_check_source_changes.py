@@ -64,7 +64,14 @@ VERSION = resource(
     'secret_string = "TODO"',
 )
 WHOLE = {"reader": reading("/shop/db")}
+DEFAULT = parameter(value="var.x") + 'variable "x" { default = "TODO" }'
 LOSSES = {
+    "spells out a default that is a stand-in": (*source(DEFAULT, parameter(value='"TODO"')), QUIET),
+    "sets a plain value to none": (
+        *source(parameter(value='"tls"'), parameter(value='"none"'), **WHOLE),
+        QUIET,
+    ),
+    "may add a stand-in": (BY_HAND, {"infra/more.tf": VERSION.replace("{", "{\ncount = var.n")}, QUIET),
     "relabels a secret that is filled by hand": (*edit(BY_HAND, '"db" {', '"pg" {'), MAYBE),
     "relabels a stand-in": (*source(STAND_IN, RELABELLED), MAYBE),
     "moves it": (

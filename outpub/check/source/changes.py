@@ -25,7 +25,7 @@ def reconcile(
     for earlier in before:
         if (now := now_by_deployment.get(earlier.deployment)) is None:
             continue
-        refactorings = Refactorings.of(now.root.tree)
+        refactorings = Refactorings.of(now.root.tree).since(Refactorings.of(earlier.root.tree))
         earlier.resources.facts = [_at_new_address(fact, refactorings) for fact in earlier.resources.facts]
         staying = {fact.place for fact in now.resources.facts if isinstance(fact, Provides)}
         gone = [

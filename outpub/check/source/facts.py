@@ -9,7 +9,9 @@ from outpub.estate.deployers.terraform import DeployingResource
 from outpub.estate.facts import Copies, Fact, Need, Provides
 from outpub.estate.origins import Deployment, Doubt, Location, Origin
 from outpub.estate.terraform import TYPES, Kept, Resources, facts_of_stores, kept_of
-from outpub.model.links import EntryName
+from outpub.model.links import EntryName, has_unknown_part
+from outpub.model.values import as_text
+from outpub.sources.hcl.computed import VALUES
 from outpub.sources.hcl.instances import SourceResource
 from outpub.sources.hcl.run import RootRun
 from outpub.sources.resource_types import StoreResource
@@ -38,19 +40,29 @@ def resources_of(
     resources = Resources([_with_doubt_of_value(each) for each in facts_of_stores(use, origins.__getitem__)])
     for each in found:
         resources.add(_placed(kept[each.resource.address], each, run.scope.evaluation.folder))
-    return resources, dict(_fillings(found, firm))
+    return resources, dict(_fillings(found, kept, firm))
 
 
-def _fillings(found: Sequence[SourceResource], firm: dict[str, list[Kept]]) -> Iterator[tuple[str, Filling]]:
-    """A stand-in that is only a variable's default is none, since the real value is given at run time."""
+def _fillings(
+    found: Sequence[SourceResource], kept: dict[str, list[Kept]], firm: dict[str, list[Kept]]
+) -> Iterator[tuple[str, Filling]]:
     for each in found:
-        for said in firm.get(each.resource.address, ()):
-            if isinstance(said, StoreResource):
-                home = None if each.resource.attributes.get("replica") else each.home
-                yield (
-                    said.address,
-                    Filling(said.is_stand_in, each.is_left, said.is_disabled, said.stays, home),
-                )
+        address, attributes = each.resource.address, each.resource.attributes
+        is_firm = each.is_sure and any(
+            isinstance(one, StoreResource) and one.is_stand_in for one in firm.get(address, ())
+        )
+        for said in (one for one in kept[address] if isinstance(one, StoreResource)):
+            filling = Filling(
+                is_stand_in=said.is_stand_in,
+                is_sure_stand_in=is_firm,
+                is_once=each.is_left,
+                is_spelled_out=said.has_value
+                and not any(has_unknown_part(as_text(attributes.get(name))) for name in VALUES),
+                is_disabled=said.is_disabled,
+                stays=said.stays,
+                home=None if attributes.get("replica") else each.home,
+            )
+            yield address, filling
 
 
 def _origin(found: SourceResource, deployment: Deployment, shown: Callable[[Path], str]) -> Origin:

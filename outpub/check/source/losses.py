@@ -13,14 +13,16 @@ from outpub.sources.hcl.refactoring import Refactorings
 class Filling:
     """How a resource gives an entry its value."""
 
-    is_stand_in: bool
-    is_once: bool  # the value is under `ignore_changes`
-    is_disabled: bool
-    stays: bool  # destroying the resource leaves what it made
+    is_stand_in: bool = False
+    is_sure_stand_in: bool = False  # it surely exists, and is one whatever overrides a default
+    is_once: bool = False  # the value is under `ignore_changes`
+    is_spelled_out: bool = False  # the source holds the whole value, so it can be made again
+    is_disabled: bool = False
+    stays: bool = False  # destroying the resource leaves what it made
     home: str | None = None  # its provider's AWS region or GCP project. None for one that is replicated.
 
 
-NO_FILLING = Filling(False, False, False, False)
+NO_FILLING = Filling()
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,12 +37,11 @@ class Losses:
         """The later writer of an entry, with what it loses."""
         was, now = self.before.get(_filler(old), NO_FILLING), self.after.get(_filler(new), NO_FILLING)
         is_by_hand = not old.has_value or (was.is_stand_in and was.is_once)
-        has_no_real_value = not new.has_value or now.is_stand_in
         is_replaced = self._is_replaced(old.origin.name, new.origin.name)
         is_refilled = old.has_value and new.has_value and self._is_replaced(_filler(old), _filler(new))
-        if is_replaced and is_by_hand and has_no_real_value:
+        if is_replaced and is_by_hand and (now.is_sure_stand_in or not new.has_value):
             loss = Loss.REPLACED
-        elif now.is_stand_in and self._writes_over(old, new, was, now, is_refilled=is_refilled):
+        elif now.is_sure_stand_in and self._writes_over(old, new, was, now, is_refilled=is_refilled):
             loss = Loss.STAND_IN
         elif new.entry.store == "gcp" and not is_by_hand and self._leaves_no_version(old, new, was, now):
             loss = Loss.NO_VERSION
@@ -53,7 +54,9 @@ class Losses:
         self, old: Provides, new: Provides, was: Filling, now: Filling, *, is_refilled: bool
     ) -> bool:
         is_created = is_refilled or not (old.has_value or self.refactorings.imports(_filler(new)))
-        return (is_created or not now.is_once) and (was.is_once or not was.is_stand_in)
+        return (is_created or not now.is_once) and (
+            was.is_once or not (was.is_stand_in or was.is_spelled_out)
+        )
 
     def _leaves_no_version(self, old: Provides, new: Provides, was: Filling, now: Filling) -> bool:
         is_kept = was.stays or self.refactorings.forgets(_filler(old))

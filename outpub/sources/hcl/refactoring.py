@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from outpub.sources.hcl.expressions import HclBlock, path_of
 from outpub.sources.hcl.modules import ModuleTree
@@ -34,6 +34,10 @@ class Refactorings:
             elif block.kind == "import":
                 imported.append(without_indexes(new))
         return Refactorings(tuple(moves), tuple(forgotten), tuple(imported))
+
+    def since(self, earlier: "Refactorings") -> "Refactorings":
+        """Without the moves that the earlier source had, and whose addresses already follow them."""
+        return replace(self, moves=tuple(each for each in self.moves if each not in earlier.moves))
 
     def moved(self, address: str) -> str:
         """The address that a resource has now."""
