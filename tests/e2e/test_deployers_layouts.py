@@ -130,9 +130,17 @@ FLUX = {
             "more/old.yaml": application("old", {"path": "old"}),
             "more/kustomization.yaml": "resources: []\n# - old.yaml\n",
         },
+        {
+            "root.yaml": application("root", {"path": "more"}),
+            "more/kustomization.yaml": {"resources": ["inner"]},
+            "more/inner/kustomization.yaml": {"resources": ["db.yaml"]},
+            "more/inner/db.yaml": application("db", {"path": "apps"}),
+            "more/inner/old.yaml": application("old", {"path": "old"}),
+            "apps/db.yaml": DB,
+        },
         FLUX | {"more/ks.yaml": kustomization("old", "./old", targetNamespace="shop")},
     ],
-    ids=["archived", "a template", "commented out", "outside Flux's clusters"],
+    ids=["archived", "a template", "commented out", "left out", "outside Flux's clusters"],
 )
 def test_a_deployer_that_nobody_applies_is_no_environment_but_is_read(outpub, files):
     report = report_of(outpub, files | OLD)

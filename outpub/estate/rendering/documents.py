@@ -14,7 +14,7 @@ from outpub.yaml_files.tree import MAX_DEPTH, PARSER, Node, check_aliases, parse
 MIB = 1 << 20
 LARGEST_FILE = disk.LARGEST_FILE
 UNFILLED_TEMPLATE = "{{ }}"
-TEMPLATE_SIGN = re.compile(r"\{[{%]")
+TEMPLATE_SIGN = re.compile(r"\{[{%]|[$%]\{")
 _NOT_TEXT = re.compile(r"(?i)[-+]?[.0-9][-+.\w]*|true|false|yes|no|on|off|null|~|")
 _DEFINITION = "\nkind: CustomResourceDefinition\n"
 _ALIAS = re.compile(r"[ \[,]\*\w")

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
+from posixpath import dirname
 from typing import TypeAlias
 
 from outpub.estate.deployers.base import Deploys
@@ -145,7 +146,11 @@ class Roots:
         }
         aside = {each for each in candidates if looks_unused(each.path, self._workshop)}
         # Flux applies nothing but what its cluster's folder leads to.
-        aside |= of_flux - in_clusters if in_clusters - aside else set()
+        if in_clusters - aside:
+            aside |= of_flux - in_clusters - {other for each in of_flux for other in covers[each]}
+        # A kustomization lists the deployers beside it, and leaves it out.
+        listed = {dirname(own.file) for each in candidates if each.job for _, own in each.deployers}
+        aside |= {each for each in candidates if not each.job and shown(each.path.parent) in listed}
         releases = {each for each in candidates if each.kinds == {"HelmRelease"}}
         aside -= {other for each in set(candidates) - aside - releases for other in covers[each]}
         return aside | {each for each in releases if covers[each] and aside.issuperset(covers[each])}
