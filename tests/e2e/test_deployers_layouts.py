@@ -5,6 +5,7 @@ import yaml
 
 from tests.deployers import (
     CHART,
+    URL,
     application,
     application_set,
     application_spec,
@@ -248,8 +249,46 @@ def test_an_object_of_a_local_dependency_is_located_in_that_chart(outpub):
     wanted = "dependencies: [{name: shop, version: 1.0.0, repository: 'file://../inner'}]"
     files = {
         "inner": CHART | {"templates/all.yaml": DB},
-        "outer/Chart.yaml": f"apiVersion: v2\nname: outer\nversion: 1.0.0\n{wanted}",
+        "outer/Chart.yaml": f"apiVersion: v3\nname: outer\nversion: 1.0.0\n{wanted}",
         "root.yaml": application("root", {"path": "outer"}),
     }
     (link,) = report_of(outpub, files)["links"]
     assert link["location"].startswith("inner/templates/all.yaml:")
+
+
+def test_patches_still_apply_beside_one_for_an_object_of_a_remote_base(outpub):
+    own = {
+        "resources": ["https://git.example.test/acme/base.git", "db.yaml"],
+        "patches": [{"path": "remote.yaml"}],
+        "patchesStrategicMerge": ["patch.yaml"],
+        "replicas": [{"name": "api", "count": 2}],
+    }
+    files = {"db.yaml": reading("/base"), "patch.yaml": reading("/own"), "remote.yaml": deployment()}
+    report = report_of(outpub, files | {"kustomization.yaml": own})
+    found = [(link["entry"], link["workloads"]) for link in report["links"]]
+    assert (found, report["unreadable"]) == ([("/own", ["Deployment billing/api"])], [])
+
+
+@pytest.mark.parametrize(("version", "expected"), [("1.0.0", [("shop/db", "/default/db")]), ("2.0.0", [])])
+def test_a_published_chart_is_the_local_one_of_its_name_and_version(outpub, version, expected):
+    root = application("db", {"chart": "shop", "targetRevision": version}, url="https://charts.test")
+    links = report_of(outpub, {"shop": CHART, "root.yaml": root})["links"]
+    assert [(link["reader"], link["entry"]) for link in links if link["deployer"]] == expected
+
+
+def test_a_file_or_a_variable_path_of_another_repository_is_no_fault(outpub):
+    other = "https://git.example.test/acme/other.git"
+    sources = [
+        {"ref": "other", "repoURL": other},
+        {"path": "chart", "helm": {"valueFiles": ["$other/a.yaml"]}},
+    ]
+    files = {
+        ".git/config": f'[remote "origin"]\nurl = {URL}\n',
+        "chart": CHART,
+        "one.yaml": application("one", sources),
+        "set.yaml": application_set(
+            "all", CLUSTERS, "db", application_spec({"path": "in/{{name}}"}, url=other)
+        ),
+    }
+    report = report_of(outpub, files)
+    assert (reads(report), report["unreadable"]) == ([("shop/one", "/default/db")], [])

@@ -70,8 +70,10 @@ class _Source:
     def steps(self) -> Iterator[Step]:
         source, url, path = self._source, text_at(self._source, "repoURL"), text_at(self._source, "path")
         if name := text_at(source, "chart"):
-            local = self._lookups.local_chart(url, name)
-            yield self._chart(local or RemoteChart(url, name, text_at(source, "targetRevision")))
+            version = text_at(source, "targetRevision")
+            yield self._chart(
+                self._lookups.local_chart(url, name, version) or RemoteChart(url, name, version)
+            )
         elif path or (source and "ref" not in source):
             is_open = UNFILLED.search(path)
             folder = (

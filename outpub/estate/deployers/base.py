@@ -10,7 +10,7 @@ from outpub.estate.facts import Fact, Maker, Unread
 from outpub.estate.kinds.objects import KubeObject, known
 from outpub.estate.origins import Doubt
 from outpub.estate.places import ObjectName
-from outpub.estate.rendering.charts import missing_dependencies
+from outpub.estate.rendering.charts import description_of, missing_dependencies
 from outpub.estate.rendering.jobs import Job
 from outpub.estate.rendering.repositories import name_in
 from outpub.estate.rendering.variables import Variables
@@ -59,12 +59,16 @@ class Lookups:
     clusters: Callable[[], Sequence[Maker]]  # Argo CD's cluster Secrets
     source_named: Callable[[str, str], Fields]  # the spec of Flux's source of this kind and name, or nothing
 
-    def local_chart(self, url: str, name: str) -> Path | None:
-        """The chart's source, if its address is named after a given repository that has one chart of the name."""
+    def local_chart(self, url: str, name: str, version: str) -> Path | None:
+        """The source of a published chart: one of its name, with its version or in a repository like its address."""
         repositories = self.workshop.repositories
         roots = [each.root for each in repositories.named_by(url)]
         folders = [each for each in repositories.ending_in([name]) if (each / "Chart.yaml").is_file()]
         own = [each for each in folders if any(each.is_relative_to(root) for root in roots)]
+        descriptions = ((each, description_of(each, self.workshop)) for each in folders)
+        own = own or [
+            each for each, about in descriptions if version and text_at(about, "version") == version
+        ]
         # A chart that wraps the published one of its name is not that one.
         wraps = len(own) == 1 and any(
             text_at(each, "name") == name for each, _ in missing_dependencies(own[0], self.workshop)

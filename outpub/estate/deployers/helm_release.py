@@ -73,7 +73,8 @@ def _chart(spec: Fields, lookups: Lookups) -> Path | RemoteChart:
     if text_at(reference, "kind") in ("GitRepository", "Bucket") and not UNFILLED.search(name):
         folder = lookups.workshop.repositories.find(url, name, lookups.near)
         return folder if folder and (folder / "Chart.yaml").is_file() else RemoteChart("", name)
-    return lookups.local_chart(url, name) or RemoteChart(url, name, text_at(wanted, "version"))
+    version = text_at(wanted, "version")
+    return lookups.local_chart(url, name, version) or RemoteChart(url, name, version)
 
 
 def _files_in(chart: Path | RemoteChart, wanted: Fields, lookups: Lookups) -> Iterator[Path]:

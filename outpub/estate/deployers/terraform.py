@@ -71,7 +71,7 @@ def _chart(resource: DeployingResource, lookups: Lookups) -> Path | RemoteChart:
         url, _, name = name.rpartition("/")
     remote = RemoteChart(url, name, text_at(resource.attributes, "version"))
     if "://" in url:
-        return lookups.local_chart(url, name) or remote
+        return lookups.local_chart(url, name, remote.version) or remote
     repositories, path = lookups.workshop.repositories, os.path.join(url, name)  # noqa: PTH118
     # A state does not say where its root is, so the path's end has to tell.
     parts = [part for part in Path(os.path.normpath(path)).parts if part not in ("..", "/")]

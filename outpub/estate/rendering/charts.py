@@ -135,8 +135,9 @@ def copy_chart(chart: Path, copy: Path, workshop: Workshop, *, keeps_remote: boo
             kept.append(dict(dependency))
     if not keeps_remote and any(folder is None for _, folder in missing):
         _define_missing_templates(copy)
+    # Helm 3, which deployers use, takes any apiVersion. Helm 4 does not.
     (copy / "Chart.yaml").write_text(
-        as_yaml({**description_of(chart, workshop), "dependencies": kept}), "utf-8"
+        as_yaml({**description_of(chart, workshop), "apiVersion": "v2", "dependencies": kept}), "utf-8"
     )
 
 

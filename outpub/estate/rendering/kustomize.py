@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from outpub.estate.facts import Unread
 from outpub.estate.origins import Doubt, Location, Origin
-from outpub.estate.rendering.documents import as_yaml
+from outpub.estate.rendering.absent_bases import identity_of, loosen
+from outpub.estate.rendering.documents import as_yaml, documents_in, without_definitions
 from outpub.estate.rendering.files import is_manifest_name
 from outpub.estate.rendering.helm import rendered_pieces
 from outpub.estate.rendering.jobs import ChartJob, Destination, OverlayJob, Piece, RemoteChart, Rendered
@@ -19,11 +19,10 @@ from outpub.estate.rendering.kustomizations import Trace, kustomization_in, trac
 from outpub.estate.rendering.locating import Original, in_file, in_originals
 from outpub.estate.rendering.programs import MissingProgramError, RunawayError, output_of
 from outpub.estate.rendering.workshop import Workshop, digest_of, scratch_folder
-from outpub.manifests.external_secret_spec import mappings_in, text_at
+from outpub.manifests.external_secret_spec import text_at
 from outpub.model.errors import ConfigError
 
 _ORIGIN = re.compile(r"config\.kubernetes\.io/origin: \|\n\s+(?:path|configuredIn): (.+)")
-_PATCHES = ("patches", "patchesStrategicMerge", "replacements", "vars")
 
 
 def render_overlay(job: OverlayJob, destination: Destination, workshop: Workshop) -> Rendered:
@@ -81,30 +80,20 @@ def _built(traced: Trace, job: OverlayJob, workshop: Workshop, place: str, note:
     except ConfigError as error:
         if not (traced.remote or traced.charts) or isinstance(error, MissingProgramError | RunawayError):
             raise
-        # A change to an object that was not fetched fails the build, unless it is a patch with a target.
-        for settings in traced.settings.values():
-            _drop_changes_by_name(settings)
+        for folder, settings in traced.settings.items():
+            loosen(folder, settings, workshop)
         text = _output(traced, workshop, may_fetch=may_fetch)
-        untargeted = list(_as_they_are(traced.other_files, traced, workshop, Doubt.NOT_RENDERED))
+        built = set(map(identity_of, documents_in(without_definitions(text))))
+        # A patch of an object that is not here may still name a Secret or an entry.
+        patches = _as_they_are(traced.other_files, traced, workshop, Doubt.NOT_RENDERED)
         return [
             *(
                 replace(each, doubt=Doubt.NOT_RENDERED)
                 for each in _pieces(text, traced, workshop, place, note)
             ),
-            *untargeted,
+            *(each for each in patches if not built.issuperset(map(identity_of, documents_in(each.text)))),
         ]
     return list(_pieces(text, traced, workshop, place, note))
-
-
-def _drop_changes_by_name(settings: dict[str, Any]) -> None:
-    targeted = [patch for patch in mappings_in(settings.get("patches")) if "target" in patch]
-    for key in _PATCHES:
-        settings.pop(key, None)
-    settings["patches"] = targeted
-    for key in (key for key in ("configMapGenerator", "secretGenerator") if key in settings):
-        settings[key] = [
-            each for each in mappings_in(settings[key]) if text_at(each, "behavior") in ("", "create")
-        ]
 
 
 def _output(traced: Trace, workshop: Workshop, *, may_fetch: bool) -> str:

@@ -105,7 +105,11 @@ class Repositories:
         found = self.find(url if folder else "", folder, near)
         if found is None and (named := self.named_by(url)):
             found = named[0].root / folder
-        return self.inside(found / name) if found else None
+        # Every repository has a root, so a file that it lacks may well be another one's.
+        is_other = not folder and url and not self.named_by(url) and all(each.has_remote for each in self.all)
+        if found is None or (is_other and not os.path.isfile(found / name)):  # noqa: PTH113
+            return None
+        return self.inside(found / name)
 
     def ending_in(self, parts: Sequence[str]) -> list[Path]:
         by_name = self._folders_by_name.get(parts[-1], []) if parts else []

@@ -140,20 +140,21 @@ class Roots:
     def _set_aside(self, candidates: Sequence[Candidate], covers: Covers) -> set[Candidate]:
         """Those that look as if nobody applies them. They are roots only where nothing else is."""
         shown = self._workshop.repositories.shown
-        of_flux = {each for each in candidates if "Kustomization" in each.kinds}
-        in_clusters = {
-            each for each in of_flux if cluster_folder(shown(each.path) + ("/" if each.job else ""))
-        }
         aside = {each for each in candidates if looks_unused(each.path, self._workshop)}
-        # Flux applies nothing but what its cluster's folder leads to.
-        if in_clusters - aside:
-            aside |= of_flux - in_clusters - {other for each in of_flux for other in covers[each]}
+        aside |= self._outside_clusters([each for each in candidates if each not in aside], covers)
         # A kustomization lists the deployers beside it, and leaves it out.
         listed = {dirname(own.file) for each in candidates if each.job for _, own in each.deployers}
         aside |= {each for each in candidates if not each.job and shown(each.path.parent) in listed}
         releases = {each for each in candidates if each.kinds == {"HelmRelease"}}
-        aside -= {other for each in set(candidates) - aside - releases for other in covers[each]}
+        aside.difference_update(*[covers[each] for each in set(candidates) - aside - releases])
         return aside | {each for each in releases if covers[each] and aside.issuperset(covers[each])}
+
+    def _outside_clusters(self, candidates: Sequence[Candidate], covers: Covers) -> set[Candidate]:
+        """Flux applies only what a cluster's folder leads to, or a Kustomization that deploys others."""
+        shown = self._workshop.repositories.shown
+        of_flux = {each for each in candidates if "Kustomization" in each.kinds}
+        inside = {each for each in of_flux if cluster_folder(shown(each.path) + ("/" if each.job else ""))}
+        return of_flux.difference(inside, *(covers[each] for each in of_flux)) if inside else set()
 
     def _has_deploying_values(self, overlay: Trace) -> bool:
         for folder, item, _ in overlay.charts:

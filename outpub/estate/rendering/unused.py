@@ -10,7 +10,7 @@ _FOLDER = re.compile(
     r"(?i)[._]*(archived?|deprecated|disabled|retired|unused|examples?|samples?|boilerplate|tests|testdata|docs)"
 )
 # A chart's template whose chart is not here, or a name that another tool fills in.
-_TEMPLATE = re.compile(r"(?m)^\{\{|^  name: .*(\{\{|\$\{)")
+_TEMPLATE = re.compile(r"(?m)^\{\{|^  name: .*(\{\{|\$[{A-Z])")
 
 
 def looks_unused(path: Path, workshop: Workshop) -> bool:
