@@ -124,10 +124,12 @@ class _Tracer:
     def settings_in(self, folder: Path) -> Fields:
         if path := kustomization_in(folder):
             self.trace.own_files.append(self._inside(folder, path.name))
-            own = self.workshop.original(path)
-            if fault := first_fault(own.text):
-                raise ConfigError(f"{own.file}:{fault.line}: {fault.problem}")
-            return first_mapping(own.text)
+            if path not in self.workshop.kustomizations:
+                own = self.workshop.original(path)
+                if fault := first_fault(own.text):
+                    raise ConfigError(f"{own.file}:{fault.line}: {fault.problem}")
+                self.workshop.kustomizations[path] = first_mapping(own.text)
+            return self.workshop.kustomizations[path]
         if folder != self.trace.folder:
             raise ConfigError(f"{self.workshop.repositories.shown(folder)} has no kustomization. Add one.")
         return {"resources": [str(path.relative_to(folder)) for path in self._found_below(folder)]}

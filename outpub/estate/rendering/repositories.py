@@ -38,6 +38,7 @@ class Repositories:
             {each.root: each for each in repositories}.values(), key=lambda each: -len(each.root.parts)
         )
         self.folders: list[Path] = []  # those that were walked, for a path that starts at no root
+        self._inside: dict[str, Path] = {}  # many overlays name the files of one base
 
     def holding(self, path: Path) -> Repository | None:
         return next((each for each in self.all if path.is_relative_to(each.root)), None)
@@ -69,12 +70,14 @@ class Repositories:
 
     def inside(self, path: Path) -> Path:
         """The path without its `..`. Raises ConfigError if it, or a link on it, leaves the repositories."""
-        tidy = Path(os.path.normpath(path))
-        if "\0" in str(tidy) or self.holding(real_path(tidy)) is None:
+        text = os.path.normpath(path)
+        if text in self._inside:
+            return self._inside[text]
+        if "\0" in text or self.holding(real_path(Path(text))) is None:
             raise ConfigError(
                 "it leads out of the repository, so it is not read. Move it in, or name its folder too."
             )
-        return tidy
+        return self._inside.setdefault(text, Path(text))
 
     def named_by(self, url: str) -> list[Repository]:
         return [each for each in self.all if name_in(url) in each.names]

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from outpub.estate.rendering.files import read_text
 from outpub.estate.rendering.locating import Original
 from outpub.estate.rendering.repositories import Repositories
+from outpub.manifests.external_secret_spec import Fields
 from outpub.model.errors import ConfigError
 
 
@@ -42,6 +43,7 @@ class Workshop:
     renders: Renders
     may_fetch: bool = False
     digests: dict[Path, bytes] = field(default_factory=dict)  # of charts
+    kustomizations: dict[Path, Fields] = field(default_factory=dict)  # parsed, since overlays share bases
     _originals: dict[Path, Original] = field(default_factory=dict)
 
     def original(self, path: Path) -> Original:
