@@ -1,6 +1,7 @@
 """The text of a check of whole repositories. It leaves out what a large estate has too much of."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from click import style
 
@@ -9,7 +10,7 @@ from outpub.check.findings import Check, Link, Verdict
 from outpub.check.report import finding_lines, listing
 from outpub.reports.summary import shortened
 
-_MOST_IN_FULL, _MOST_IN_A_LINE, _MOST_WARNINGS, _WIDTH = 2, 4, 2, 150
+_MOST_IN_FULL, _MOST_IN_A_LINE, _MOST_WARNINGS, _MOST_WORKLOADS, _WIDTH = 2, 4, 2, 3, 150
 
 
 def fits_a_screen(found: Check) -> bool:
@@ -49,8 +50,14 @@ def _findings(found: Check) -> Iterator[str]:
         if not (full or short):
             yield f"{title}: {rest:,}, which --format json lists"
             continue
-        lines = [title, *(line for link in full for line in finding_lines(link)), *map(_line, short)]
+        lines = [title, *(line for link in full for line in _in_full(found, link)), *map(_line, short)]
         yield "\n".join([*lines, f"  and {rest:,} more, which --format json lists"] if rest else lines)
+
+
+def _in_full(found: Check, link: Link) -> Iterator[str]:
+    rest = 0 if found.has_plan else len(link.workloads) - _MOST_WORKLOADS
+    named = (*link.workloads[:_MOST_WORKLOADS], f"and {rest:,} more") if rest > 1 else link.workloads
+    return finding_lines(replace(link, workloads=named))
 
 
 def _line(link: Link) -> str:

@@ -80,6 +80,15 @@ def test_the_first_run_fits_on_a_screen_with_the_worst_first(outpub):
     assert len([line for line in lines if "bad/" in line]) == 1 and lines[-1].startswith("Next: ")
 
 
+def test_the_first_run_counts_a_long_list_of_workloads(outpub):
+    reader = reading("/acme/db", "b") + "".join(
+        deployment(label=f"billing/api{number}") for number in range(9)
+    )
+    writer = 'resource "aws_ssm_parameter" "db" {\n  name  = "/acme/db"\n  value = jsonencode({ a = 1 })\n}\n'
+    write(outpub, {"all.yaml": reader, "main.tf": writer})
+    assert "Deployment billing/api2, and 6 more\n" in outpub("check", code=3).stdout
+
+
 def test_a_folder_with_terraform_below_it_says_what_to_run(outpub):
     write(outpub, SOUND | {"infra/db/main.tf": ""})
     said = outpub("check", ".", "--readers", ".", code=1).stderr

@@ -80,9 +80,9 @@ def _about_remote_modules(gaps: Sequence[Gap], tree: SourceTree) -> list[str]:
     places = list(dict.fromkeys(Location(tree.shown(gap.path), gap.line) for gap in gaps))
     if not places:
         return []
-    more = f" and {len(places) - 1:,} more" if places[1:] else ""
+    more = f"The same goes for {len(places) - 1:,} more. " if places[1:] else ""
     return [
-        f"the Terraform module called at {places[0]}{more} is not here, so what it writes is not seen. "
+        f"the Terraform module called at {places[0]} is not here, so what it writes is not seen. {more}"
         "Run `terraform get` first, or name its repository with --repo."
     ]
 
