@@ -324,17 +324,20 @@ def test_a_selected_cluster_must_have_each_annotation_with_no_fallback(outpub, u
     assert ["annotation zone" in each and "south" in each for each in found] == [True] * bool(code)
 
 
-def test_a_merges_overrides_name_clusters_whose_secrets_are_not_here(outpub):
+@pytest.mark.parametrize("secrets", ["", cluster_secret("hub")], ids=["none", "only the hub's"])
+def test_a_merges_overrides_name_clusters_whose_secrets_are_not_here(outpub, secrets):
+    clusters = {"selector": {"matchLabels": {"member": "yes"}}, "values": {"folder": "base"}}
     overrides = {"list": {"elements": [{"name": name, "values.folder": name} for name in ("east", "gone")]}}
     merge = {
         "merge": {
             "mergeKeys": ["name"],
-            "generators": [{"clusters": {"values": {"folder": "base"}}}, overrides],
+            "generators": [{"clusters": clusters}, overrides],
         }
     }
     spec = application_spec({"path": "db/{{values.folder}}"}, url="https://git.example.test/work")
     files = {f"db/{name}/db.yaml": reading(f"/{name}", label="db") for name in ("base", "east")}
-    report = report_of(outpub, files | {"apps.yaml": application_set("apps", [merge], "db-{{name}}", spec)})
+    files["apps.yaml"] = application_set("apps", [merge], "db-{{name}}", spec) + secrets
+    report = report_of(outpub, files)
     assert [(link["env"], link["entry"]) for link in report["links"]] == [
         ("apps", "/base"),
         ("apps", "/east"),

@@ -1,7 +1,7 @@
 """An ApplicationSet's generators: each gives sets of parameters."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -199,6 +199,10 @@ class Generators:
         tables = [
             {_key(each, keys): each for each in sets if None not in _key(each, keys)} for sets in others
         ]
+        if not bases and self._names_other_clusters(keys, tables):
+            unseen = replace(self, lookups=replace(self.lookups, clusters=tuple))
+            sets = unseen.run(mappings_in(spec.get("generators"))[0], depth + 1)
+            bases = [replace(each, doubt=Doubt.MAY_NOT_EXIST) for each in sets]
         for base in bases:
             for table in tables:
                 if other := table.get(_key(base, keys)):
@@ -209,6 +213,15 @@ class Generators:
                 for key, other in {key: each for table in tables for key, each in table.items()}.items():
                     name = "-".join(map(str, key))
                     yield _joined(_joined(base, Parameters({"name": name, "server": name})), other)
+
+    def _names_other_clusters(
+        self, keys: Sequence[str], tables: Sequence[Iterable[tuple[str | None, ...]]]
+    ) -> bool:
+        """Whether a merge's overrides are all for clusters whose Secrets are not here, though the hub's may be."""
+        names = {key[0] for table in tables for key in table if keys in (["name"], ["nameNormalized"])}
+        return bool(names) and names.isdisjoint(
+            each.plain.data.get("name") or _name_of(each) for each in self.lookups.clusters()
+        )
 
 
 _GENERATORS: dict[str, Callable[[Generators, Fields, int], Iterator[Parameters]]] = {

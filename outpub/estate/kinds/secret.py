@@ -33,6 +33,8 @@ def facts(obj: KubeObject) -> Iterator[Fact]:
     is_secret = origin.kind == SECRET
     texts = _texts(obj.data) if is_secret else texts_in(mapping_at(obj.data, "data"))
     keys = dict.fromkeys([*texts, *mapping_at(obj.data, "binaryData")])
+    if text_at(obj.data, "type") == "kubernetes.io/service-account-token":
+        keys |= dict.fromkeys(("token", "ca.crt", "namespace"))  # Kubernetes adds them
     is_cluster = text_at(metadata, "labels", SECRET_TYPE) == "cluster"
     shown = {key: texts[key] for key in CLUSTER_KEYS if is_cluster and key in texts} if is_secret else texts
     plain = plain_of(metadata, shown)

@@ -248,3 +248,8 @@ def test_a_push_goes_through_the_store_of_its_own_namespace():
 def test_an_unknown_kind_that_names_a_secret_is_broken_only_by_a_change(spec, changes):
     assert checked(custom(spec)).verdicts == []
     assert changing(secret("key"), "", custom(spec)).changes == changes
+
+
+def test_a_service_accounts_secret_has_its_token():
+    own = kube("v1", "Secret", "billing/db", "type: kubernetes.io/service-account-token")
+    assert checked(own, deployment("token")).verdicts == ["ok"]
