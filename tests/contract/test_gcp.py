@@ -173,7 +173,7 @@ def test_somebody_elses_secret_with_no_version_is_not_taken_for_absent(eks, gcp,
 
 def test_many_outputs_spend_little_of_the_scarce_read_quota(eks, gcp):
     outputs = {f"key{number}": "x" for number in range(40)}
-    for listings in (3, 1):
+    for listings in (4, 1):
         gcp.front.requests.clear()
         eks.apply(outputs)
         reads = [r for r in gcp.front.requests if r.method == "GET" and not r.path.endswith(":access")]

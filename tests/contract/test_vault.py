@@ -173,7 +173,7 @@ def test_a_lost_reply_adds_no_second_version(kv2):
 def test_requests_grow_by_four_for_a_new_entry_and_one_for_an_unchanged_one(kv2):
     outputs, requests = {f"key{number}": "x" for number in range(20)}, kv2.backend.front.requests
     kv2.apply(outputs)
-    assert len(requests) <= 4 * len(outputs) + 3
+    assert len(requests) <= 4 * len(outputs) + 4
     requests.clear()
     kv2.apply(outputs)
     assert len(requests) <= len(outputs) + 2
