@@ -9,6 +9,7 @@ from tests.deployers import (
     application,
     application_set,
     application_spec,
+    cluster_secret,
     helm_release,
     kustomization,
     reads,
@@ -292,3 +293,12 @@ def test_a_file_or_a_variable_path_of_another_repository_is_no_fault(outpub):
     }
     report = report_of(outpub, files)
     assert (reads(report), report["unreadable"]) == ([("shop/one", "/default/db")], [])
+
+
+def test_a_cluster_whose_name_is_encrypted_is_told_by_its_secrets_name_and_its_files(outpub):
+    secret = yaml.safe_load(cluster_secret("cluster-east"))
+    secret["stringData"] = {"name": "ENC[a]", "server": "ENC[b]"}
+    files = {f"overlays/{zone}/db.yaml": reading(f"/{zone}", label="db") for zone in ("east", "west")}
+    root = application_set("all", CLUSTERS, "db", application_spec({"path": "overlays/{{name}}"}))
+    report = report_of(outpub, files | {"set.yaml": root, "secret.yaml": secret})
+    assert deployed(report) == [("all", "shop/db", "/east"), (None, "db", "/west")]

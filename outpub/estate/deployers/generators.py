@@ -36,6 +36,7 @@ class Parameters:
     files: tuple[Path, ...] = ()  # those that its values come from
     lacks_cluster: bool = False  # it stands for clusters whose Secrets are not here
     cluster: str = ""  # what the files call such a cluster
+    stand_in: str = ""  # the name of its cluster's Secret, if that hides the cluster's own name
 
     def flat(self) -> dict[str, str]:
         """As a template of the older style names them."""
@@ -106,7 +107,8 @@ class Generators:
         for cluster in clusters:
             if (pick := selects(selector, cluster.plain)) is not False:
                 name = cluster.plain.data.get("name") or _name_of(cluster)
-                yield _of_cluster(name, cluster.plain, None if pick else Doubt.MAY_NOT_EXIST)
+                own = _of_cluster(name, cluster.plain, None if pick else Doubt.MAY_NOT_EXIST)
+                yield own if cluster.plain.data.get("name") else replace(own, stand_in=name)
 
     def of_git(self, spec: Fields, _: int) -> Iterator[Parameters]:
         is_files = bool(spec.get("files"))
@@ -250,6 +252,7 @@ def _joined(under: Parameters, over: Parameters) -> Parameters:
         under.is_whole and over.is_whole,
         files=(*over.files, *under.files),
         lacks_cluster=under.lacks_cluster or over.lacks_cluster,
+        stand_in=under.stand_in or over.stand_in,
     )
 
 

@@ -19,6 +19,7 @@ from outpub.manifests.external_secret_spec import Fields, mapping_at, mappings_i
 from outpub.manifests.template_syntax import paths_used
 from outpub.model.links import UNFILLED
 
+_NAMES = ("name", "nameNormalized")
 _OF_A_CLUSTER = re.compile(r"metadata\.(labels|annotations)\..+")
 # Stands for a parameter in a filled template. Functions such as `lower` leave it as it is.
 _MARK = re.compile(r"outpub0(\d+)0mark")
@@ -36,17 +37,33 @@ def with_clusters_from_files(
     ]
     texts = [text for _, _, text in texts_below({"": sources}) if "{{" in text]
     used = (use.path for text in texts for use in paths_used(text))
-    names = sorted({"name", "nameNormalized", *filter(_OF_A_CLUSTER.fullmatch, used)}) if texts else []
-    unseen = [each for each in sets if names and each.lacks_cluster]
+    names = sorted({*_NAMES, *filter(_OF_A_CLUSTER.fullmatch, used)}) if texts else []
+    unseen = {id(each): _nameless(each) for each in sets if names and (each.lacks_cluster or each.stand_in)}
     marks = {name: f"outpub0{number}0mark" for number, name in enumerate(names)}
-    filled = iter(generators.filled(sources, [_with(each, marks) for each in unseen]))
+    filled = dict(
+        zip(unseen, generators.filled(sources, [_with(each, marks) for each in unseen.values()]), strict=True)
+    )
     for each in sets:
-        found = _fits(next(filled), generators.lookups) if names and each.lacks_cluster else []
-        for fit in found:
-            values = {names[number]: text for number, text in fit.items()}
-            yield replace(_with(each, values), cluster="-".join(values.values()))
-        if not found:
-            yield each
+        fits = _fits(filled.get(id(each), ()), generators.lookups)
+        yield from _named(each, [{names[number]: text for number, text in fit.items()} for fit in fits]) or [
+            each
+        ]
+
+
+def _nameless(parameters: Parameters) -> Parameters:
+    dropped = _NAMES if parameters.stand_in else ()
+    return replace(
+        parameters, values={key: each for key, each in parameters.values.items() if key not in dropped}
+    )
+
+
+def _named(parameters: Parameters, fits: Sequence[dict[str, str]]) -> list[Parameters]:
+    if not parameters.stand_in:
+        return [replace(_with(parameters, fit), cluster="-".join(fit.values())) for fit in fits]
+    # The Secret `cluster-east` is that of the cluster `east`.
+    names = (text for fit in fits for key, text in fit.items() if key in _NAMES)
+    name = max((each for each in names if f"-{each}-" in f"-{parameters.stand_in}-"), key=len, default="")
+    return [_with(_nameless(parameters), dict.fromkeys(_NAMES, name))] if name else []
 
 
 def _value_files(source: Fields) -> list[str]:
