@@ -97,6 +97,8 @@ class ObjectJudge:
     def _unfilled(self, need: Need) -> Answer:
         """Text such as `${HOME}` looks wrong only if Flux fills in a variable of that name elsewhere."""
         is_shown = need.key in self.graph.variables and not need.is_optional
+        # What would deploy its Kustomization may also patch the variables in.
+        is_shown &= need.origin.doubt is not Doubt.UNREACHED
         reason = Reason(Cause.NOT_SUBSTITUTED, key=need.key or "", doubt=need.any_doubt)
         verdict = Verdict.UNKNOWN if is_shown else Verdict.UNWRITTEN
         return Answer(Finding(need, verdict, reason if is_shown else None, key=need.key, is_shown=is_shown))

@@ -63,6 +63,14 @@ SERVING = {
         [deployed(PROD, API), deployed(PROD_APPS, DB), deployed(STAGING, OTHER)],
         ["ok"],
     ),
+    "two stages with names of their own": (
+        [deployed(Environment("a", "qa"), API), deployed(Environment("b", "uat"), DB)],
+        ["unwritten"],
+    ),
+    "the entry of such a stage": (
+        [deployed(Environment("a", "qa"), ENTRY), terraform(Environment("b", "blue"))],
+        ["unwritten"],
+    ),
     "another destination": ([deployed(PROD, API), deployed(EDGE, DB)], ["unwritten"]),
     "roots that deploy one object twice": (
         [deployed(PROD, API, OTHER), deployed(PROD_APPS, DB, OTHER)],

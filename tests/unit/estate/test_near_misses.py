@@ -5,25 +5,30 @@ from dataclasses import replace
 
 import pytest
 
-from outpub.estate.origins import Doubt
-from outpub.estate.places import AnyOf
+from outpub.estate.diff import changed
+from outpub.estate.judge import judge
+from outpub.estate.origins import Doubt, Environment
+from outpub.estate.places import AnyOf, ObjectName
 from outpub.estate.readers import Readers
 from outpub.estate.rendering.variables import Variables
 from outpub.estate.terraform import kept_of, origin_in
 from outpub.model.links import EntryName
 from outpub.sources.formats.resources import Resource
-from tests.estate import deployment, external_secret, manifest, plan_of, reading
+from tests.estate import deployment, external_secret, manifest, plan_of, reading, state_of
 from tests.unit.estate.cases import (
     ACCOUNT,
     MANAGER,
     OTHER_ACCOUNT,
     RENAMED,
     SSM,
+    Report,
     changing,
     checked,
     graph_of,
+    in_manager,
     in_ssm,
     kube,
+    moments_of,
     planned,
     said_by,
     secret,
@@ -56,9 +61,9 @@ PUSH = kube(
 WITH_PATH = {"avp.kubernetes.io/path": "shop/db"}
 
 
-def unsubstituted(text):
+def unsubstituted(text, **destination):
     job = manifest("Job", "shop/job", "batch/v1", spec={"a": text})
-    return said_by(job, variables=Variables(AnyOf(()), (), False))
+    return said_by(job, variables=Variables(AnyOf(()), (), True, are_filled_in=False), **destination)
 
 
 def with_placeholders(text, annotations=None):
@@ -115,10 +120,26 @@ CHECKS = {
         [unnamespaced("a", secret("x", label="db")), said_by(deployment(label="api"), "a/api.yaml")],
         ["unknown NO_KEY"],
     ),
+    "a Secret in Git before the cluster's": (
+        [said_by(secret("VALUE"), "cluster", "cluster"), secret("x"), deployment()],
+        ["broken NO_KEY"],
+    ),
+    "a deployed Secret before an unreached one": (
+        [said_by(secret("VALUE"), "old.yaml", doubt=Doubt.UNREACHED), secret("x"), deployment()],
+        ["broken NO_KEY"],
+    ),
+    "an optional key beside a needed one": (
+        [in_ssm(), EXTRACT, deployment("absent", optional=True), deployment("absent", "billing/worker")],
+        ["broken NO_FIELD", "ok"],
+    ),
     "a shell's variable": ([unsubstituted("${HOME}")], []),
     "a variable that Flux fills in elsewhere": (
         [variables("stage"), substituted(), unsubstituted("${stage}")],
         ["ok", "unknown NOT_SUBSTITUTED"],
+    ),
+    "the same in a file that no root reaches": (
+        [variables("stage"), substituted(), unsubstituted("${stage}", doubt=Doubt.UNREACHED)],
+        ["ok"],
     ),
     "the same with a default": ([variables("stage"), substituted(), unsubstituted("${stage:=a}")], ["ok"]),
     "a placeholder under a path": (
@@ -168,7 +189,100 @@ def in_cluster(*keys):
 RENAMING = external_secret(
     "dataFrom: [{extract: {key: /shop/db}, rewrite: [{regexp: {source: '^(.+)$', target: 'DB_$1'}}]}]"
 )
+PATTERNED = reading("/shop/${stage}", "password")
+
+
+def in_root(root, resources):
+    return moments_of(state_of(resources), root)[0]
+
+
+def in_environment(*texts, **destination):
+    return said_by("".join(texts), env=Environment("prod"), **destination)
+
+
+def job(text):
+    return manifest("Service", "shop/web", "v1", spec={"a": text})
+
+
+def not_filled_in(text):
+    return said_by(job(text), variables=Variables(AnyOf(()), (), True, are_filled_in=False))
+
+
+def mentioning(before, after, *parts):
+    graphs = (graph_of(*parts, mentioned=frozenset(each)) for each in (before, after))
+    return Report(changed(*map(judge, graphs)))
+
+
+FILLED = Variables(AnyOf((ObjectName("ConfigMap", "flux", "vars"),)), (), False)
+IN_VALUES = {"doubt": Doubt.NOT_RENDERED}
 CHANGES = {
+    "one of two roots stops writing": (
+        [in_root("a", in_ssm()) + in_root("b", in_ssm()), in_root("a", in_ssm()), PASSWORD],
+        ["risk"],
+    ),
+    "one of two roots drops a field": (
+        [
+            in_root("a", in_ssm()) + in_root("b", in_ssm()),
+            in_root("a", in_ssm()) + in_root("b", in_ssm(value=RENAMED)),
+            PASSWORD,
+        ],
+        ["risk"],
+    ),
+    "a writer moves to another root": ([in_root("a", in_ssm()), in_root("b", in_ssm()), PASSWORD], []),
+    "a field of what a pattern may mean": ([in_ssm(), in_ssm(value=RENAMED), PATTERNED], ["risk"]),
+    "the store leads to another region": (
+        [SSM, SSM.replace("eu-west-1", "us-east-1"), PASSWORD],
+        ["risk"],
+    ),
+    "the store is written otherwise": ([SSM, SSM + "  refreshInterval: 5\n", PASSWORD], []),
+    "a reader leaves an entry of unknown fields": (
+        [reading("shop/db", "a"), reading("shop/bd", "a"), MANAGER, in_manager(value=None)],
+        ["broken"],
+    ),
+    "another field of unknown ones": (
+        [reading("shop/db", "a"), reading("shop/db", "b"), MANAGER, in_manager(value=None)],
+        ["risk"],
+    ),
+    "another key of a Secret that nothing makes": ([deployment("a"), deployment("b")], ["risk"]),
+    "Flux stops filling in": ([substituted(), not_filled_in("${stage}"), variables("stage")], ["broken"]),
+    "the same with a default": (
+        [substituted("${stage:=a}"), not_filled_in("${stage:=a}"), variables("stage")],
+        [],
+    ),
+    "a new text that looks like a variable": (
+        [
+            [],
+            not_filled_in("${stage}"),
+            variables("stage"),
+            said_by(job("${stage}").replace("web", "api"), variables=FILLED),
+        ],
+        ["risk"],
+    ),
+    "a new variable of a shell": ([[], not_filled_in("${HOME}")], []),
+    "a new key in a deployed chart's values": (
+        [[], in_environment(deployment(), **IN_VALUES), in_environment(secret("x"))],
+        ["broken"],
+    ),
+    "the same in values that nothing deploys": (
+        [[], said_by(deployment(), **IN_VALUES), secret("x")],
+        ["risk"],
+    ),
+    "the same of a doubted Secret": (
+        [
+            [],
+            in_environment(deployment(), **IN_VALUES),
+            in_environment(secret("x"), doubt=Doubt.DEFAULT_VALUES),
+        ],
+        ["risk"],
+    ),
+    "a maker moves to a file that no root reaches": (
+        [secret("VALUE"), said_by(secret("VALUE"), "bootstrap.yaml", doubt=Doubt.UNREACHED), deployment()],
+        ["risk"],
+    ),
+    "its file is no longer reached": (
+        [secret("VALUE"), said_by(secret("VALUE"), doubt=Doubt.UNREACHED), deployment()],
+        ["broken"],
+    ),
     "a field that rests on a default": (
         [by_default(in_ssm()), by_default(in_ssm(value=RENAMED)), RENAMING, deployment("DB_password")],
         ["broken"],
@@ -191,6 +305,26 @@ CHANGES = {
 @pytest.mark.parametrize(("parts", "expected"), CHANGES.values(), ids=CHANGES)
 def test_the_change(parts, expected):
     assert sorted({each.split()[0] for each in changing(*parts).changes}) == expected
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "changes"),
+    [
+        (["/shop/db"], [], ["risk NO_LONGER_MENTIONED"]),
+        (["/shop/db"], ["/shop/db"], []),
+        (["/other"], [], []),
+    ],
+)
+def test_a_name_that_an_unseen_module_is_no_longer_given_may_be_gone(before, after, changes):
+    assert mentioning(before, after, PASSWORD).changes == changes
+
+
+def test_workloads_that_lose_one_field_share_a_finding():
+    users = deployment(None) + deployment(None, "billing/worker")
+    [link] = [
+        each for each in changing(in_ssm(), in_ssm(value=RENAMED), EXTRACT, users).links if each.by_plan
+    ]
+    assert link.workloads == ("Deployment billing/api", "Deployment billing/worker")
 
 
 def test_a_secret_that_terraform_forgets_stays_in_the_cluster():
