@@ -13,7 +13,6 @@ from outpub.check.judged import judged_clusters
 from outpub.check.links import merged_links
 from outpub.check.moments import moment_of
 from outpub.check.results import result_of
-from outpub.check.source.run import read_terraform
 from outpub.check.stores import look_up
 from outpub.check.unreadable import spoilt_by_change
 from outpub.config.estate import EstateRequest, load_estate
@@ -65,7 +64,14 @@ class _Run:
 
         def read(own: Config) -> tuple[States, list[str]]:
             states_of = partial(read_states, own, connections=connections, progress=self.progress)
-            return read_terraform(own, states_of, base, self.memo.terraform, earlier)
+            sources = [each for each in own.sources.values() if not each.external]
+            if not (own.readers.repos or own.readers.terraform):
+                return states_of(sources), []
+            from outpub.check.source.run import (
+                read_terraform,
+            )  # a check of states need not load the evaluator
+
+            return read_terraform(own, sources, states_of, base, self.memo.terraform, earlier)
 
         states, roots = read(config)
         declared_before, declared_after = declared_facts(config, states.snapshots)

@@ -1,7 +1,7 @@
 """The mark that says whose an entry is. Its encoding is a stored format: see docs/reference/formats.md."""
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 # An entry that is named by its scope has version 1, which every release reads. An exact name needs version 2.
@@ -113,8 +113,6 @@ def split_description(description: object) -> tuple[Mark | None, str]:
         except (ValueError, RecursionError):
             continue
         if mark := _mark_of(keys):
-            mark = replace(mark, own_fields=_text(keys.get("own")), digest=_text(keys.get("digest")))
-            mark = replace(mark, fills=_text(keys.get("fills")), made_from=_names(keys.get("from")) or ())
             around = description[:start].removesuffix(" ") + description[end:]
             return mark, around if around.strip() else str(keys.get("description", ""))
     return None, description
@@ -126,17 +124,44 @@ def _mark_of(keys: Any) -> Mark | None:
             if owner := _owner_of(keys):
                 derived = tuple(str(keys.get("fields", "")).split())
                 foreign = _names(keys.get("foreign"))
-                mark = Mark(
-                    scope, output, sensitive, keys.get("derived") is True, owner, BY_SCOPE, derived, foreign
+                return Mark(
+                    scope,
+                    output,
+                    sensitive,
+                    keys.get("derived") is True,
+                    owner,
+                    BY_SCOPE,
+                    derived,
+                    foreign,
+                    renamed=keys.get("renamed") is True,
+                    **_shared_parts(keys),
                 )
-                return replace(mark, renamed=keys.get("renamed") is True)
         case {"outpub": 2, "scope": str(scope), "name": str(name), "sensitive": bool(sensitive)}:
             if owner := _owner_of(keys):
                 env, fields = str(keys.get("env", "")), _names(keys.get("fields"))
-                return Mark(scope, name, sensitive, owner=owner, version=EXACT, env=env, fields=fields)
+                return Mark(
+                    scope,
+                    name,
+                    sensitive,
+                    owner=owner,
+                    version=EXACT,
+                    env=env,
+                    fields=fields,
+                    **_shared_parts(keys),
+                )
         case {"outpub": int(version)} if version > BY_SCOPE:
             return Mark(scope="", output="", sensitive=True, version=max(version, EXACT + 1))
     return None
+
+
+def _shared_parts(keys: dict[str, Any]) -> dict[str, Any]:
+    """Those that both versions may have."""
+    return {
+        "own_fields": _text(keys.get("own")),
+        "digest": _text(keys.get("digest")),
+        "fills": _text(keys.get("fills")),
+        "made_from": _names(keys.get("from")) or (),
+    }
 
 
 def _owner_of(keys: dict[str, Any]) -> Owner | None:

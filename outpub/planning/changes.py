@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from outpub.model.entries import Entry, Stored
 from outpub.model.marks import Mark, Owner
@@ -76,14 +77,14 @@ class Step:
         return self.entry is not None and (self.change.action.is_change or self.renews_mark)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ScopePlan:
     store: Store
     scope: str
     steps: tuple[Step, ...]
     last_serial: int | None = None  # to be put in the marks of the entries that go, since none stays
 
-    @property
+    @cached_property
     def writes(self) -> list[Write]:
         return self.store.layout.pack(
             [(step.entry, step.stored) for step in self.steps if step.entry and step.is_written],
@@ -178,19 +179,20 @@ class _Comparison:
         ours = stored is not None and may_update(self.desired, stored)
         earlier = self._continued_mark(stored, ours)
         if stored is not None:
-            entry = _continuing(entry, stored, ours)
-            entry = replace(entry, changes_owner=stored.mark is not None and earlier is None)
+            entry = _continuing(
+                entry, stored, ours, changes_owner=stored.mark is not None and earlier is None
+            )
         merge = Merge(entry)
         if store.layout.exact:
             merge = merged_with(store.rules, entry, stored, ours=earlier is not None)
         entry = merge.entry
         # Naming this config in the mark would claim the fields that it does not declare.
         is_unclaimed = self._names_no_config(earlier) and (store.layout.bundled or bool(merge.dropped))
-        if not is_unclaimed:
-            entry = replace(entry, mark=config.added_to(entry.mark, earlier))
-        if earlier and earlier.fills and (not config.name or config.others_in(earlier)):
-            fills = "".join(sorted(digests_in(earlier.fills) | digests_in(entry.mark.fills)))
-            entry = replace(entry, mark=replace(entry.mark, fills=fills))
+        mark = _with_others_fills(
+            entry.mark if is_unclaimed else config.added_to(entry.mark, earlier), earlier, config
+        )
+        if mark is not entry.mark:
+            entry = replace(entry, mark=mark)
         change = self._change(replace(merge, entry=entry), stored, ours)
         # Somebody's edit has become Terraform's value too, and the teams that read this scope may now show it.
         renews_digest = change.action is Action.UNCHANGED and stored is not None and stored.was_edited
@@ -353,16 +355,29 @@ def _with_values(change: EntryChange, before: Value | None, after: Value) -> Ent
     )
 
 
-def _continuing(entry: Entry, stored: Stored, ours: bool) -> Entry:
+def _with_others_fills(mark: Mark, earlier: Mark | None, config: ConfigId) -> Mark:
+    """The mark, which still says that other configs fill exact entries from its outputs."""
+    if earlier and earlier.fills and (not config.name or config.others_in(earlier)):
+        return replace(mark, fills="".join(sorted(digests_in(earlier.fills) | digests_in(mark.fills))))
+    return mark
+
+
+def _continuing(entry: Entry, stored: Stored, ours: bool, *, changes_owner: bool) -> Entry:
     """The entry, with what it keeps of the stored mark.
 
     Sensitivity never falls, and an input with no lineage leaves a state's entry to that state.
     """
-    mark = replace(entry.mark, sensitive=entry.mark.sensitive or stored.sensitive)
+    mark = entry.mark
+    if stored.sensitive and not mark.sensitive:
+        mark = replace(mark, sensitive=True)
     if ours and stored.mark and not stored.deleted and mark.owner.same_as(Owner()):
         mark = replace(mark, owner=stored.mark.owner)
     return replace(
-        entry, value=Value(entry.value.data, mark.sensitive), mark=mark, description=stored.description
+        entry,
+        value=Value(entry.value.data, mark.sensitive),
+        mark=mark,
+        description=stored.description,
+        changes_owner=changes_owner,
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from outpub.model.entries import Entry
 from outpub.model.marks import Mark, Owner
@@ -63,10 +63,18 @@ def desired_entries(
             warnings.append(f"{named.name} is not published: it is empty, which {store.rules.title} refuses.")
             empty_keys.add(item.key)
         else:
-            mark = Mark(scope, item.key, item.value.sensitive, item.derived, snapshot.owner)
-            mark = replace(mark, renamed=not item.derived and item.key in source.rename.values())
-            fills = of_bundle or name_digests(filling & {field_name(item.key)})
-            entries.append(Entry(named.name, item.value, replace(mark, fills=fills or None)))
+            renamed = not item.derived and item.key in source.rename.values()
+            fills = of_bundle or name_digests(filling & {field_name(item.key)}) or None
+            mark = Mark(
+                scope,
+                item.key,
+                item.value.sensitive,
+                item.derived,
+                snapshot.owner,
+                renamed=renamed,
+                fills=fills,
+            )
+            entries.append(Entry(named.name, item.value, mark))
     entries.sort(key=lambda entry: entry.name)
     outputs = (*snapshot.outputs, *snapshot.left_out)
     return DesiredScope(

@@ -35,8 +35,10 @@ class ConfigId:
         """The mark, with this config and the others that `earlier` names as its holders."""
         if mark.owner.anchor:
             return mark
-        holder = SEPARATOR.join(sorted({self.name, *self.others_in(earlier)} - {""}))
-        return replace(mark, owner=replace(mark.owner, holder=holder or None))
+        holder = SEPARATOR.join(sorted({self.name, *self.others_in(earlier)} - {""})) or None
+        return (
+            mark if holder == mark.owner.holder else replace(mark, owner=replace(mark.owner, holder=holder))
+        )
 
     def removed_from(self, mark: Mark) -> Mark:
         holder = SEPARATOR.join(sorted(self.others_in(mark)))

@@ -5,14 +5,15 @@ It learns of them from the marks of the entries that it changes, from the config
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import TypeAlias
 
 from outpub.config.types import DEFAULT_FILE, Config
 from outpub.model.entries import Entry, Stored
 from outpub.model.errors import ConfigError, StoreError
 from outpub.model.marks import Mark
 from outpub.model.outputs import Snapshot
-from outpub.model.report import Action, Guard, Refusal
-from outpub.planning.changes import Needs, Permissions, Step, compare, differs
+from outpub.model.report import Guard, Refusal
+from outpub.planning.changes import differs
 from outpub.planning.derived import is_left_behind, origins_of
 from outpub.planning.entries import DesiredScope
 from outpub.planning.exact import exact_entries
@@ -28,12 +29,14 @@ from outpub.stores.bundle import field_name
 from outpub.stores.digests import digests_in, name_digests
 from outpub.stores.store import Store
 
+_NewValue: TypeAlias = tuple[Entry, Stored | None]  # with what it takes the place of
+
 
 def stale_exact_entries(
     desired: DesiredState, contents: StoreContents, connections: Connections
 ) -> Iterator[Refusal]:
     """Refuses each such entry. A run that changes no value reads nothing for this."""
-    changing = [(s, steps) for s in desired.scopes if (steps := _new_values(s, contents))]
+    changing = [(s, changed) for s in desired.scopes if (changed := _new_values(s, contents))]
     if not changing:
         return
     try:
@@ -41,14 +44,14 @@ def stale_exact_entries(
     except ConfigError:  # it may need variables that this run is not given
         configs = []
     nearby: dict[str, list[Stored]] = {}
-    for scope, steps in changing:
+    for scope, changed in changing:
         store, snapshot = scope.store, desired.snapshots[scope.source.name]
-        problems = [problem for config in configs for problem in _declared(config, scope, snapshot, steps)]
-        problems = problems or list(_marked(steps))
+        problems = [problem for config in configs for problem in _declared(config, scope, snapshot, changed)]
+        problems = problems or list(_marked(changed))
         if not problems:
             if store.name not in nearby:
                 nearby[store.name] = _exact_entries_near(store, desired, connections)
-            problems = list(_found(scope, snapshot, steps, nearby[store.name], connections))
+            problems = list(_found(scope, snapshot, changed, nearby[store.name], connections))
         for problem in problems:
             yield Refusal(
                 Guard.STALE_VALUE,
@@ -56,29 +59,30 @@ def stale_exact_entries(
             )
 
 
-def _new_values(scope: DesiredScope, contents: StoreContents) -> list[Step]:
+def _new_values(scope: DesiredScope, contents: StoreContents) -> list[_NewValue]:
     if scope.owner.anchor or scope.store.layout.exact:
         return []
-    steps = compare(scope, contents.of(scope.store, scope.scope), Permissions(), Needs()).steps
-    return [
-        step
-        for step in steps
-        if step.entry
-        and (step.change.action is Action.CREATE or (step.stored and differs(step.entry, step.stored)))
-    ]
+    fold = scope.store.layout.fold
+    held = {fold(stored.name): stored for stored in contents.of(scope.store, scope.scope)}
+    pairs = ((entry, held.get(fold(entry.name))) for entry in scope.entries)
+    return [(entry, stored) for entry, stored in pairs if _gets_a_new_value(entry, stored)]
+
+
+def _gets_a_new_value(entry: Entry, stored: Stored | None) -> bool:
+    return stored is None or not (stored.has_value or stored.unreadable) or differs(entry, stored)
 
 
 def _whose(mark: Mark) -> str:
     return described(holders) if (holders := holders_of(mark)) else "a config"
 
 
-def _marked(steps: Sequence[Step]) -> Iterator[str]:
-    for step in steps:
-        mark = step.stored and step.stored.mark
-        if mark and name_digests([field_name(step.change.output)]) in digests_in(mark.fills):
+def _marked(changed: Sequence[_NewValue]) -> Iterator[str]:
+    for entry, stored in changed:
+        mark = stored and stored.mark
+        if mark and name_digests([field_name(entry.mark.output)]) in digests_in(mark.fills):
             yield (
                 f"an exact entry would keep an old value: {_whose(mark)} fills it from the same output as "
-                f"{step.change.name}, which changes"
+                f"{entry.name}, which changes"
             )
 
 
@@ -96,15 +100,13 @@ def _exact_entries_near(store: Store, desired: DesiredState, connections: Connec
 def _found(
     scope: DesiredScope,
     snapshot: Snapshot,
-    steps: Sequence[Step],
+    changed: Sequence[_NewValue],
     nearby: Sequence[Stored],
     connections: Connections,
 ) -> Iterator[str]:
-    steps = [step for step in steps if step.change.output in snapshot.outputs]
-    now = {step.change.output: snapshot.outputs[step.change.output].data for step in steps}
-    before = {
-        step.change.output: step.stored.value.data for step in steps if step.stored and step.stored.value
-    }
+    held = {entry.mark.output: stored for entry, stored in changed if entry.mark.output in snapshot.outputs}
+    now = {name: snapshot.outputs[name].data for name in held}
+    before = {name: stored.value.data for name, stored in held.items() if stored and stored.value}
     for listed in nearby:
         mark = listed.mark
         assert mark is not None
@@ -127,10 +129,10 @@ def _is_from_an_earlier_state(mark: Mark, scope: DesiredScope) -> bool:
 
 
 def _declared(
-    config: Config, scope: DesiredScope, snapshot: Snapshot, steps: Sequence[Step]
+    config: Config, scope: DesiredScope, snapshot: Snapshot, changed: Sequence[_NewValue]
 ) -> Iterator[str]:
     """Compares the config's exact entries that take a changing output, in whichever store they are."""
-    changing, connections = {step.change.output for step in steps}, Connections()
+    changing, connections = {entry.mark.output for entry, _ in changed}, Connections()
     stores = [store for store in config.stores.values() if store.is_same_service(scope.store)]
     for declaration in config.entries:
         source = config.sources.get(declaration.source)

@@ -15,7 +15,8 @@ _VALUE_LENGTH, _NAME_LENGTH = 6, 3
 
 def with_digest(entry: Entry) -> Entry:
     """Records the value in the mark. Call it only if all of outpub's part of the value came from Terraform."""
-    return replace(entry, mark=replace(entry.mark, digest=_value_digest(entry.mark, entry.value)))
+    digest = _value_digest(entry.mark, entry.value)
+    return entry if digest == entry.mark.digest else replace(entry, mark=replace(entry.mark, digest=digest))
 
 
 def is_as_written(stored: Stored) -> bool:

@@ -1,6 +1,6 @@
 """How a scope's outputs lie in a store. The default: one entry each."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -87,19 +87,13 @@ class Layout:
 
         With `keeps_fields`, some of outpub's fields are copied from `previous`, where anybody may have edited them.
         """
-        entry = replace(entry, mark=replace(entry.mark, digest=None))
+        if entry.mark.digest:
+            entry = replace(entry, mark=replace(entry.mark, digest=None))
         if not keeps_fields or (previous and previous.is_as_written):
             entry = with_digest(entry)
-        if not self.rules.limits.has_room_for_mark(entry):
-            entry = replace(entry, mark=replace(entry.mark, made_from=()))
-        if not self.rules.limits.has_room_for_mark(entry):
-            entry = replace(entry, mark=replace(entry.mark, digest=None))
-        if not self.rules.limits.has_room_for_mark(entry):
-            entry = replace(entry, mark=replace(entry.mark, own_fields=None))
-        if not self.rules.limits.has_room_for_mark(entry):
-            entry = replace(entry, mark=replace(entry.mark, fills=None))
-        if not (self.rules.limits.has_room_for_mark(entry) or entry.mark.owner.anchor):
-            entry = replace(entry, mark=replace(entry.mark, owner=replace(entry.mark.owner, holder=None)))
+        shorter = _shorter_marks(entry.mark)
+        while not self.rules.limits.has_room_for_mark(entry) and (mark := next(shorter, None)):
+            entry = replace(entry, mark=mark)
         return entry
 
     def wholes(self, entries: Sequence[Stored]) -> Sequence[Stored]:
@@ -170,6 +164,16 @@ class Layout:
         if self.rules.fold(own_name) == self.rules.fold(stored.name):
             return replace(stored, is_as_written=True) if is_as_written(stored) else stored
         return replace(stored, mark=None, copied_mark=mark)
+
+
+def _shorter_marks(mark: Mark) -> Iterator[Mark]:
+    """The mark without one part after another, the least needed first."""
+    yield (mark := replace(mark, made_from=()))
+    yield (mark := replace(mark, digest=None))
+    yield (mark := replace(mark, own_fields=None))
+    yield (mark := replace(mark, fills=None))
+    if not mark.owner.anchor:
+        yield replace(mark, owner=replace(mark.owner, holder=None))
 
 
 def _holds(stored: Stored, value: Value | None) -> bool:

@@ -19,6 +19,7 @@ from outpub.sources.hcl.files import Gap, ParseCache
 
 def read_terraform(
     config: Config,
+    sources: Sequence[Source],
     read_states: Callable[[Sequence[Source]], States],
     base: Base | None,
     cache: ParseCache,
@@ -26,12 +27,9 @@ def read_terraform(
 ) -> tuple[States, list[str]]:
     """Returns it with the folders of the roots that were found.
 
-    `read_states` is asked for those of the config's sources that source does not stand in for. `at_base` is the
+    `read_states` is asked for those of `sources` that source does not stand in for. `at_base` is the
     base commit's config.
     """
-    sources = [each for each in config.sources.values() if not each.external]
-    if not (config.readers.repos or config.readers.terraform):
-        return read_states(sources), []
     tree = SourceTree(config, cache)
     before, after = _readings(tree, SourceTree(at_base, cache, base) if base else None)
     tied = _tied(sources, config, after)

@@ -10,7 +10,7 @@ _FORBIDDEN = re.compile(r"[/*+{}]")
 
 
 def name_of(segments: Sequence[str]) -> str:
-    return "/".join("".join(map(_allowed, segment)) for segment in segments)
+    return "/".join(map(_allowed, segments))
 
 
 def bundle_of(scope: str) -> str:
@@ -22,5 +22,7 @@ def folder_of(scope: str) -> str:
     return f"{bundle_of(scope)}/" if scope else ""
 
 
-def _allowed(character: str) -> str:
-    return character if character.isprintable() and not _FORBIDDEN.match(character) else "-"
+def _allowed(segment: str) -> str:
+    if not segment.isprintable():
+        segment = "".join(character if character.isprintable() else "-" for character in segment)
+    return _FORBIDDEN.sub("-", segment)
