@@ -97,7 +97,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     open_streams()
     # A run is short and makes little garbage. Looking for it takes a fifth of one with nothing to change.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     try:
         cli()
     finally:

@@ -90,26 +90,23 @@ def _of_simple_yaml(text: str) -> list[Any] | None:
     parents: list[Any] = []
     key = None
     try:
-        for event in yaml.parse(text, PARSER):
+        for event in iter(PARSER(text).get_event, None):
             kind = type(event)
             if kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
                 parent = parents.pop()
-            elif not isinstance(event, yaml.NodeEvent):
+            elif kind in _FRAMES:
                 continue
             elif key is None and type(parent) is Located:
-                key = event.value  # type: ignore[attr-defined]
-                parent.lines[key] = event.start_mark.line + 1  # type: ignore[union-attr]
+                key = event.value
+                parent.lines[key] = event.start_mark.line + 1
             else:
-                data = (
-                    _scalar(event.value, event.style or event.tag)
-                    if isinstance(event, yaml.ScalarEvent)
-                    else _EMPTY[kind]()
-                )
+                is_scalar = kind is yaml.ScalarEvent
+                data = _scalar(event.value, event.style or event.tag) if is_scalar else _EMPTY[kind]()
                 if key is None:
                     parent.append(data)
                 else:
                     parent[key], key = data, None
-                if kind is not yaml.ScalarEvent:
+                if not is_scalar:
                     parents.append(parent)
                     parent = data
                     if len(parents) >= MAX_DEPTH:
@@ -132,6 +129,7 @@ def _new_mapping() -> Located:
     return mapping
 
 
+_FRAMES = {yaml.StreamStartEvent, yaml.StreamEndEvent, yaml.DocumentStartEvent, yaml.DocumentEndEvent}
 _EMPTY: dict[type, Callable[[], Any]] = {yaml.MappingStartEvent: _new_mapping, yaml.SequenceStartEvent: list}
 
 
