@@ -67,9 +67,8 @@ class _Run:
             sources = [each for each in own.sources.values() if not each.external]
             if not (own.readers.repos or own.readers.terraform):
                 return states_of(sources), []
-            from outpub.check.source.run import (
-                read_terraform,
-            )  # a check of states need not load the evaluator
+            # A check of states need not load the evaluator.
+            from outpub.check.source.run import read_terraform
 
             return read_terraform(own, sources, states_of, base, self.memo.terraform, earlier)
 

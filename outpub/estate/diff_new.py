@@ -6,11 +6,10 @@ from dataclasses import replace
 from functools import cached_property
 
 from outpub.estate.diff_entries import taken_away
-from outpub.estate.diff_unseen import names_of
+from outpub.estate.diff_unseen import is_made_elsewhere, names_of
 from outpub.estate.facts import Need
 from outpub.estate.findings import Cause, Finding, Reason, Verdict
 from outpub.estate.graph import objects_of
-from outpub.estate.inputs import matches_any
 from outpub.estate.judge import Judgement
 from outpub.estate.likeness import closest
 from outpub.estate.origins import Doubt
@@ -59,7 +58,7 @@ class NewNeeds:
 
     def _unmet(self, now: Finding, earlier: Finding | None) -> Finding:
         name = _name_of(now)
-        if now.need.is_optional or now.writer or now.whole or not name or self._is_made_elsewhere(now):
+        if now.need.is_optional or now.writer or now.whole or not name or is_made_elsewhere(self._after, now):
             return now
         if met := earlier or next(filter(has_a_maker, self.replaced_by(now)), None):
             # The former name is already said, and a third one helps only if it is nearer still.
@@ -101,9 +100,6 @@ class NewNeeds:
     def _met_in_its_slot(self, now: Finding) -> Finding | None:
         """The need that this one takes the place of, if that was met."""
         return next((each for each in self.replaced_by(now) if each.verdict is Verdict.OK), None)
-
-    def _is_made_elsewhere(self, now: Finding) -> bool:
-        return matches_any(self._after.graph.expectations.elsewhere, *names_of(now))
 
     def _may_be_made_unseen(self, now: Finding, met: Finding) -> bool:
         """Whether there is a sign that something outside the graph makes what it needs."""

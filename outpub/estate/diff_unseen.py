@@ -16,7 +16,7 @@ def unseen_change(
     """The finding at risk, or None. `replaced` are the earlier findings whose place a new one takes."""
     if now.need.is_optional or now.whole or now.is_broken:
         return None
-    if matches_any(after.graph.expectations.elsewhere, *names_of(now)):
+    if is_made_elsewhere(after, now):
         return None
     if earlier:
         reason = (
@@ -31,6 +31,11 @@ def unseen_change(
     return replace(
         now, verdict=Verdict.UNKNOWN, reason=reason, is_shown=True, by_change=True, is_at_risk=True
     )
+
+
+def is_made_elsewhere(after: Judgement, finding: Finding) -> bool:
+    """Whether the config lists what it needs under `elsewhere`."""
+    return matches_any(after.graph.expectations.elsewhere, *names_of(finding))
 
 
 def names_of(finding: Finding) -> list[str]:

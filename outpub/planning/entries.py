@@ -33,9 +33,8 @@ class DesiredScope:
     empty_keys: frozenset[str] = frozenset()  # whose values are empty, which the store cannot hold
     # The folded names that all the state's outputs would have here, published by this run or not.
     output_names: frozenset[str] = frozenset()
-    kept_current: frozenset[str] = (
-        frozenset()
-    )  # the names of entries that the run updates, and does not declare
+    # The names of entries that the run updates, and does not declare.
+    kept_current: frozenset[str] = frozenset()
 
     @property
     def keys(self) -> list[str]:

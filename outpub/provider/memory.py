@@ -26,9 +26,8 @@ class Memory:
     )  # its own or, for a destroy, those that take its entries
     ignores_secrets: bool = False
     carries_secrets: bool = False  # from their old names or URL to the new
-    lacks: list[str] = field(
-        default_factory=list
-    )  # why its apply will fail, and a replacement must not start
+    # Why its apply will fail, and a replacement must not start.
+    lacks: list[str] = field(default_factory=list)
 
     @staticmethod
     def decode(private: bytes) -> "Memory":

@@ -91,8 +91,7 @@ class _Refresher:
     def _with_own(self, scope: DesiredScope, leftovers: dict[str, Stored]) -> DesiredScope:
         snapshot = self.desired.snapshots[scope.source.name]
         scope, stale = self._with(scope, leftovers, sees_all_outputs=not snapshot.left_out)
-        edits = self.desired.edits_by_source.get(scope.source.name, ())
-        dropped = {ref for edit in edits for ref in edit.dropped_refs}
+        dropped = self.desired.dropped_refs(scope)
         for stored in stale:
             if not (self.permissions.allow_stale or scope.store.layout.remote_ref(stored.name) in dropped):
                 why = "it is still read, and the config no longer says how it is made"

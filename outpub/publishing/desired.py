@@ -8,6 +8,7 @@ from outpub.config.types import Config
 from outpub.manifests import catalog
 from outpub.manifests.generated import Generated, notice
 from outpub.model.consumers import Consumer, ExternalSecret, ResolvedConsumer
+from outpub.model.entries import RemoteRef
 from outpub.model.errors import ConfigError
 from outpub.model.outputs import Snapshot
 from outpub.model.references import Reference
@@ -32,6 +33,10 @@ class DesiredState:
     report: Report
     edits_by_source: Mapping[str, Sequence[Edit]]  # the changing files that read each source
     changing_consumers: frozenset[str]  # by label, those whose files change
+
+    def dropped_refs(self, scope: DesiredScope) -> set[RemoteRef]:
+        """What the generated files of the scope's source fetched, and no longer do after this run."""
+        return {ref for edit in self.edits_by_source.get(scope.source.name, ()) for ref in edit.dropped_refs}
 
 
 @dataclass(frozen=True, slots=True)

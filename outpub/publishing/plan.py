@@ -71,7 +71,7 @@ def _refusals(
         newest[scope.source.name] = max(newest[scope.source.name], newest_serial(scope, seen))
     for scope, plan in zip(desired.scopes, plans, strict=True):
         edits = desired.edits_by_source.get(scope.source.name, ())
-        dropped = {ref for edit in edits for ref in edit.dropped_refs}
+        dropped = desired.dropped_refs(scope)
         yield from guards.refusals(
             scope,
             plan,

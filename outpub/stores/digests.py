@@ -39,9 +39,8 @@ def digests_in(text: str | None) -> set[str]:
 def wrote_field(bundle: Mark, name: str) -> bool | None:
     """Whether outpub wrote this field of the bundle, or None if the mark has no room to say."""
     if (known := bundle.own_fields) is not None:
-        starts = range(0, len(known), _NAME_LENGTH)
         digest = _digest(name, _NAME_LENGTH)
-        return digest in known and any(known.startswith(digest, start) for start in starts)
+        return digest in known and digest in digests_in(known)
     return None if bundle.foreign_fields is None else name not in bundle.foreign_fields
 
 
